@@ -1,0 +1,67 @@
+# One non-recursive build. Each folder lists its own sources and tests in local.mk.
+ACLOCAL_AMFLAGS = -I m4
+ARFLAGS = cr
+
+AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
+	-I$(srcdir)/src -I$(srcdir) $(DEPENDENCY_CFLAGS) $(LIBDWARF_CFLAGS) $(CMOCKA_CFLAGS)
+warnings = -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wstrict-prototypes -Wmissing-prototypes \
+	-Wno-unused-parameter -Wno-missing-field-initializers
+if WERROR
+warnings += -Werror
+endif
+AM_CFLAGS = -std=gnu17 -pthread $(warnings)
+AM_LDFLAGS = -Wl,--as-needed
+
+core_sources =
+indexer_sources =
+cli_sources =
+unit_tests =
+fuzz_targets =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = LICENSE
+
+include src/base/local.mk
+include src/model/local.mk
+include src/read/local.mk
+include src/read/perf/local.mk
+include src/read/etl/local.mk
+include src/read/nettrace/local.mk
+include src/read/clr/local.mk
+include src/read/text/local.mk
+include cache/local.mk
+include symbols/local.mk
+include symbols/elf/local.mk
+include symbols/dwarf/local.mk
+include symbols/pdb/local.mk
+include symbols/breakpad/local.mk
+include symbols/jit/local.mk
+include src/unwind/local.mk
+include src/profile/local.mk
+include src/query/local.mk
+include src/analysis/local.mk
+include src/write/local.mk
+include src/pipeline/local.mk
+include src/viewer/local.mk
+include src/cli/local.mk
+
+noinst_LIBRARIES = libcore.a
+libcore_a_SOURCES = $(core_sources)
+core_libraries = libcore.a $(DEPENDENCY_LIBS) -lm
+
+bin_PROGRAMS = symfold
+symfold_SOURCES = $(cli_sources)
+symfold_LDADD = $(core_libraries)
+
+# Each unit test and fuzz target is one source file, named after the program.
+LDADD = $(core_libraries) $(CMOCKA_LIBS)
+if HAVE_CMOCKA
+check_PROGRAMS = $(unit_tests)
+TESTS = $(unit_tests)
+endif
+
+EXTRA_PROGRAMS = $(fuzz_targets)
+if FUZZERS
+$(fuzz_targets): private AM_LDFLAGS += -fsanitize=fuzzer
+fuzzers: $(fuzz_targets)
+endif

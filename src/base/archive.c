@@ -1,0 +1,130 @@
+#include "base/archive.h"
+
+#include <fcntl.h>
+#include <zip.h>
+
+#include "base/buffer.h"
+#include "base/decompress.h"
+
+struct archive {
+	struct input *input;
+	uint64_t packed_bytes;
+	struct monitor *monitor;
+	zip_t *zip;
+	// Counted across members, since they can overlap in the file.
+	uint64_t unpacked_bytes;
+};
+
+struct member {
+	struct archive *archive;
+	zip_file_t *file;
+	uint64_t position, size;
+};
+
+static struct symfold_error *describe(zip_error_t *error)
+{
+	if (zip_error_code_zip(error) == ZIP_ER_MEMORY)
+		return error_no_memory();
+	return error_create(ERROR_DAMAGED, "the zip data cannot be read (%s)",
+			    zip_error_strerror(error));
+}
+
+bool archive_probe(struct bytes head)
+{
+	return bytes_starts_with(head, "PK\3\4") || bytes_starts_with(head, "PK\5\6");
+}
+
+struct symfold_error *archive_open(struct input *input, struct monitor *monitor,
+				   struct archive **out)
+{
+	SCOPED(input_destroy) struct input *owned = input;
+	SCOPED(archive_destroy) struct archive *archive = NULL;
+	TRY(ALLOCATE(archive, 1));
+	archive->input = TAKE(owned);
+	archive->monitor = monitor;
+
+	int fd, code;
+	TRY(input_seekable(input, &fd, &archive->packed_bytes));
+	SCOPED_VALUE(fd_close) int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	if (copy < 0)
+		return error_errno("cannot open");
+	archive->zip = zip_fdopen(copy, 0, &code);
+	if (!archive->zip && code == ZIP_ER_NOZIP)
+		return error_create(
+			ERROR_TRUNCATED,
+			"the zip has no directory at its end; it is probably cut short");
+	if (!archive->zip) {
+		SCOPED_VALUE(zip_error_fini) zip_error_t error;
+		zip_error_init_with_code(&error, code);
+		return describe(&error);
+	}
+	copy = -1; // libzip has closed it
+	*out = TAKE(archive);
+	return NULL;
+}
+
+void archive_destroy(struct archive *archive)
+{
+	if (!archive)
+		return;
+	if (archive->zip)
+		zip_discard(archive->zip);
+	input_destroy(archive->input);
+	free(archive);
+}
+
+const char *archive_name(const struct archive *archive)
+{
+	return input_name(archive->input);
+}
+
+size_t archive_count(const struct archive *archive)
+{
+	return (size_t)zip_get_num_entries(archive->zip, 0);
+}
+
+const char *archive_member_name(const struct archive *archive, size_t index)
+{
+	return zip_get_name(archive->zip, index, ZIP_FL_ENC_GUESS) ?: "";
+}
+
+static struct symfold_error *member_read(void *state, void *data, size_t size, size_t *read_out)
+{
+	struct member *member = state;
+	struct archive *archive = member->archive;
+	TRY(monitor_progress(archive->monitor, "unpacking", member->position, member->size));
+	zip_int64_t count = zip_fread(member->file, data, size);
+	if (count < 0)
+		return describe(zip_file_get_error(member->file));
+	*read_out = (size_t)count;
+	member->position += *read_out;
+	archive->unpacked_bytes += *read_out;
+	return decompress_check_expansion(archive->packed_bytes, archive->unpacked_bytes);
+}
+
+static void member_destroy(void *state)
+{
+	struct member *member = state;
+	zip_fclose(member->file);
+	free(member);
+}
+
+static const struct input_source member_source = {member_read, member_destroy};
+
+struct symfold_error *archive_open_member(struct archive *archive, size_t index, struct input **out)
+{
+	SCOPED_VALUE(buffer_deinit) struct buffer name = {0};
+	buffer_printf(&name, "%s:%s", archive_name(archive), archive_member_name(archive, index));
+	TRY(buffer_check(&name));
+
+	SCOPED(free) struct member *member = NULL;
+	TRY(ALLOCATE(member, 1));
+	zip_stat_t status;
+	if (!zip_stat_index(archive->zip, index, 0, &status))
+		member->file = zip_fopen_index(archive->zip, index, 0);
+	if (!member->file)
+		return describe(zip_get_error(archive->zip));
+	member->archive = archive;
+	member->size = status.size;
+	return input_create(buffer_string(&name), &member_source, TAKE(member), out);
+}

@@ -1,0 +1,94 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+struct symfold_error *file_open_regular(const char *path, int *fd_out)
+{
+	// Look first, because merely opening some devices has effects.
+	struct stat status;
+	if (stat(path, &status))
+		return error_errno("cannot open");
+	if (!S_ISREG(status.st_mode))
+		return error_create(ERROR_UNSUPPORTED, "not a regular file");
+	*fd_out = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	return *fd_out < 0 ? error_errno("cannot open") : NULL;
+}
+
+struct symfold_error *file_create_temporary(int *fd_out)
+{
+	const char *directory = getenv("TMPDIR");
+	if (!directory || !*directory)
+		directory = "/tmp";
+	*fd_out = open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+	if (*fd_out >= 0)
+		return NULL;
+
+	char path[PATH_MAX];
+	snprintf(path, sizeof(path), "%s/symfold-XXXXXX", directory);
+	*fd_out = mkostemp(path, O_CLOEXEC);
+	if (*fd_out < 0)
+		return error_errno("cannot create a temporary file in %s", directory);
+	unlink(path);
+	return NULL;
+}
+
+struct symfold_error *file_write(int fd, struct bytes data)
+{
+	while (data.size) {
+		ssize_t written = write(fd, data.data, data.size);
+		if (written < 0 && errno != EINTR)
+			return error_errno("cannot write");
+		data = bytes_skip(data, (size_t)MAX_OF(written, 0));
+	}
+	return NULL;
+}
+
+struct symfold_error *file_read_at(int fd, uint64_t offset, void *data, size_t size,
+				   size_t *read_out)
+{
+	*read_out = 0;
+	while (*read_out < size && saturating_add(offset, size) <= INT64_MAX) {
+		ssize_t count = pread(fd, (char *)data + *read_out, size - *read_out,
+				      (off_t)(offset + *read_out));
+		if (count < 0 && errno != EINTR)
+			return error_errno("cannot read");
+		if (!count)
+			break;
+		*read_out += (size_t)MAX_OF(count, 0);
+	}
+	return NULL;
+}
+
+struct symfold_error *file_map(int fd, struct bytes *out)
+{
+	struct stat status;
+	if (fstat(fd, &status))
+		return error_errno("cannot read");
+	*out = BYTES_LITERAL("");
+	if (!status.st_size)
+		return NULL;
+	void *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	if (data == MAP_FAILED)
+		return error_errno("cannot map");
+	*out = bytes_of(data, (size_t)status.st_size);
+	return NULL;
+}
+
+struct symfold_error *file_map_path(const char *path, struct bytes *out)
+{
+	SCOPED_VALUE(fd_close) int fd = -1;
+	TRY(file_open_regular(path, &fd));
+	return file_map(fd, out);
+}
+
+void file_unmap(struct bytes *mapping)
+{
+	if (mapping->size)
+		munmap((void *)mapping->data, mapping->size);
+	*mapping = (struct bytes){0};
+}

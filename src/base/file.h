@@ -1,0 +1,22 @@
+// Whole-file helpers. Their errors give the cause; the caller adds the file's name.
+#ifndef SYMFOLD_BASE_FILE_H
+#define SYMFOLD_BASE_FILE_H
+
+#include "base/bytes.h"
+#include "base/error.h"
+
+// Opens a regular file for reading. A FIFO or device is refused without
+// blocking, since a trace can name any path.
+MUST_USE struct symfold_error *file_open_regular(const char *path, int *fd_out);
+// An unlinked file in $TMPDIR.
+MUST_USE struct symfold_error *file_create_temporary(int *fd_out);
+MUST_USE struct symfold_error *file_write(int fd, struct bytes data);
+// Reads fewer than `size` bytes only at the end of the file.
+MUST_USE struct symfold_error *file_read_at(int fd, uint64_t offset, void *data, size_t size,
+					    size_t *read_out);
+// A read-only mapping that outlives the descriptor. Release it with file_unmap().
+MUST_USE struct symfold_error *file_map(int fd, struct bytes *out);
+MUST_USE struct symfold_error *file_map_path(const char *path, struct bytes *out);
+void file_unmap(struct bytes *mapping);
+
+#endif

@@ -1,0 +1,283 @@
+#include "base/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/limits.h"
+
+// Small enough to stay in the second-level cache between the copy and the parse.
+enum { WINDOW_BYTES = 256 << 10 };
+
+struct input {
+	char *name;
+	const struct input_source *source;
+	void *state;
+	uint8_t *window;
+	size_t capacity, start, end;
+	uint64_t offset;
+	bool ended;
+	struct symfold_error *fault;
+	int64_t modified_ns;
+};
+
+struct file_state {
+	int fd;
+	bool seekable;
+	uint64_t position, size;
+	struct monitor *monitor;
+};
+
+static struct symfold_error *file_source_read(void *state, void *data, size_t size,
+					      size_t *read_out)
+{
+	struct file_state *file = state;
+	ssize_t count;
+	do {
+		TRY(monitor_progress(file->monitor, "reading", file->position, file->size));
+		count = file->seekable ? pread(file->fd, data, size, (off_t)file->position)
+				       : read(file->fd, data, size);
+	} while (count < 0 && errno == EINTR);
+	if (count < 0)
+		return error_errno("cannot read");
+	file->position += (size_t)count;
+	*read_out = (size_t)count;
+	return NULL;
+}
+
+static void file_source_destroy(void *state)
+{
+	fd_close(&((struct file_state *)state)->fd);
+	free(state);
+}
+
+DEFINE_SCOPED(file_source_destroy, struct file_state)
+
+static const struct input_source file_source = {file_source_read, file_source_destroy};
+
+static struct symfold_error *memory_source_read(void *state, void *data, size_t size,
+						size_t *read_out)
+{
+	struct bytes *rest = state;
+	*read_out = MIN_OF(size, rest->size);
+	if (*read_out)
+		memcpy(data, rest->data, *read_out);
+	*rest = bytes_skip(*rest, *read_out);
+	return NULL;
+}
+
+static const struct input_source memory_source = {memory_source_read, free};
+
+struct symfold_error *input_create(const char *name, const struct input_source *source, void *state,
+				   struct input **out)
+{
+	SCOPED(input_destroy) struct input *input = calloc(1, sizeof(*input));
+	if (!input) {
+		source->destroy(state);
+		return error_no_memory();
+	}
+	input->source = source;
+	input->state = state;
+	input->name = strdup(name);
+	input->capacity = WINDOW_BYTES;
+	input->window = malloc(input->capacity);
+	if (!input->name || !input->window)
+		return error_no_memory();
+	*out = TAKE(input);
+	return NULL;
+}
+
+struct symfold_error *input_open(const char *path, struct monitor *monitor, struct input **out)
+{
+	bool is_stdin = !strcmp(path, "-");
+	SCOPED(file_source_destroy) struct file_state *file = NULL;
+	TRY(ALLOCATE(file, 1));
+	file->monitor = monitor;
+	file->fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+			    : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	struct stat status;
+	if (file->fd < 0 || fstat(file->fd, &status))
+		return error_errno("cannot open");
+	bool regular = S_ISREG(status.st_mode);
+	// Files under /proc claim to be empty, and standard input may be half read.
+	file->seekable = regular && status.st_size && lseek(file->fd, 0, SEEK_CUR) == 0;
+	file->size = file->seekable ? (uint64_t)status.st_size : 0;
+
+	TRY(input_create(is_stdin ? "standard input" : path, &file_source, TAKE(file), out));
+	if (regular)
+		(*out)->modified_ns =
+			MIN_OF(MAX_OF(status.st_mtim.tv_sec, 0), INT64_MAX / 1000000000 - 1) *
+				INT64_C(1000000000) +
+			status.st_mtim.tv_nsec;
+	return NULL;
+}
+
+struct symfold_error *input_open_memory(const char *name, struct bytes data, struct input **out)
+{
+	struct bytes *rest;
+	TRY(ALLOCATE(rest, 1));
+	*rest = data;
+	return input_create(name, &memory_source, rest, out);
+}
+
+void input_destroy(struct input *input)
+{
+	if (!input)
+		return;
+	input->source->destroy(input->state);
+	error_destroy(input->fault);
+	free(input->window);
+	free(input->name);
+	free(input);
+}
+
+const char *input_name(const struct input *input)
+{
+	return input->name;
+}
+
+uint64_t input_offset(const struct input *input)
+{
+	return input->offset;
+}
+
+const struct symfold_error *input_fault(const struct input *input)
+{
+	return input->fault;
+}
+
+int64_t input_modified_ns(const struct input *input)
+{
+	return input->modified_ns;
+}
+
+void input_set_modified_ns(struct input *input, int64_t modified_ns)
+{
+	input->modified_ns = modified_ns;
+}
+
+static struct symfold_error *fill(struct input *input)
+{
+	if (input->start) {
+		input->end -= input->start;
+		memmove(input->window, input->window + input->start, input->end);
+		input->start = 0;
+	}
+	if (input->end > input->capacity / 2) {
+		uint8_t *grown = realloc(input->window, 2 * input->capacity);
+		if (!grown)
+			return error_no_memory();
+		input->window = grown;
+		input->capacity *= 2;
+	}
+	size_t count = 0;
+	struct symfold_error *err = input->source->read(input->state, input->window + input->end,
+							input->capacity - input->end, &count);
+	input->end += count;
+	input->ended = !err && !count;
+	if (error_is(err, ERROR_TRUNCATED) || error_is(err, ERROR_DAMAGED)) {
+		input->fault = TAKE(err);
+		input->ended = true;
+	}
+	return err;
+}
+
+struct symfold_error *input_peek(struct input *input, size_t size, struct bytes *out)
+{
+	while (input->end - input->start < size && !input->ended)
+		TRY(fill(input));
+	*out = bytes_of(input->window + input->start, input->end - input->start);
+	return NULL;
+}
+
+void input_consume(struct input *input, size_t size)
+{
+	input->start += size;
+	input->offset += size;
+}
+
+// Copies to `data` unless that is NULL.
+static struct symfold_error *transfer(struct input *input, uint8_t *data, uint64_t size)
+{
+	for (uint64_t done = 0; done < size;) {
+		struct bytes window;
+		TRY(input_peek(input, 1, &window));
+		if (!window.size)
+			break;
+		size_t step = (size_t)MIN_OF(window.size, size - done);
+		if (data)
+			memcpy(data + done, window.data, step);
+		input_consume(input, step);
+		done += step;
+	}
+	return NULL;
+}
+
+struct symfold_error *input_skip(struct input *input, uint64_t size)
+{
+	return transfer(input, NULL, size);
+}
+
+struct symfold_error *input_read(struct input *input, void *data, size_t size, size_t *read_out)
+{
+	uint64_t start = input->offset;
+	struct symfold_error *err = transfer(input, data, size);
+	*read_out = (size_t)(input->offset - start);
+	return err;
+}
+
+struct symfold_error *input_read_line(struct input *input, struct bytes *line)
+{
+	struct bytes window;
+	size_t length = 0;
+	do {
+		if (length > LIMIT_LINE_BYTES)
+			return error_create(ERROR_LIMIT,
+					    "a line is longer than the limit of %u MiB",
+					    LIMIT_LINE_BYTES >> 20);
+		TRY(input_peek(input, length + 1, &window));
+		length += bytes_find(bytes_skip(window, length), '\n');
+	} while (length == window.size && !input->ended);
+
+	input_consume(input, MIN_OF(length + 1, window.size));
+	if (length && window.data[length - 1] == '\r')
+		length--;
+	*line = bytes_of(window.size ? window.data : NULL, length);
+	return NULL;
+}
+
+static struct symfold_error *spool(struct input *input)
+{
+	SCOPED(file_source_destroy) struct file_state *file = NULL;
+	TRY(ALLOCATE(file, 1));
+	file->seekable = true;
+	TRY(file_create_temporary(&file->fd));
+	for (;;) {
+		struct bytes window;
+		TRY(input_peek(input, 1, &window));
+		if (!window.size)
+			break;
+		struct symfold_error *err = file_write(file->fd, window);
+		if (err)
+			return error_wrap(err, "unpacking to a temporary file (see TMPDIR)");
+		input_consume(input, window.size);
+		file->size += window.size;
+	}
+	input->source->destroy(input->state);
+	input->source = &file_source;
+	input->state = TAKE(file);
+	input->offset = input->start = input->end = 0;
+	input->ended = false;
+	return NULL;
+}
+
+struct symfold_error *input_seekable(struct input *input, int *fd_out, uint64_t *size_out)
+{
+	if (input->source != &file_source || !((struct file_state *)input->state)->seekable)
+		TRY(spool(input));
+	const struct file_state *file = input->state;
+	*fd_out = file->fd;
+	*size_out = file->size;
+	return NULL;
+}

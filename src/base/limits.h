@@ -1,0 +1,18 @@
+// Bounds on untrusted input, far above what real traces need. Input past one
+// gives ERROR_LIMIT. docs/limits.md lists them for users.
+#ifndef SYMFOLD_BASE_LIMITS_H
+#define SYMFOLD_BASE_LIMITS_H
+
+#include <stdint.h>
+
+#define LIMIT_LINE_BYTES (UINT32_C(64) << 20)
+#define LIMIT_NAME_BYTES (UINT32_C(1) << 20)
+#define LIMIT_STACK_DEPTH (UINT32_C(1) << 20)
+// One record or block of a binary trace.
+#define LIMIT_RECORD_BYTES (UINT32_C(256) << 20)
+#define LIMIT_WRAPPER_DEPTH 4
+// Past the floor, unpacked data may be at most this many times its packed size.
+#define LIMIT_EXPANSION_RATIO 10000
+#define LIMIT_EXPANSION_FLOOR_BYTES (UINT64_C(256) << 20)
+
+#endif

@@ -1,0 +1,59 @@
+#include "base/table.h"
+
+enum { FIRST_SLOT_COUNT = 16, MOST_ENTRIES = 1 << 30 };
+
+void table_deinit(struct table *table)
+{
+	free(table->slots);
+	*table = (struct table){0};
+}
+
+static void place(struct table *table, struct table_slot slot)
+{
+	uint32_t position = slot.hash;
+	while (table->slots[position & table->mask].id_plus_one)
+		position++;
+	table->slots[position & table->mask] = slot;
+}
+
+static struct symfold_error *grow(struct table *table)
+{
+	size_t old_count = table->slots ? (size_t)table->mask + 1 : 0;
+	size_t new_count = MAX_OF(2 * old_count, FIRST_SLOT_COUNT);
+	struct table grown = {.mask = (uint32_t)(new_count - 1), .count = table->count};
+	TRY(ALLOCATE(grown.slots, new_count));
+	for (size_t i = 0; i < old_count; i++) {
+		if (table->slots[i].id_plus_one)
+			place(&grown, table->slots[i]);
+	}
+	free(table->slots);
+	*table = grown;
+	return NULL;
+}
+
+struct symfold_error *table_insert(struct table *table, uint64_t hash, size_t id)
+{
+	if (id >= NO_ID || table->count >= MOST_ENTRIES)
+		return error_create(ERROR_LIMIT, "more than %d distinct items", MOST_ENTRIES);
+	if (!table->slots || table->count > table->mask / 2)
+		TRY(grow(table));
+	place(table, (struct table_slot){(uint32_t)hash, (uint32_t)id + 1});
+	table->count++;
+	return NULL;
+}
+
+void table_remove(struct table *table, uint64_t hash, uint32_t id)
+{
+	uint32_t mask = table->mask, hole = (uint32_t)hash & mask;
+	while (table->slots[hole].id_plus_one != id + 1)
+		hole = (hole + 1) & mask;
+	// Pull back each later entry that the hole would cut off from its home slot.
+	for (uint32_t at = (hole + 1) & mask; table->slots[at].id_plus_one; at = (at + 1) & mask) {
+		if (((at - table->slots[at].hash) & mask) >= ((at - hole) & mask)) {
+			table->slots[hole] = table->slots[at];
+			hole = at;
+		}
+	}
+	table->slots[hole] = (struct table_slot){0};
+	table->count--;
+}

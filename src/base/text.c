@@ -1,0 +1,180 @@
+#include "base/text.h"
+
+#define REPLACEMENT "\xef\xbf\xbd"
+
+// The length of the valid UTF-8 sequence that starts `text`, or 0.
+static size_t decode_utf8(struct bytes text, uint32_t *out)
+{
+	static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+	uint8_t lead = text.data[0];
+	*out = lead;
+	if (lead < 0x80)
+		return 1;
+	size_t length = lead >= 0xf8 ? 0 : lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
+	if (lead < 0xc0 || !length || length > text.size)
+		return 0;
+	uint32_t point = lead & (0x7fU >> length);
+	for (size_t i = 1; i < length; i++) {
+		if ((text.data[i] & 0xc0) != 0x80)
+			return 0;
+		point = point << 6 | (text.data[i] & 0x3f);
+	}
+	*out = point;
+	bool surrogate = point >= 0xd800 && point < 0xe000;
+	return point < smallest[length] || point > 0x10ffff || surrogate ? 0 : length;
+}
+
+// U+FFFE and U+FFFF count too, since XML forbids them.
+static bool is_control(uint32_t point)
+{
+	return point < 0x20 || (point >= 0x7f && point < 0xa0) || (point | 1) == 0xffff;
+}
+
+size_t text_clean_length(struct bytes text)
+{
+	size_t at = 0;
+	while (at < text.size) {
+		if (text.data[at] >= 0x20 && text.data[at] < 0x7f) {
+			at++;
+			continue;
+		}
+		uint32_t point;
+		size_t length = decode_utf8(bytes_skip(text, at), &point);
+		if (!length || is_control(point))
+			break;
+		at += length;
+	}
+	return at;
+}
+
+void text_append_clean(struct buffer *buffer, struct bytes text)
+{
+	for (;;) {
+		size_t clean = text_clean_length(text);
+		buffer_append(buffer, bytes_head(text, clean));
+		text = bytes_skip(text, clean);
+		if (!text.size)
+			return;
+		uint32_t point;
+		text = bytes_skip(text, decode_utf8(text, &point) ?: 1);
+		buffer_append_string(buffer, REPLACEMENT);
+	}
+}
+
+static char *encode_utf8(char *out, uint32_t point)
+{
+	int extra = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
+	static const uint8_t lead[] = {0, 0xc0, 0xe0, 0xf0};
+	*out++ = (char)(lead[extra] | point >> 6 * extra);
+	while (extra--)
+		*out++ = (char)(0x80 | (point >> 6 * extra & 0x3f));
+	return out;
+}
+
+void text_append_utf16(struct buffer *buffer, struct bytes units)
+{
+	size_t count = units.size / 2, start = buffer_size(buffer);
+	char *first = buffer_extend(buffer, 3 * count), *out = first;
+	if (!out)
+		return;
+	for (size_t i = 0; i < count; i++) {
+		uint32_t point = load_le16(units.data + 2 * i);
+		if (point < 0x80) {
+			*out++ = (char)point;
+			continue;
+		}
+		uint32_t next = i + 1 < count ? load_le16(units.data + 2 * i + 2) : 0;
+		if ((point & 0xfc00) == 0xd800 && (next & 0xfc00) == 0xdc00) {
+			point = 0x10000 + ((point & 0x3ff) << 10 | (next & 0x3ff));
+			i++;
+		} else if ((point & 0xf800) == 0xd800) {
+			point = 0xfffd;
+		}
+		out = encode_utf8(out, point);
+	}
+	buffer_truncate(buffer, start + (size_t)(out - first));
+}
+
+size_t text_width(struct bytes text)
+{
+	size_t width = 0;
+	for (size_t i = 0; i < text.size; i++)
+		width += (text.data[i] & 0xc0) != 0x80;
+	return width;
+}
+
+static bool is_space(uint8_t byte)
+{
+	return byte == ' ' || (byte >= '\t' && byte <= '\r');
+}
+
+struct bytes text_trim(struct bytes text)
+{
+	while (text.size && is_space(text.data[0]))
+		text = bytes_skip(text, 1);
+	while (text.size && is_space(text.data[text.size - 1]))
+		text.size--;
+	return text;
+}
+
+struct bytes text_base_name(struct bytes path)
+{
+	size_t start = path.size;
+	while (start && path.data[start - 1] != '/' && path.data[start - 1] != '\\')
+		start--;
+	return bytes_skip(path, start);
+}
+
+struct bytes text_split(struct bytes *rest, char separator)
+{
+	struct bytes item = bytes_head(*rest, bytes_find(*rest, (uint8_t)separator));
+	*rest = bytes_skip(*rest, item.size + 1);
+	return item;
+}
+
+// 16 for a byte that is no digit.
+static unsigned digit_value(uint8_t byte)
+{
+	if (byte >= '0' && byte <= '9')
+		return byte - '0';
+	byte |= 0x20;
+	return byte >= 'a' && byte <= 'f' ? byte - 'a' + 10 : 16;
+}
+
+static bool parse_digits(struct bytes text, unsigned base, uint64_t *out)
+{
+	uint64_t value = 0;
+	for (size_t i = 0; i < text.size; i++) {
+		unsigned digit = digit_value(text.data[i]);
+		if (digit >= base || __builtin_mul_overflow(value, base, &value) ||
+		    __builtin_add_overflow(value, digit, &value))
+			return false;
+	}
+	*out = value;
+	return text.size > 0;
+}
+
+bool text_parse_decimal(struct bytes text, uint64_t *out)
+{
+	return parse_digits(text, 10, out);
+}
+
+bool text_parse_hex(struct bytes text, uint64_t *out)
+{
+	bool prefixed = bytes_starts_with(text, "0x") || bytes_starts_with(text, "0X");
+	return parse_digits(bytes_skip(text, prefixed ? 2 : 0), 16, out);
+}
+
+bool text_parse_hex_bytes(struct bytes text, uint8_t *out, size_t capacity, size_t *size_out)
+{
+	if (text.size % 2 || text.size / 2 > capacity)
+		return false;
+	for (size_t i = 0; i < text.size / 2; i++) {
+		uint64_t value;
+		if (!parse_digits(bytes_of(text.data + 2 * i, 2), 16, &value))
+			return false;
+		out[i] = (uint8_t)value;
+	}
+	*size_out = text.size / 2;
+	return true;
+}

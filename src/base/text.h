@@ -1,0 +1,27 @@
+// Untrusted text: cleaning, UTF-16, numbers and paths.
+#ifndef SYMFOLD_BASE_TEXT_H
+#define SYMFOLD_BASE_TEXT_H
+
+#include "base/buffer.h"
+
+// The length of the prefix that is valid UTF-8 without control characters.
+size_t text_clean_length(struct bytes text);
+// Appends `text`, with U+FFFD for each control character and invalid byte.
+void text_append_clean(struct buffer *buffer, struct bytes text);
+// Appends UTF-16LE as UTF-8, with U+FFFD for each lone surrogate.
+void text_append_utf16(struct buffer *buffer, struct bytes units);
+// The number of characters in valid UTF-8.
+size_t text_width(struct bytes text);
+struct bytes text_trim(struct bytes text);
+// What follows the last `/` or `\`.
+struct bytes text_base_name(struct bytes path);
+// Gives what precedes the next `separator` and moves `rest` past it.
+struct bytes text_split(struct bytes *rest, char separator);
+
+// These take the whole text, and fail on overflow. Hex may begin with "0x".
+bool text_parse_decimal(struct bytes text, uint64_t *out);
+bool text_parse_hex(struct bytes text, uint64_t *out);
+// Pairs of hex digits, as at most `capacity` bytes.
+bool text_parse_hex_bytes(struct bytes text, uint8_t *out, size_t capacity, size_t *size_out);
+
+#endif
