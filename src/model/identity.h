@@ -1,0 +1,39 @@
+// What makes a binary the one that ran. A path is only a hint.
+#ifndef SYMFOLD_MODEL_IDENTITY_H
+#define SYMFOLD_MODEL_IDENTITY_H
+
+#include "base/buffer.h"
+
+enum identity_kind {
+	IDENTITY_NONE,
+	IDENTITY_BUILD_ID,
+	IDENTITY_PDB,
+	IDENTITY_PE,
+};
+
+enum { IDENTITY_MOST_BYTES = 64, GUID_BYTES = 16 };
+
+struct identity {
+	enum identity_kind kind;
+	// The build id, or the PDB's GUID in file order.
+	uint8_t bytes[IDENTITY_MOST_BYTES];
+	uint8_t size;
+	uint32_t age;			// PDB
+	uint32_t timestamp, image_size; // PE
+	// PDB and PE: the file's base name, borrowed and untrusted.
+	const char *name;
+};
+
+// IDENTITY_NONE for an empty, overlong or all-zero id.
+struct identity identity_of_build_id(struct bytes build_id);
+struct identity identity_of_pdb(const uint8_t guid[GUID_BYTES], uint32_t age, const char *name);
+struct identity identity_of_pe(uint32_t timestamp, uint32_t image_size, const char *name);
+// Names play no part. Build ids may differ in zero padding, which perf adds.
+// Two absent identities are not equal.
+bool identity_equal(const struct identity *a, const struct identity *b);
+// Lower-case hex for a build id, GUIDAGE for a PDB, TIMESTAMPsize for a PE.
+void identity_append_key(struct buffer *buffer, const struct identity *identity);
+// The key, after `NAME/` for a PDB or PE.
+void identity_append(struct buffer *buffer, const struct identity *identity);
+
+#endif

@@ -1,0 +1,16 @@
+core_sources += \
+	src/model/event.h \
+	src/model/identity.c \
+	src/model/identity.h \
+	src/model/module.c \
+	src/model/module.h \
+	src/model/process_table.c \
+	src/model/process_table.h \
+	src/model/runtime_event.h \
+	src/model/saved_context.h \
+	src/model/schedule_event.h \
+	src/model/selection.c \
+	src/model/selection.h \
+	src/model/stack_table.h \
+	src/model/trace.c \
+	src/model/trace.h

@@ -1,0 +1,48 @@
+// A body of code that a trace mentions, with all that helps to find its symbols.
+#ifndef SYMFOLD_MODEL_MODULE_H
+#define SYMFOLD_MODEL_MODULE_H
+
+#include "model/identity.h"
+
+enum module_kind {
+	MODULE_UNKNOWN,
+	MODULE_NATIVE,
+	MODULE_KERNEL,
+	MODULE_JIT,
+	MODULE_PREJIT,
+};
+
+// Where a module's names come from, which also says what an offset into it is:
+// an address minus its region's start, plus the region's offset.
+enum module_form {
+	FORM_NONE,	    // only the trace can name it
+	FORM_ELF,	    // offsets are file offsets
+	FORM_VDSO,	    // likewise, but there is no file
+	FORM_PE,	    // offsets are RVAs
+	FORM_LINUX_KERNEL,  // offsets are run-time addresses
+	FORM_LINUX_MODULE,  // offsets are run-time addresses
+	FORM_ANONYMOUS,	    // executable memory of one process; offsets are run-time addresses
+	FORM_JIT_DUMP_FILE, // mapped only to announce the file
+};
+
+// Strings belong to the trace and are never NULL once it holds the module.
+struct module {
+	enum module_kind kind;
+	enum module_form form;
+	const char *name;	  // "libc.so.6", "ntdll.dll", "[kernel.kallsyms]", "[jit]"
+	const char *path;	  // as recorded
+	struct identity id;	  // a build id or a PDB
+	struct identity image_id; // the PE itself
+	uint64_t inode;		  // 0 if not recorded
+	uint32_t pid;		  // FORM_ANONYMOUS and FORM_JIT_DUMP_FILE
+	// The first mapping. It places a kernel module, and finds the executable
+	// segment when there is only a debug file.
+	uint64_t map_start, map_size, map_offset;
+	// FORM_LINUX_KERNEL: a symbol and its address while recording, 0 if hidden.
+	const char *anchor_symbol;
+	uint64_t anchor_address;
+};
+
+const char *module_kind_name(enum module_kind kind);
+
+#endif

@@ -1,0 +1,35 @@
+// Payloads of the operating system's scheduling and memory events.
+#ifndef SYMFOLD_MODEL_SCHEDULE_EVENT_H
+#define SYMFOLD_MODEL_SCHEDULE_EVENT_H
+
+#include "base/bytes.h"
+
+// One side is NO_ID when the recorder did not see it, and tid 0 is idle. A reader
+// gives each switch once, even if it was recorded in two ways.
+struct switch_event {
+	uint32_t old_tid, new_tid;
+	uint32_t old_pid, new_pid; // NO_ID if only the thread table knows
+	const char *reason;	   // why the old thread left; lives as long as the trace
+	bool still_runnable;
+	// The event's stack is the new thread's (ETW), and not the old one's (Linux).
+	bool stack_is_new_threads;
+};
+
+struct wakeup_event {
+	uint32_t woken_tid;
+};
+
+enum memory_change {
+	MEMORY_RESERVE = 1 << 0,
+	MEMORY_COMMIT = 1 << 1,
+	MEMORY_DECOMMIT = 1 << 2,
+	MEMORY_RELEASE = 1 << 3,
+};
+
+struct memory_event {
+	uint64_t start, size;
+	uint32_t owner_pid; // whose memory changed, which need not be the caller
+	unsigned changes;
+};
+
+#endif

@@ -1,0 +1,156 @@
+#include "model/trace.h"
+
+enum { MOST_DAMAGE_WARNINGS = 5 };
+
+struct symfold_error *trace_create(const char *name, struct monitor *monitor, struct trace **out)
+{
+	SCOPED(trace_destroy) struct trace *trace = NULL;
+	TRY(ALLOCATE(trace, 1));
+	trace->monitor = monitor;
+	trace->path = trace->format = trace->host = trace->os_release = "";
+	TRY(trace_keep_text(trace, bytes_of_string(name), &trace->name));
+	*out = TAKE(trace);
+	return NULL;
+}
+
+void trace_destroy(struct trace *trace)
+{
+	if (!trace)
+		return;
+	string_pool_deinit(&trace->strings);
+	vector_deinit(&trace->types);
+	vector_deinit(&trace->modules);
+	vector_deinit(&trace->frames);
+	table_deinit(&trace->type_table);
+	table_deinit(&trace->module_table);
+	table_deinit(&trace->frame_table);
+	free(trace);
+}
+
+struct symfold_error *trace_keep_text(struct trace *trace, struct bytes text, const char **out)
+{
+	uint32_t id;
+	TRY(string_pool_intern(&trace->strings, text, &id));
+	*out = string_pool_text(&trace->strings, id);
+	return NULL;
+}
+
+// Interns `*text` in place, after which equal strings are equal pointers.
+static struct symfold_error *keep(struct trace *trace, const char **text)
+{
+	return trace_keep_text(trace, bytes_of_string(*text), text);
+}
+
+struct symfold_error *trace_add_type(struct trace *trace, struct event_type type, uint32_t *out)
+{
+	type.unit = type.unit ?: "samples";
+	TRY(keep(trace, &type.name));
+	TRY(keep(trace, &type.unit));
+	TRY(keep(trace, &type.meaning));
+	uint64_t hash = hash_u64((uintptr_t)type.name);
+	TABLE_FOR_EACH_MATCH(id, &trace->type_table, hash) {
+		struct event_type *known = &trace->types.items[id];
+		if (known->name != type.name)
+			continue;
+		if (type.sampled && !known->sampled)
+			*known = type;
+		*out = id;
+		return NULL;
+	}
+	*out = (uint32_t)trace->types.count;
+	TRY(vector_push(&trace->types, type));
+	return table_insert(&trace->type_table, hash, *out);
+}
+
+static bool same_identity(const struct identity *a, const struct identity *b)
+{
+	return (a->kind == IDENTITY_NONE && b->kind == IDENTITY_NONE) || identity_equal(a, b);
+}
+
+static bool same_module(const struct module *a, const struct module *b)
+{
+	return a->kind == b->kind && a->form == b->form && a->name == b->name &&
+	       a->path == b->path && a->inode == b->inode && a->pid == b->pid &&
+	       same_identity(&a->id, &b->id) && same_identity(&a->image_id, &b->image_id);
+}
+
+struct symfold_error *trace_add_module(struct trace *trace, struct module module, uint32_t *out)
+{
+	TRY(keep(trace, &module.name));
+	TRY(keep(trace, &module.path));
+	TRY(keep(trace, &module.id.name));
+	TRY(keep(trace, &module.image_id.name));
+	TRY(keep(trace, &module.anchor_symbol));
+	uint64_t hash = hash_pair(hash_pair((uintptr_t)module.name, (uintptr_t)module.path),
+				  hash_pair(module.inode, module.pid));
+	TABLE_FOR_EACH_MATCH(id, &trace->module_table, hash) {
+		if (same_module(&trace->modules.items[id], &module)) {
+			*out = id;
+			return NULL;
+		}
+	}
+	*out = (uint32_t)trace->modules.count;
+	TRY(vector_push(&trace->modules, module));
+	return table_insert(&trace->module_table, hash, *out);
+}
+
+static bool same_frame(const struct named_frame *a, const struct named_frame *b)
+{
+	return a->function == b->function && a->module == b->module && a->file == b->file &&
+	       a->line == b->line && a->offset == b->offset && a->inlined == b->inlined &&
+	       a->verbatim == b->verbatim;
+}
+
+struct symfold_error *trace_add_frame(struct trace *trace, struct named_frame frame, uint32_t *out)
+{
+	uint64_t hash = hash_pair(hash_pair(frame.function, frame.module),
+				  hash_pair(frame.offset, (uint64_t)frame.file << 32 | frame.line));
+	TABLE_FOR_EACH_MATCH(id, &trace->frame_table, hash) {
+		if (same_frame(&trace->frames.items[id], &frame)) {
+			*out = id;
+			return NULL;
+		}
+	}
+	*out = (uint32_t)trace->frames.count;
+	TRY(vector_push(&trace->frames, frame));
+	return table_insert(&trace->frame_table, hash, *out);
+}
+
+struct symfold_error *trace_add_label(struct trace *trace, struct bytes text, uint32_t *out)
+{
+	struct named_frame frame = {.module = NO_ID, .verbatim = true};
+	TRY(string_pool_intern(&trace->strings, text, &frame.function));
+	return trace_add_frame(trace, frame, out);
+}
+
+__attribute__((format(printf, 2, 0))) static void warn(struct trace *trace, const char *format,
+						       va_list arguments)
+{
+	SCOPED_VALUE(buffer_deinit) struct buffer text = {0};
+	buffer_vprintf(&text, format, arguments);
+	monitor_warn(trace->monitor, "%s: %s", trace->name, buffer_string(&text));
+}
+
+void trace_report_damage(struct trace *trace, const char *format, ...)
+{
+	trace->damaged = true;
+	if (trace->damage_warnings > MOST_DAMAGE_WARNINGS)
+		return;
+	if (trace->damage_warnings++ == MOST_DAMAGE_WARNINGS) {
+		monitor_warn(trace->monitor, "%s: further damage is not listed", trace->name);
+		return;
+	}
+	va_list arguments;
+	va_start(arguments, format);
+	warn(trace, format, arguments);
+	va_end(arguments);
+}
+
+void trace_report_cut(struct trace *trace, const char *format, ...)
+{
+	trace->damaged = trace->truncated = true;
+	va_list arguments;
+	va_start(arguments, format);
+	warn(trace, format, arguments);
+	va_end(arguments);
+}

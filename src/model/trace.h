@@ -1,0 +1,107 @@
+// What a reader learns about a trace as a whole, and the tables that its events
+// refer to by id. Only the reader's thread may change it.
+#ifndef SYMFOLD_MODEL_TRACE_H
+#define SYMFOLD_MODEL_TRACE_H
+
+#include "base/archive.h"
+#include "base/hash.h"
+#include "base/string_pool.h"
+#include "model/module.h"
+
+enum architecture {
+	ARCHITECTURE_UNKNOWN,
+	ARCHITECTURE_X86_64,
+	ARCHITECTURE_X86,
+	ARCHITECTURE_ARM64,
+	ARCHITECTURE_ARM,
+	ARCHITECTURE_OTHER,
+};
+
+// A name under which events are counted and chosen.
+struct event_type {
+	const char *name;
+	// Of a sample's weight: "ns", "bytes", "samples" or a counter's name.
+	const char *unit;
+	// For headings, when the unit alone would mislead: "thread time, not CPU time".
+	const char *meaning;
+	// It has EVENT_SAMPLEs. The first such type that has any is the default.
+	bool sampled;
+};
+
+// A frame that the trace itself names. Strings are ids in `trace.strings`.
+struct named_frame {
+	uint32_t function; // 0 if unknown
+	uint32_t module;   // or NO_ID
+	uint32_t file, line;
+	uint64_t offset;
+	bool inlined;
+	// Shown exactly as it is, with no demangling, trimming or module.
+	bool verbatim;
+};
+
+// Strings are never NULL, and numbers are 0 where unknown.
+struct trace {
+	const char *name;   // for messages
+	const char *path;   // of the file, for finding its neighbours; empty for a pipe
+	const char *format; // the reader's name
+	struct monitor *monitor;
+	// The zip that the trace came in, which may hold symbols; or NULL.
+	struct archive *archive;
+	// The same for every copy of a trace, however it is wrapped.
+	struct hash128 fingerprint;
+	int64_t modified_unix_ns; // of the file
+
+	enum architecture architecture;
+	const char *host, *os_release;
+	uint32_t cpu_count;
+	int64_t start_unix_ns;
+	// The recorder's own clock at time 0 of the events.
+	int64_t clock_origin_ns;
+	int64_t duration_ns;
+
+	// A stack's root is its thread's name, as on Linux, and not its process's.
+	bool names_threads;
+	// Stacks come whole, as in folded text: no process, no time, no root to add.
+	bool stacks_only;
+	// Recorded stacks were walked by frame pointers, so they may be cut.
+	bool frame_pointer_stacks;
+
+	uint64_t events_total, events_lost;
+	bool truncated; // it ends early
+	bool damaged;	// a part of it was unreadable, or it is truncated
+
+	struct string_pool strings;
+	VECTOR(struct event_type) types;
+	// A reader may complete a module in place, as when its identity comes late.
+	VECTOR(struct module) modules;
+	VECTOR(struct named_frame) frames;
+	struct table type_table, module_table, frame_table;
+	unsigned damage_warnings;
+};
+
+MUST_USE struct symfold_error *trace_create(const char *name, struct monitor *monitor,
+					    struct trace **out);
+void trace_destroy(struct trace *trace);
+DEFINE_SCOPED(trace_destroy, struct trace)
+
+// A copy that lives as long as the trace.
+MUST_USE struct symfold_error *trace_keep_text(struct trace *trace, struct bytes text,
+					       const char **out);
+// These copy their argument and its strings, or find the equal one. Types are
+// equal by name; modules by kind, form, name, path, identities, inode and pid.
+MUST_USE struct symfold_error *trace_add_type(struct trace *trace, struct event_type type,
+					      uint32_t *out);
+MUST_USE struct symfold_error *trace_add_module(struct trace *trace, struct module module,
+						uint32_t *out);
+MUST_USE struct symfold_error *trace_add_frame(struct trace *trace, struct named_frame frame,
+					       uint32_t *out);
+// A verbatim frame, such as a type's name.
+MUST_USE struct symfold_error *trace_add_label(struct trace *trace, struct bytes text,
+					       uint32_t *out);
+
+// These mark the trace and warn, with its name in front. Say where and why.
+// After the first few, warnings of damage are dropped.
+PRINTF_LIKE(2) void trace_report_damage(struct trace *trace, const char *format, ...);
+PRINTF_LIKE(2) void trace_report_cut(struct trace *trace, const char *format, ...);
+
+#endif

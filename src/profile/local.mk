@@ -1,0 +1,3 @@
+core_sources += \
+	src/profile/profile.c \
+	src/profile/profile.h

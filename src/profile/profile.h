@@ -1,0 +1,98 @@
+// Named stacks with weights: the sum of one or more traces, and what every
+// query starts from. Once built it never changes, so threads may share it.
+#ifndef SYMFOLD_PROFILE_PROFILE_H
+#define SYMFOLD_PROFILE_PROFILE_H
+
+#include "base/string_pool.h"
+#include "model/module.h"
+#include "model/stack_table.h"
+
+enum frame_flag {
+	FRAME_KERNEL = 1 << 0,
+	FRAME_JIT = 1 << 1,
+	FRAME_INLINED = 1 << 2, // into the frame before it
+	FRAME_UNNAMED = 1 << 3,
+	FRAME_ROOT = 1 << 4,   // a process or thread
+	FRAME_MARKER = 1 << 5, // not code: "[truncated]", a type's name, a group
+};
+
+// One function at one location. Many frames share a name, and views go by names.
+// Every string is an id in `profile.names`, and clean UTF-8.
+struct frame {
+	uint32_t name;		 // as shown
+	uint32_t qualified_name; // `module!function`, which patterns see
+	uint32_t module;	 // index in `profile.modules`, or NO_ID
+	uint32_t file, line;	 // 0 if unknown
+	uint32_t flags;
+	uint64_t offset; // in the module; the address itself if there is none
+};
+
+struct profile_module {
+	uint32_t name, path;
+	enum module_kind kind;
+	uint32_t id;		 // its identity as text, or 0
+	uint32_t symbols;	 // the file that named it, or 0
+	uint32_t reason, advice; // why it has no symbols, and what to do; or 0
+	u32_vector tried;
+	bool unverified, exports_only;
+};
+
+// A thread's lifetime under one name.
+struct profile_thread {
+	uint32_t pid, tid;	     // NO_ID if unknown
+	uint32_t process;	     // equal for the threads of one process lifetime
+	uint32_t process_name, name; // `name` may be 0
+	uint32_t root;		     // the frame above its stacks, or NO_ID
+};
+
+struct profile_event {
+	uint32_t name, unit, meaning;
+};
+
+// Different rows may have equal stacks.
+struct profile_row {
+	uint32_t event, thread, stack;
+	uint64_t weight, count;
+};
+
+struct profile_sample {
+	int64_t time_ns; // from the start of its own trace
+	uint64_t weight;
+	uint32_t row, cpu;
+};
+
+struct profile {
+	struct string_pool names;
+	VECTOR(struct frame) frames;
+	VECTOR(struct profile_module) modules;
+	VECTOR(struct profile_thread) threads;
+	// Only those with samples. The first is the default.
+	VECTOR(struct profile_event) events;
+	// Frame ids, root first, without the thread's root frame. A stack may be empty.
+	struct stack_table stacks;
+	VECTOR(struct profile_row) rows;
+	// Every sample, in time order within each trace. Empty unless it was asked
+	// for and every trace has times.
+	VECTOR(struct profile_sample) samples;
+
+	// Weights are in units of 1/scale: 1, or 1000 if the input had fractions. No
+	// sum of one event's weights overflows.
+	uint32_t weight_scale;
+	// False if some input, such as folded text, has only weights: a row's
+	// `count` is then its whole weight.
+	bool has_counts;
+	int64_t start_unix_ns; // or 0
+	int64_t duration_ns;   // of the longest trace
+	bool damaged;
+};
+
+MUST_USE struct symfold_error *profile_create(struct profile **out);
+void profile_destroy(struct profile *profile);
+DEFINE_SCOPED(profile_destroy, struct profile)
+
+static inline const char *profile_text(const struct profile *profile, uint32_t name)
+{
+	return string_pool_text(&profile->names, name);
+}
+
+#endif

@@ -1,0 +1,67 @@
+// One event of a profile, after selection and PerfView's patterns: what every
+// table, tree and export reads. It borrows the profile and never changes it.
+#ifndef SYMFOLD_QUERY_VIEW_H
+#define SYMFOLD_QUERY_VIEW_H
+
+#include "base/monitor.h"
+#include "model/selection.h"
+#include "profile/profile.h"
+
+// Each item is a list separated by `;`. Strings are borrowed.
+typedef VECTOR(const char *) pattern_lists;
+
+// Zeroed options keep every sample of the default event.
+struct view_options {
+	uint32_t event; // index in `profile.events`
+	bool weigh_samples;
+	// A time range needs `profile.samples`.
+	struct selection selection;
+	pattern_lists presets, group, fold, include, exclude;
+	double fold_percent;
+	bool collapse_recursion;
+	unsigned jobs;
+};
+
+struct view_row {
+	uint32_t root;	 // the frame above the stack, or NO_ID
+	uint32_t stack;	 // in `view.stacks`; it may be empty
+	uint32_t thread; // in `profile.threads`
+	uint64_t weight, count;
+};
+
+struct view {
+	const struct profile *profile;
+	// Valid until the view is destroyed. Ids extend the profile's, since groups
+	// add frames and names.
+	const struct frame *frames;
+	size_t frame_count;
+	const struct bytes *names; // each followed by a NUL
+	size_t name_count;
+	const struct stack_table *stacks;
+	// Different rows may have equal stacks.
+	VECTOR(struct view_row) rows;
+	// For each of the profile's rows: its index in `rows`, or NO_ID if it was dropped.
+	u32_vector row_of_profile_row;
+
+	const char *event, *unit, *meaning;
+	uint32_t weight_scale;
+	uint64_t total, sample_count;
+	int64_t start_ns, end_ns;
+};
+
+// ERROR_USAGE for a bad pattern or preset, so that it is told before a trace is read.
+MUST_USE struct symfold_error *view_options_check(const struct view_options *options);
+void view_options_deinit(struct view_options *options);
+
+// A profile with no events gives an empty view.
+MUST_USE struct symfold_error *view_create(const struct profile *profile,
+					   const struct view_options *options,
+					   struct monitor *monitor, struct view **out);
+void view_destroy(struct view *view);
+DEFINE_SCOPED(view_destroy, struct view)
+
+// False if the view leaves that sample out; else its row and its weight in the view.
+bool view_find_sample(const struct view *view, const struct profile_sample *sample,
+		      uint32_t *row_out, uint64_t *weight_out);
+
+#endif

@@ -1,0 +1,3 @@
+core_sources += \
+	src/read/reader.c \
+	src/read/reader.h

@@ -1,0 +1,29 @@
+#include "read/reader.h"
+
+// Magic numbers first; folded stacks last, because its probe is the loosest.
+static const struct reader *const readers[] = {
+	NULL,
+};
+
+const struct reader *reader_detect(struct bytes head)
+{
+	for (const struct reader *const *reader = readers; *reader; reader++) {
+		if ((*reader)->probe(head))
+			return *reader;
+	}
+	return NULL;
+}
+
+struct symfold_error *reader_find(const char *name, const struct reader **out)
+{
+	SCOPED_VALUE(buffer_deinit) struct buffer known = {0};
+	for (const struct reader *const *reader = readers; *reader; reader++) {
+		if (!strcmp((*reader)->name, name)) {
+			*out = *reader;
+			return NULL;
+		}
+		buffer_printf(&known, "%s%s", reader == readers ? "" : ", ", (*reader)->name);
+	}
+	return error_create(ERROR_USAGE, "unknown input format '%s'; choose from %s", name,
+			    buffer_string(&known));
+}

@@ -1,0 +1,39 @@
+// A trace format: its own folder, and one row in reader.c.
+#ifndef SYMFOLD_READ_READER_H
+#define SYMFOLD_READ_READER_H
+
+#include "base/input.h"
+#include "model/event.h"
+#include "model/trace.h"
+
+// How much of a stream a probe sees, unless the stream is shorter.
+enum { READER_HEAD_BYTES = 64 << 10 };
+
+struct reading {
+	// Unwrapped and unconsumed. There are several only for a reader with
+	// `same_recording`, and for a directory: `data` first, then each `data.N`.
+	struct input *const *inputs;
+	size_t input_count;
+	struct trace *trace;
+	struct event_sink *sink;
+	unsigned jobs; // threads that the reader may use; 0 is one for each CPU
+};
+
+struct reader {
+	const char *name; // for --input-format, and `format` in `info`
+	bool (*probe)(struct bytes head);
+	// Optional: whether two files, by their heads, are parts to be merged by time.
+	bool (*same_recording)(struct bytes head, struct bytes other_head);
+	// Fails only if nothing can be trusted. A cut or a damaged part is reported
+	// through the trace, and the rest is delivered. The caller adds the file's
+	// name to errors, and reports any input_fault(). Facts that consumers need
+	// for an event (architecture, host, identities) are set before it is delivered.
+	struct symfold_error *(*read)(const struct reading *reading);
+};
+
+// NULL if no format matches.
+const struct reader *reader_detect(struct bytes head);
+// An unknown name is ERROR_USAGE, with the known ones in its message.
+MUST_USE struct symfold_error *reader_find(const char *name, const struct reader **out);
+
+#endif

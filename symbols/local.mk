@@ -1,0 +1,4 @@
+core_sources += \
+	symbols/function_name.h \
+	symbols/source_frame.h \
+	symbols/symbolizer.h

@@ -1,0 +1,61 @@
+// From a trace's modules to their symbols: finds each module's file, gets its
+// index, and says why when there is none. One symbolizer serves all the traces
+// of a run, so a module that they share is loaded once. Not thread-safe.
+#ifndef SYMFOLD_SYMBOLS_SYMBOLIZER_H
+#define SYMFOLD_SYMBOLS_SYMBOLIZER_H
+
+#include "model/trace.h"
+#include "symbols/source_frame.h"
+
+// Zeroed options are the defaults, but for `fetch_percent`. Strings are borrowed.
+struct symbol_options {
+	VECTOR(const char *) symbol_paths;
+	VECTOR(const char *) sysroots;
+	const char *cache_directory;
+	double fetch_percent;
+	bool offline;
+	bool no_symbols;
+	bool retry_misses;
+	// For `fetch`: put in the cache all that the trace needs, with its manifest.
+	bool store;
+	unsigned jobs;
+};
+
+struct symbolizer;
+// One module's symbols. They live as long as the symbolizer.
+struct module_symbols;
+
+struct symbol_request {
+	uint32_t module;	 // id in the trace
+	const uint64_t *offsets; // all that will be looked up: sorted and distinct
+	size_t offset_count;
+	double stack_percent; // the share of the weight whose stacks pass through it
+
+	// The answer. Its strings live as long as the symbolizer.
+	const struct module_symbols *symbols; // or NULL
+	struct identity id;		      // the recorded one, or else that of the file used
+	const char *source;		      // the file used, or NULL
+	const char *reason;		      // if there are no symbols: why, in a short phrase
+	const char *advice;		      // what the user can do, or NULL
+	const char *const *tried;	      // each place looked in, with what was found there
+	size_t tried_count;
+	bool unverified;   // the trace has no identity to check the file against
+	bool exports_only; // names come from a PE's exports
+};
+
+MUST_USE struct symfold_error *symbolizer_create(const struct symbol_options *options,
+						 struct monitor *monitor, struct symbolizer **out);
+void symbolizer_destroy(struct symbolizer *symbolizer);
+DEFINE_SCOPED(symbolizer_destroy, struct symbolizer)
+
+// Answers every request, downloading and indexing in parallel. A missing or
+// damaged file is an answer, not an error.
+MUST_USE struct symfold_error *symbolizer_load(struct symbolizer *symbolizer,
+					       const struct trace *trace,
+					       struct symbol_request *requests, size_t count);
+
+// Replaces `frames` with those at one of the request's offsets; none if it has no name.
+MUST_USE struct symfold_error *module_symbols_lookup(const struct module_symbols *symbols,
+						     uint64_t offset, source_frames *frames);
+
+#endif

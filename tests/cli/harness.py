@@ -1,0 +1,94 @@
+"""Runs the built program as a user would, with a private cache and no symbol server."""
+
+import json
+import os
+import shutil
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BINARY = Path(os.environ.get("SYMFOLD_BINARY", ROOT / "build/symfold")).resolve()
+FIXTURES = ROOT / "tests/fixtures"
+PROGRAMS = ROOT / "tests/programs"
+# Sanitizers reserve terabytes of address space and cannot run under ptrace.
+SANITIZED = any(runtime in BINARY.read_bytes() for runtime in (b"__asan_init", b"__tsan_init"))
+
+
+class Symfold:
+    def __init__(self, scratch):
+        self.cache = scratch / "cache"
+        inherited = ("DEBUGINFOD_", "_NT_", "SYMFOLD_", "AWS_", "XDG_")
+        self.env = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith(inherited) and not name.lower().endswith("_proxy")
+        }
+        self.env |= {"SYMFOLD_CACHE": str(self.cache), "HOME": str(scratch / "home")}
+        # A sanitizer's finding must never look like a clean exit 1.
+        self.env |= {f"{name}SAN_OPTIONS": "exitcode=99" for name in ("A", "UB", "T")}
+
+    def command(self, *args):
+        return [str(BINARY), *map(str, args)]
+
+    def run(self, *args, stdin=b"", status=0, env=None, timeout=120, **options):
+        """Checks the exit status (None: any). Gives `stdout` as bytes and `stderr` as text."""
+        done = subprocess.run(
+            self.command(*args),
+            input=stdin.encode() if isinstance(stdin, str) else stdin,
+            capture_output=True,
+            env=self.env | (env or {}),
+            timeout=timeout,
+            **options,
+        )
+        done.stderr = done.stderr.decode()
+        assert status is None or done.returncode == status, done.stderr
+        return done
+
+    def text(self, *args, **options):
+        return self.run(*args, **options).stdout.decode()
+
+    def json(self, *args, **options):
+        return json.loads(self.text(*args, "--format", "json", **options))
+
+    def folded(self, *args, **options):
+        return parse_folded(self.text("folded", *args, **options))
+
+
+def parse_folded(text):
+    weights = Counter()
+    for line in filter(None, text.split("\n")):
+        stack, weight = line.rsplit(" ", 1)
+        weights[stack] += int(weight)
+    return weights
+
+
+def tool(name):
+    """The path of a program, looking also in the conda-forge prefixes under $SYMFOLD_TOOLS; or skips."""
+    prefixes = Path(os.environ.get("SYMFOLD_TOOLS", ROOT / "build/tools")).glob("*/bin")
+    path = shutil.which(name, path=os.pathsep.join([os.environ["PATH"], "/usr/sbin", *map(str, prefixes)]))
+    return path or pytest.skip(f"{name} is not installed")
+
+
+def corpus(name):
+    """A file of the public corpus, which is not part of this repository; or skips."""
+    path = Path(os.environ.get("SYMFOLD_CORPUS", ROOT.parent / "shared/corpus")) / name
+    return path if path.exists() else pytest.skip(f"the corpus has no {name}; set SYMFOLD_CORPUS")
+
+
+def check_call(*args, **options):
+    done = subprocess.run(list(map(str, args)), capture_output=True, text=True, errors="replace", **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def perf_record(output, *command, options=("-g",), event="cpu-clock", **run_options):
+    """Records one command that the test starts, or skips where perf may not."""
+    perf = [tool("perf"), "record", "-q", "--no-buildid-cache", "-e", event, "-o", output]
+    if subprocess.run([*map(str, perf), "true"], capture_output=True).returncode:
+        pytest.skip(f"perf may not record {event} here")
+    Path(output).unlink()
+    check_call(*perf, *options, "--", *command, **run_options)
+    return output
