@@ -24,6 +24,7 @@ struct symbol_options {
 struct symbolizer;
 // One module's symbols. They live as long as the symbolizer.
 struct module_symbols;
+struct symbol_index;
 
 struct symbol_request {
 	uint32_t module;	 // id in the trace
@@ -57,5 +58,34 @@ MUST_USE struct symfold_error *symbolizer_load(struct symbolizer *symbolizer,
 // Replaces `frames` with those at one of the request's offsets; none if it has no name.
 MUST_USE struct symfold_error *module_symbols_lookup(const struct module_symbols *symbols,
 						     uint64_t offset, source_frames *frames);
+
+// For unwinding, on first need and whatever `fetch_percent` says: an index with
+// the module's segment table and unwind rules, though perhaps no names. NULL if
+// its binary is nowhere to be had. It lives as long as the symbolizer.
+MUST_USE struct symfold_error *symbolizer_load_unwind_rules(struct symbolizer *symbolizer,
+							    const struct trace *trace,
+							    uint32_t module,
+							    const struct symbol_index **out);
+
+// A file that a recorded process wrote about itself: a perf map or a jitdump.
+struct side_file {
+	const char *path; // as the process knew it, such as "/tmp/perf-12.map"
+	uint32_t pid;
+	// Optional. Why a candidate is not this run's, as a constant; NULL if it may be.
+	const char *(*objection)(void *context, struct bytes content, int64_t modified_unix_ns);
+	void *context;
+
+	// The answer. It lives as long as the symbolizer.
+	struct bytes content;
+	const char *source; // NULL if none was found
+	const char *reason; // then, why
+};
+
+// Looks in the trace's manifest, under the sysroots, beside the trace and, if the
+// trace is this host's, in the process's container and at the path itself. With
+// the `store` option, what it finds goes into the cache and the manifest.
+MUST_USE struct symfold_error *symbolizer_find_side_file(struct symbolizer *symbolizer,
+							 const struct trace *trace,
+							 struct side_file *file);
 
 #endif
