@@ -1,0 +1,2 @@
+core_sources += \
+	symbols/breakpad/breakpad.h

@@ -1,0 +1,20 @@
+// Program databases: the symbols of native Windows code. Addresses are RVAs in
+// the image as it runs. Everything here is safe on any thread.
+#ifndef SYMFOLD_SYMBOLS_PDB_PDB_H
+#define SYMFOLD_SYMBOLS_PDB_PDB_H
+
+#include "model/identity.h"
+
+struct index_builder;
+
+// True for every kind of file that is called .pdb, including those for which
+// the other functions give ERROR_UNSUPPORTED with the kind's name.
+bool pdb_probe(struct bytes head);
+// The GUID and age. `out->name` is NULL, as a PDB does not record its own name.
+MUST_USE struct symfold_error *pdb_identity(struct bytes file, struct identity *out);
+// Adds what covers the `wanted` RVAs (sorted), reading only the modules that they
+// hit; or everything, if `wanted` is NULL.
+MUST_USE struct symfold_error *pdb_index(struct bytes file, const uint64_t *wanted,
+					 size_t wanted_count, struct index_builder *builder);
+
+#endif

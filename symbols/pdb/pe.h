@@ -1,0 +1,21 @@
+// Windows executables and libraries: which PDB they belong to, and their
+// exports as a last resort. Addresses are RVAs.
+#ifndef SYMFOLD_SYMBOLS_PDB_PE_H
+#define SYMFOLD_SYMBOLS_PDB_PE_H
+
+#include "model/identity.h"
+
+struct index_builder;
+
+struct pe_identity {
+	struct identity image; // its name is NULL
+	struct identity pdb;   // IDENTITY_NONE if there is none; its name borrows the file
+	const char *pdb_path;  // as the linker recorded it, or NULL; borrows the file
+};
+
+bool pe_probe(struct bytes head);
+MUST_USE struct symfold_error *pe_identity(struct bytes file, struct pe_identity *out);
+// Adds the exported functions. ERROR_NOT_FOUND if there are none.
+MUST_USE struct symfold_error *pe_index_exports(struct bytes file, struct index_builder *builder);
+
+#endif
