@@ -1,0 +1,54 @@
+// The store on disk. Files are immutable and appear whole, so any number of
+// threads and processes may share one cache without a lock.
+#ifndef SYMFOLD_CACHE_CACHE_H
+#define SYMFOLD_CACHE_CACHE_H
+
+#include "cache/entry.h"
+
+#define CACHE_FORMAT_VERSION 1
+// The file that holds the version, at the top of a cache or an exported archive.
+#define CACHE_FORMAT_FILE "symfold-cache-format"
+#define CACHE_FORMAT_LINE "symfold cache 1\n"
+
+struct cache;
+
+// NULL is $SYMFOLD_CACHE, else $XDG_CACHE_HOME/symfold, else ~/.cache/symfold. Nothing is
+// created before the first entry, and a missing or unreadable cache is just empty.
+// A cache of a newer version is ERROR_UNSUPPORTED.
+MUST_USE struct symfold_error *cache_open(const char *directory, struct cache **out);
+void cache_destroy(struct cache *cache);
+DEFINE_SCOPED(cache_destroy, struct cache)
+
+// Empty if there is no home directory to put it in.
+const char *cache_directory(const struct cache *cache);
+// Judges the content of a CACHE_FORMAT_FILE.
+MUST_USE struct symfold_error *cache_check_format(struct bytes text);
+
+// Whether the entry is there, with the size that it was stored with; if so, and `path` is not
+// NULL, that is replaced with the file's path. Counts as a use, for pruning.
+bool cache_find(const struct cache *cache, const struct cache_key *key, struct buffer *path);
+// The same, but also verifies the checksum, and removes an entry that fails it.
+// Release `content` with file_unmap().
+bool cache_read(const struct cache *cache, const struct cache_key *key, struct buffer *path,
+		struct bytes *content);
+
+// These store an entry, in place of any earlier one with its key, and replace `path` (which
+// may be NULL) with the stored file's. The caller has checked the identity. They fail on a
+// read-only or full disk, which most callers should survive.
+MUST_USE struct symfold_error *cache_add_bytes(const struct cache *cache,
+					       const struct cache_key *key, struct bytes content,
+					       struct buffer *path);
+// The whole of a regular file, whatever its offset.
+MUST_USE struct symfold_error *cache_add_fd(const struct cache *cache, const struct cache_key *key,
+					    int fd, struct buffer *path);
+// For an entry found damaged.
+void cache_remove(const struct cache *cache, const struct cache_key *key);
+// An unnamed file for work in progress: on the cache's disk if possible, else in $TMPDIR.
+MUST_USE struct symfold_error *cache_create_scratch(const struct cache *cache, int *fd_out);
+
+// Says whether a file is what `key` names: NULL if so, else an error that tells what it is
+// instead. `content` maps the whole of `fd`.
+typedef struct symfold_error *cache_check(void *context, const struct cache_key *key, int fd,
+					  struct bytes content);
+
+#endif

@@ -1,0 +1,64 @@
+// Gets symbol files by identity: from the cache, else from the places of the
+// symbol path (the options, then the environment), downloading in parallel.
+#ifndef SYMFOLD_CACHE_FINDER_H
+#define SYMFOLD_CACHE_FINDER_H
+
+#include "base/monitor.h"
+#include "cache/cache.h"
+#include "cache/server_options.h"
+
+// Everything is borrowed for the finder's life.
+struct finder_options {
+	const char *const *symbol_paths;
+	size_t symbol_path_count;
+	struct server_options servers;
+	bool offline;
+	bool retry_misses;
+};
+
+struct finder_request {
+	// For a build id, set `id.name` to the binary's base name if it is known:
+	// plain directories, and the SSQP and Breakpad keys, need it.
+	struct identity id;
+	// The symbol files that would do, best first, up to the first 0. Each is looked for
+	// everywhere before the next. Make two requests to get two files.
+	enum cache_kind kinds[3];
+	bool may_download;
+	// Judges every candidate, cached ones too. Called on any thread, but never on two at once.
+	cache_check *check;
+	void *context;
+
+	// The answer. Its strings live as long as the finder.
+	const char *path;     // the file to open, or NULL
+	const char *source;   // what to call it: `path`, unless that is a temporary file
+	enum cache_kind kind; // which of `kinds` it is
+	// Downloaded and unpacked files are stored; a plain local file is used where it lies.
+	bool in_cache;
+	// "PLACE: outcome", free of secrets.
+	const char *const *tried;
+	size_t tried_count;
+	// The first outcome that was worse than "not found", for a reason; or NULL.
+	const char *problem;
+	// A server was not asked, because of `offline` or `may_download`.
+	bool server_skipped;
+	// A server was not asked, because of a remembered miss.
+	bool miss_remembered;
+};
+
+struct finder;
+
+// Reads no file and opens no socket. A malformed symbol path in the options is ERROR_USAGE;
+// one in the environment is a warning.
+MUST_USE struct symfold_error *finder_create(const struct finder_options *options,
+					     const struct cache *cache, struct monitor *monitor,
+					     struct finder **out);
+void finder_destroy(struct finder *finder);
+DEFINE_SCOPED(finder_destroy, struct finder)
+
+// Whether the user named any server.
+bool finder_has_servers(const struct finder *finder);
+// Answers every request. A missing file or a failing server is an answer, not an error.
+MUST_USE struct symfold_error *finder_get(struct finder *finder, struct finder_request *requests,
+					  size_t count);
+
+#endif
