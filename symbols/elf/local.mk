@@ -1,0 +1,1 @@
+core_sources += symbols/elf/elf_probe.h

@@ -1,0 +1,32 @@
+// What an ELF file is and what it holds, told from its headers alone.
+#ifndef SYMFOLD_SYMBOLS_ELF_PROBE_H
+#define SYMFOLD_SYMBOLS_ELF_PROBE_H
+
+#include <limits.h>
+
+#include "symbols/index.h"
+
+struct elf_probe {
+	struct identity id; // IDENTITY_NONE without a build id
+	uint16_t machine;
+	bool relocatable; // an object file or a kernel module
+	bool has_code;	  // false for a separate debug file
+	bool has_dwarf;
+	enum index_richness richness;
+	struct segment_table segments;
+	// .gnu_debuglink: the debug file's name, or "", and elf_debuglink_crc() of it.
+	char debuglink[NAME_MAX + 1];
+	uint32_t debuglink_crc;
+	// .gnu_debugaltlink or .debug_sup: the dwz file's path, or "". It is absolute, or
+	// relative to this file's real directory. Only the first kind has a build id.
+	char alternate_path[PATH_MAX];
+	struct identity alternate_id;
+};
+
+bool elf_has_magic(struct bytes head);
+// ERROR_UNSUPPORTED if it is no ELF file. Errors give the cause; the caller adds the name.
+MUST_USE struct symfold_error *elf_probe_fd(int fd, struct elf_probe *out);
+MUST_USE struct symfold_error *elf_probe_bytes(struct bytes image, struct elf_probe *out);
+MUST_USE struct symfold_error *elf_debuglink_crc(int fd, uint32_t *out);
+
+#endif
