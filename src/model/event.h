@@ -20,6 +20,11 @@ enum event_kind {
 	EVENT_SWITCH,
 	EVENT_WAKEUP,
 	EVENT_MEMORY,
+	EVENT_COMPILE,
+	EVENT_ASSEMBLY,
+	EVENT_GC,
+	EVENT_ALLOCATION,
+	EVENT_HEAP,
 	// One for each record that `events_total` counts, with its type, thread and
 	// stack, in addition to any events of the kinds above that it gives.
 	EVENT_RECORD,
@@ -109,6 +114,11 @@ struct event {
 		struct switch_event context_switch;
 		struct wakeup_event wakeup;
 		struct memory_event memory;
+		struct compile_event compile;
+		struct assembly_event assembly;
+		struct gc_event gc;
+		struct allocation_event allocation;
+		struct heap_event heap;
 		struct record_event record;
 	};
 };

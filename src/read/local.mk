@@ -1,3 +1,5 @@
 core_sources += \
+	src/read/field_list.c \
+	src/read/field_list.h \
 	src/read/reader.c \
 	src/read/reader.h

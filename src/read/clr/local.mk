@@ -1,0 +1,2 @@
+core_sources += \
+	src/read/clr/clr.h
