@@ -3,9 +3,7 @@
 #ifndef SYMFOLD_SYMBOLS_BREAKPAD_BREAKPAD_H
 #define SYMFOLD_SYMBOLS_BREAKPAD_BREAKPAD_H
 
-#include "model/identity.h"
-
-struct index_builder;
+#include "symbols/index_builder.h"
 
 struct breakpad_module {
 	// A PDB identity for Windows, with no name. Otherwise a build id, which
@@ -18,8 +16,8 @@ bool breakpad_probe(struct bytes head);
 MUST_USE struct symfold_error *breakpad_module(struct bytes file, struct breakpad_module *out);
 // Use this instead of identity_equal(), since it allows for a cut build id.
 bool breakpad_matches(const struct breakpad_module *module, const struct identity *wanted);
-// Adds what covers the `wanted` addresses (sorted); or everything, if `wanted` is NULL.
-MUST_USE struct symfold_error *breakpad_index(struct bytes file, const uint64_t *wanted,
-					      size_t wanted_count, struct index_builder *builder);
+// Sets the richness and the warning of `info`, and nothing else.
+MUST_USE struct symfold_error *breakpad_index(struct bytes file, struct index_builder *builder,
+					      struct index_info *info);
 
 #endif

@@ -3,18 +3,16 @@
 #ifndef SYMFOLD_SYMBOLS_PDB_PDB_H
 #define SYMFOLD_SYMBOLS_PDB_PDB_H
 
-#include "model/identity.h"
-
-struct index_builder;
+#include "symbols/index_builder.h"
 
 // True for every kind of file that is called .pdb, including those for which
 // the other functions give ERROR_UNSUPPORTED with the kind's name.
 bool pdb_probe(struct bytes head);
 // The GUID and age. `out->name` is NULL, as a PDB does not record its own name.
 MUST_USE struct symfold_error *pdb_identity(struct bytes file, struct identity *out);
-// Adds what covers the `wanted` RVAs (sorted), reading only the modules that they
-// hit; or everything, if `wanted` is NULL.
-MUST_USE struct symfold_error *pdb_index(struct bytes file, const uint64_t *wanted,
-					 size_t wanted_count, struct index_builder *builder);
+// Reads only the modules that hold an address which `builder` wants. Sets the
+// richness and the warning of `info`, and nothing else.
+MUST_USE struct symfold_error *pdb_index(struct bytes file, struct index_builder *builder,
+					 struct index_info *info);
 
 #endif

@@ -3,9 +3,7 @@
 #ifndef SYMFOLD_SYMBOLS_PDB_PE_H
 #define SYMFOLD_SYMBOLS_PDB_PE_H
 
-#include "model/identity.h"
-
-struct index_builder;
+#include "symbols/index_builder.h"
 
 struct pe_identity {
 	struct identity image; // its name is NULL
@@ -15,7 +13,8 @@ struct pe_identity {
 
 bool pe_probe(struct bytes head);
 MUST_USE struct symfold_error *pe_identity(struct bytes file, struct pe_identity *out);
-// Adds the exported functions. ERROR_NOT_FOUND if there are none.
-MUST_USE struct symfold_error *pe_index_exports(struct bytes file, struct index_builder *builder);
+// Adds the exported functions and sets the richness of `info`. ERROR_NOT_FOUND if there are none.
+MUST_USE struct symfold_error *pe_index_exports(struct bytes file, struct index_builder *builder,
+						struct index_info *info);
 
 #endif
