@@ -37,7 +37,7 @@ struct symfold_error *module_symbols_lookup(const struct module_symbols *symbols
 
 struct symfold_error *symbolizer_load_unwind_rules(struct symbolizer *symbolizer,
 						   const struct trace *trace, uint32_t module,
-						   const struct symbol_index **out)
+						   const struct index **out)
 {
 	*out = NULL;
 	return NULL;

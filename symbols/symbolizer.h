@@ -4,6 +4,7 @@
 #ifndef SYMFOLD_SYMBOLS_SYMBOLIZER_H
 #define SYMFOLD_SYMBOLS_SYMBOLIZER_H
 
+#include "cache/server_options.h"
 #include "model/trace.h"
 #include "symbols/source_frame.h"
 
@@ -16,6 +17,7 @@ struct symbol_options {
 	bool offline;
 	bool no_symbols;
 	bool retry_misses;
+	struct server_options servers;
 	// For `fetch`: put in the cache all that the trace needs, with its manifest.
 	bool store;
 	unsigned jobs;
@@ -24,7 +26,7 @@ struct symbol_options {
 struct symbolizer;
 // One module's symbols. They live as long as the symbolizer.
 struct module_symbols;
-struct symbol_index;
+struct index;
 
 struct symbol_request {
 	uint32_t module;	 // id in the trace
@@ -65,7 +67,7 @@ MUST_USE struct symfold_error *module_symbols_lookup(const struct module_symbols
 MUST_USE struct symfold_error *symbolizer_load_unwind_rules(struct symbolizer *symbolizer,
 							    const struct trace *trace,
 							    uint32_t module,
-							    const struct symbol_index **out);
+							    const struct index **out);
 
 // A file that a recorded process wrote about itself: a perf map or a jitdump.
 struct side_file {

@@ -29,12 +29,13 @@ enum module_form {
 struct module {
 	enum module_kind kind;
 	enum module_form form;
-	const char *name;	  // "libc.so.6", "ntdll.dll", "[kernel.kallsyms]", "[jit]"
-	const char *path;	  // as recorded
-	struct identity id;	  // a build id or a PDB
-	struct identity image_id; // the PE itself
-	uint64_t inode;		  // 0 if not recorded
-	uint32_t pid;		  // FORM_ANONYMOUS and FORM_JIT_DUMP_FILE
+	const char *name;	   // "libc.so.6", "ntdll.dll", "[kernel.kallsyms]", "[jit]"
+	const char *path;	   // as recorded
+	struct identity id;	   // a build id or a PDB
+	struct identity image_id;  // the PE itself
+	uint64_t inode;		   // 0 if not recorded
+	uint64_t inode_generation; // likewise; tells apart files that had the same inode
+	uint32_t pid;		   // FORM_ANONYMOUS and FORM_JIT_DUMP_FILE
 	// The first mapping. It places a kernel module, and finds the executable
 	// segment when there is only a debug file.
 	uint64_t map_start, map_size, map_offset;
