@@ -41,7 +41,7 @@ enum gc_step {
 
 struct gc_event {
 	enum gc_step step;
-	uint32_t number, generation; // GC_STARTED and GC_ENDED
+	uint32_t number, generation; // GC_STARTED and GC_ENDED; NO_ID if unknown
 	const char *reason;	     // GC_TRIGGERED and GC_STARTED; lives as long as the trace
 	bool background;	     // GC_STARTED
 };
@@ -86,6 +86,7 @@ struct heap_event {
 	enum heap_root root;
 	// Objects and edges each come in batches, numbered from 0 in every snapshot.
 	uint32_t batch;
+	bool opens_batch;
 	uint32_t module;
 	uint64_t address, target, size, type, edge_count;
 	struct bytes name;

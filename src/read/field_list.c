@@ -1,6 +1,9 @@
 #include "read/field_list.h"
 
+#include <float.h>
 #include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
 
 void field_list_deinit(struct field_list *list)
 {
@@ -50,6 +53,12 @@ void field_list_add_text(struct field_list *list, const char *name, struct bytes
 	buffer_append(field_list_open(list, bytes_of_string(name), FIELD_TEXT), text);
 }
 
+void field_list_add_real(struct field_list *list, struct bytes name, struct bytes value)
+{
+	if (field_append_real(field_list_open(list, name, FIELD_TEXT), value) && !list->text.failed)
+		vector_last(&list->fields)->form = FIELD_NUMBER;
+}
+
 void field_list_add_payload(struct field_list *list, struct bytes payload)
 {
 	if (payload.size)
@@ -70,6 +79,30 @@ struct symfold_error *field_list_finish(struct field_list *list, struct record_e
 	out->fields = list->fields.items;
 	out->field_count = list->fields.count;
 	return NULL;
+}
+
+bool field_append_real(struct buffer *buffer, struct bytes value)
+{
+	bool single = value.size == sizeof(float);
+	union {
+		uint32_t bits32;
+		uint64_t bits64;
+		float real32;
+		double real64;
+	} raw;
+	if (single)
+		raw.bits32 = load_le32(value.data);
+	else
+		raw.bits64 = load_le64(value.data);
+	double real = single ? (double)raw.real32 : raw.real64;
+	char text[32];
+	for (int digits = single ? FLT_DIG : DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
+		snprintf(text, sizeof(text), "%.*g", digits, real);
+		if ((single ? (double)strtof(text, NULL) : strtod(text, NULL)) == real)
+			break;
+	}
+	buffer_append_string(buffer, text);
+	return isfinite(real);
 }
 
 void field_append_guid(struct buffer *buffer, const uint8_t *guid)

@@ -20,11 +20,16 @@ struct buffer *field_list_open(struct field_list *list, struct bytes name, int f
 void field_list_add_number(struct field_list *list, const char *name, uint64_t value);
 void field_list_add_address(struct field_list *list, const char *name, uint64_t value);
 void field_list_add_text(struct field_list *list, const char *name, struct bytes text);
+// A little-endian float or double, by its size.
+void field_list_add_real(struct field_list *list, struct bytes name, struct bytes value);
 // Bytes of unknown layout, as a field called "payload". Adds nothing if there are none.
 void field_list_add_payload(struct field_list *list, struct bytes payload);
 // Valid until the list is cleared, which it must be before it is used again.
 MUST_USE struct symfold_error *field_list_finish(struct field_list *list, struct record_event *out);
 
+// A little-endian float or double, in the fewest digits that give it back.
+// Returns false if it is infinite or not a number.
+bool field_append_real(struct buffer *buffer, struct bytes value);
 // The usual text of the 16 bytes of a Windows GUID.
 void field_append_guid(struct buffer *buffer, const uint8_t *guid);
 

@@ -1,0 +1,154 @@
+// Modules, assemblies and methods.
+#include "base/text.h"
+#include "read/clr/decoder.h"
+
+enum {
+	METHOD_DYNAMIC = 1 << 0,
+	METHOD_JITTED = 1 << 3,
+	METHOD_STUB = 1 << 4,
+	METHOD_TIER_SHIFT = 7,
+	// In both providers, the events from this id on have names.
+	FIRST_VERBOSE_METHOD_ID = 143,
+};
+
+struct symfold_error *clr_decode_module(struct clr_decoder *decoder,
+					const struct clr_record *record, struct cursor *cursor,
+					struct event *event)
+{
+	uint64_t id = cursor_le64(cursor);
+	cursor_skip(cursor, 16); // assembly id, flags, unused
+	struct bytes il_path = cursor_utf16_string(cursor);
+	struct bytes native_path = cursor_utf16_string(cursor);
+	if (cursor_failed(cursor))
+		return NULL;
+	struct bytes path;
+	TRY(clr_decoder_text(decoder, il_path, &path));
+	struct bytes file = text_base_name(path);
+	struct bytes name = bytes_without_suffix(file, ".dll");
+	if (name.size == file.size)
+		name = bytes_without_suffix(file, ".exe");
+	if (bytes_equal(il_path, native_path))
+		name = bytes_without_suffix(name, ".ni");
+	if (!name.size)
+		return NULL;
+	return managed_modules_describe(&decoder->modules, event->pid, id, name, path);
+}
+
+struct symfold_error *clr_decode_assembly_load(struct clr_decoder *decoder,
+					       const struct clr_record *record,
+					       struct cursor *cursor, struct event *event)
+{
+	// Assembly and domain ids, from version 1 on a binding id, and flags.
+	cursor_skip(cursor, record->version ? 28 : 20);
+	struct bytes name = cursor_utf16_string(cursor);
+	if (cursor_failed(cursor))
+		return NULL;
+	event->kind = EVENT_ASSEMBLY;
+	TRY(clr_decoder_text(decoder, name, &event->assembly.name));
+	return event_emit(decoder->sink, event);
+}
+
+static struct bytes from_first_parenthesis(struct bytes units)
+{
+	while (units.size && load_le16(units.data) != '(')
+		units = bytes_skip(units, 2);
+	return units;
+}
+
+// `Type.Name(arguments)`. A stub's type, "NULL", says nothing and is left out.
+static struct symfold_error *read_method_name(struct clr_decoder *decoder, struct cursor *cursor,
+					      struct bytes *out)
+{
+	struct bytes type = cursor_utf16_string(cursor);
+	struct bytes name = cursor_utf16_string(cursor);
+	struct bytes signature = cursor_utf16_string(cursor);
+	struct buffer *text = &decoder->text;
+	buffer_clear(text);
+	if (type.size && !bytes_equal(type, BYTES_LITERAL("N\0U\0L\0L\0"))) {
+		text_append_utf16(text, type);
+		buffer_append_char(text, '.');
+	}
+	text_append_utf16(text, name);
+	text_append_utf16(text, from_first_parenthesis(signature));
+	*out = buffer_bytes(text);
+	return buffer_check(text);
+}
+
+struct symfold_error *clr_decode_jitting_started(struct clr_decoder *decoder,
+						 const struct clr_record *record,
+						 struct cursor *cursor, struct event *event)
+{
+	struct compile_event compile = {0};
+	compile.method_id = cursor_le64(cursor);
+	uint64_t module_id = cursor_le64(cursor);
+	compile.token = cursor_le32(cursor);
+	compile.il_bytes = cursor_le32(cursor);
+	TRY(read_method_name(decoder, cursor, &compile.name));
+	if (cursor_failed(cursor))
+		return NULL;
+	TRY(managed_modules_use(&decoder->modules, event->pid, module_id, MODULE_JIT,
+				&compile.module));
+	event->kind = EVENT_COMPILE;
+	event->action = ACTION_START;
+	event->compile = compile;
+	return event_emit(decoder->sink, event);
+}
+
+static struct symfold_error *decode_method(struct clr_decoder *decoder,
+					   const struct clr_record *record, struct cursor *cursor,
+					   struct event *event, enum event_action action)
+{
+	struct compile_event compile = {0};
+	compile.method_id = cursor_le64(cursor);
+	uint64_t module_id = cursor_le64(cursor);
+	uint64_t start = cursor_le64(cursor);
+	compile.native_bytes = cursor_le32(cursor);
+	compile.token = cursor_le32(cursor);
+	uint32_t flags = cursor_le32(cursor);
+	if (record->id >= FIRST_VERBOSE_METHOD_ID)
+		TRY(read_method_name(decoder, cursor, &compile.name));
+	if (cursor_failed(cursor))
+		return NULL;
+	compile.jitted = flags & METHOD_JITTED;
+	compile.tier = compile.jitted ? (flags >> METHOD_TIER_SHIFT) % COMPILE_TIER_COUNT : 0;
+	bool made_at_run_time = flags & (METHOD_DYNAMIC | METHOD_JITTED | METHOD_STUB);
+	TRY(managed_modules_use(&decoder->modules, event->pid, module_id,
+				made_at_run_time ? MODULE_JIT : MODULE_PREJIT, &compile.module));
+
+	if (compile.native_bytes && compile.native_bytes <= UINT64_MAX - start) {
+		event->kind = EVENT_METHOD;
+		event->action = action;
+		event->method = (struct method_event){.start = start,
+						      .size = compile.native_bytes,
+						      .name = compile.name,
+						      .module = compile.module};
+		TRY(event_emit(decoder->sink, event));
+	}
+	if (action != ACTION_START)
+		return NULL;
+	event->kind = EVENT_COMPILE;
+	event->action = ACTION_END;
+	event->compile = compile;
+	return event_emit(decoder->sink, event);
+}
+
+struct symfold_error *clr_decode_method_load(struct clr_decoder *decoder,
+					     const struct clr_record *record, struct cursor *cursor,
+					     struct event *event)
+{
+	return decode_method(decoder, record, cursor, event, ACTION_START);
+}
+
+struct symfold_error *clr_decode_method_unload(struct clr_decoder *decoder,
+					       const struct clr_record *record,
+					       struct cursor *cursor, struct event *event)
+{
+	return decode_method(decoder, record, cursor, event, ACTION_END);
+}
+
+struct symfold_error *clr_decode_method_rundown(struct clr_decoder *decoder,
+						const struct clr_record *record,
+						struct cursor *cursor, struct event *event)
+{
+	return decode_method(decoder, record, cursor, event, ACTION_RUNDOWN);
+}
