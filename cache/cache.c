@@ -1,0 +1,290 @@
+#include "cache/cache.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "cache/disk.h"
+
+// A use is recorded at most this often, to spare the disk.
+enum { USE_RESOLUTION_SECONDS = 60 };
+
+struct cache {
+	struct buffer directory, format_path;
+};
+
+// The files that carry one key: usually one, but racing writers can leave more.
+struct versions {
+	struct buffer folder; // ends in a slash
+	struct listing files;
+};
+
+static const char *variable(const char *name)
+{
+	const char *value = getenv(name);
+	return value && *value ? value : NULL;
+}
+
+struct symfold_error *cache_check_format(struct bytes text)
+{
+	static const char prefix[] = "symfold cache ";
+	struct bytes line = text_split(&text, '\n');
+	uint64_t version;
+	if (!bytes_starts_with(line, prefix) ||
+	    !text_parse_decimal(text_trim(bytes_skip(line, strlen(prefix))), &version) || !version)
+		return error_create(ERROR_DAMAGED,
+				    "its file " CACHE_FORMAT_FILE " names no version");
+	if (version > CACHE_FORMAT_VERSION)
+		return error_create(ERROR_UNSUPPORTED,
+				    "its format, version %" PRIu64 ", is newer than this symfold's "
+				    "version %d; upgrade symfold",
+				    version, CACHE_FORMAT_VERSION);
+	return NULL;
+}
+
+// An empty file is what a power cut leaves, and counts as a missing one.
+static bool read_format(const struct cache *cache, struct bytes *out)
+{
+	SCOPED(error_destroy)
+	struct symfold_error *err = file_map_path(buffer_string(&cache->format_path), out);
+	return !err && out->size;
+}
+
+struct symfold_error *cache_open(const char *directory, struct cache **out)
+{
+	SCOPED(cache_destroy) struct cache *cache = NULL;
+	TRY(ALLOCATE(cache, 1));
+	struct buffer *root = &cache->directory;
+	const char *named = directory && *directory ? directory : variable("SYMFOLD_CACHE");
+	const char *caches = variable("XDG_CACHE_HOME"), *home = variable("HOME");
+	if (named)
+		buffer_append_string(root, named);
+	else if (caches && *caches == '/')
+		buffer_printf(root, "%s/symfold", caches);
+	else if (home)
+		buffer_printf(root, "%s/.cache/symfold", home);
+	while (buffer_size(root) > 1 && bytes_ends_with(buffer_bytes(root), "/"))
+		buffer_truncate(root, buffer_size(root) - 1);
+	TRY(buffer_check(root));
+	if (buffer_size(root))
+		buffer_printf(&cache->format_path, "%s/" CACHE_FORMAT_FILE, buffer_string(root));
+	TRY(buffer_check(&cache->format_path));
+
+	SCOPED_VALUE(file_unmap) struct bytes format = {0};
+	struct symfold_error *err = read_format(cache, &format) ? cache_check_format(format) : NULL;
+	if (err)
+		return error_wrap(err, "cannot use the cache %s (--cache names another)",
+				  buffer_string(root));
+	*out = TAKE(cache);
+	return NULL;
+}
+
+void cache_destroy(struct cache *cache)
+{
+	if (!cache)
+		return;
+	buffer_deinit(&cache->directory);
+	buffer_deinit(&cache->format_path);
+	free(cache);
+}
+
+const char *cache_directory(const struct cache *cache)
+{
+	return buffer_string(&cache->directory);
+}
+
+static void versions_deinit(struct versions *versions)
+{
+	buffer_deinit(&versions->folder);
+	listing_deinit(&versions->files);
+}
+
+// A link in place of one of our folders could lead anywhere.
+static bool is_link(struct buffer *folder, size_t length)
+{
+	struct stat status;
+	char *end = &folder->text.items[length], saved = *end;
+	*end = '\0';
+	bool link = !lstat(buffer_string(folder), &status) && S_ISLNK(status.st_mode);
+	*end = saved;
+	return link;
+}
+
+static struct symfold_error *list_versions(const struct cache *cache, const struct cache_key *key,
+					   struct versions *out)
+{
+	size_t root_size = buffer_size(&cache->directory) + 1;
+	if (root_size == 1)
+		return error_create(ERROR_NOT_FOUND, "HOME is not set; name a cache with --cache");
+	struct buffer *folder = &out->folder;
+	buffer_printf(folder, "%s/", cache_directory(cache));
+	if (!cache_key_append_folder(folder, key))
+		return error_create(ERROR_UNSUPPORTED, "it has no usable identity or name");
+	TRY(buffer_check(folder));
+	struct bytes inside = bytes_skip(buffer_bytes(folder), root_size);
+	if (is_link(folder, root_size + bytes_find(inside, '/')) ||
+	    is_link(folder, buffer_size(folder)))
+		return error_create(ERROR_DAMAGED, "%s leads through a symbolic link",
+				    buffer_string(folder));
+	buffer_append_char(folder, '/');
+
+	SCOPED_VALUE(buffer_deinit) struct buffer prefix = {0};
+	cache_key_append_prefix(&prefix, key);
+	TRY(buffer_check(&prefix) ?: buffer_check(folder));
+	TRY(disk_list(buffer_string(folder), &out->files));
+	size_t kept = 0;
+	VECTOR_FOR_EACH(name, &out->files.names) {
+		if (bytes_starts_with(bytes_of_string(*name), buffer_string(&prefix)))
+			out->files.names.items[kept++] = *name;
+	}
+	out->files.names.count = kept;
+	return NULL;
+}
+
+// False for a file that is not ours.
+static bool describe(const struct cache *cache, const struct versions *versions, const char *name,
+		     struct buffer *path, struct cache_entry *out)
+{
+	buffer_clear(path);
+	buffer_printf(path, "%s%s", buffer_string(&versions->folder), name);
+	return !path->failed &&
+	       cache_entry_parse(bytes_skip(buffer_bytes(path), buffer_size(&cache->directory) + 1),
+				 out);
+}
+
+static void remove_versions(const struct cache *cache, const struct versions *versions,
+			    const char *spared_path)
+{
+	SCOPED_VALUE(buffer_deinit) struct buffer path = {0};
+	struct cache_entry entry;
+	VECTOR_FOR_EACH(name, &versions->files.names) {
+		if (describe(cache, versions, *name, &path, &entry) &&
+		    strcmp(buffer_string(&path), spared_path))
+			unlink(buffer_string(&path));
+	}
+}
+
+// A folder's modification time is when its module or trace was last wanted.
+static void record_use(const char *folder)
+{
+	struct stat status;
+	if (!stat(folder, &status) && status.st_mtime < time(NULL) - USE_RESOLUTION_SECONDS)
+		utimensat(AT_FDCWD, folder, NULL, 0);
+}
+
+static bool find_newest(const struct cache *cache, const struct cache_key *key, struct buffer *path,
+			struct cache_entry *out)
+{
+	SCOPED_VALUE(versions_deinit) struct versions versions = {0};
+	SCOPED(error_destroy) struct symfold_error *err = list_versions(cache, key, &versions);
+	if (err)
+		return false;
+	const char *newest = NULL;
+	struct timespec newest_time = {0};
+	VECTOR_FOR_EACH(name, &versions.files.names) {
+		struct stat status;
+		if (!describe(cache, &versions, *name, path, out) ||
+		    lstat(buffer_string(path), &status) || !S_ISREG(status.st_mode) ||
+		    (uint64_t)status.st_size != out->size)
+			continue;
+		if (!newest ||
+		    (COMPARE(status.st_mtim.tv_sec, newest_time.tv_sec)
+			     ?: COMPARE(status.st_mtim.tv_nsec, newest_time.tv_nsec)) > 0) {
+			newest = *name;
+			newest_time = status.st_mtim;
+		}
+	}
+	if (!newest)
+		return false;
+	record_use(buffer_string(&versions.folder));
+	return describe(cache, &versions, newest, path, out);
+}
+
+// Replaces `path`, which may be NULL.
+static bool give_path(const struct buffer *found, struct buffer *path)
+{
+	if (!path)
+		return true;
+	buffer_clear(path);
+	buffer_append(path, buffer_bytes(found));
+	return !path->failed;
+}
+
+bool cache_find(const struct cache *cache, const struct cache_key *key, struct buffer *path)
+{
+	SCOPED_VALUE(buffer_deinit) struct buffer found = {0};
+	struct cache_entry entry;
+	return find_newest(cache, key, &found, &entry) && give_path(&found, path);
+}
+
+bool cache_read(const struct cache *cache, const struct cache_key *key, struct buffer *path,
+		struct bytes *content)
+{
+	SCOPED_VALUE(buffer_deinit) struct buffer found = {0};
+	struct cache_entry entry;
+	if (!find_newest(cache, key, &found, &entry))
+		return false;
+	SCOPED(error_destroy)
+	struct symfold_error *err = file_map_path(buffer_string(&found), content);
+	if (err)
+		return false;
+	err = cache_entry_check(&entry, *content);
+	if (error_is(err, ERROR_DAMAGED))
+		unlink(buffer_string(&found));
+	if (!err && give_path(&found, path))
+		return true;
+	file_unmap(content);
+	return false;
+}
+
+static struct symfold_error *add(const struct cache *cache, const struct cache_key *key,
+				 struct bytes content, struct buffer *path)
+{
+	// Only what was there beforehand is removed, so two writers cannot undo each other.
+	SCOPED_VALUE(versions_deinit) struct versions earlier = {0};
+	TRY(list_versions(cache, key, &earlier));
+	SCOPED_VALUE(file_unmap) struct bytes format = {0};
+	TRY(read_format(cache, &format) ? cache_check_format(format)
+					: disk_write(buffer_string(&cache->format_path),
+						     BYTES_LITERAL(CACHE_FORMAT_LINE)));
+
+	SCOPED_VALUE(buffer_deinit) struct buffer stored = {0};
+	buffer_append(&stored, buffer_bytes(&earlier.folder));
+	cache_key_append_file(&stored, key, content.size, hash_bytes128(content, 0));
+	TRY(buffer_check(&stored));
+	TRY(disk_write(buffer_string(&stored), content));
+	remove_versions(cache, &earlier, buffer_string(&stored));
+	return give_path(&stored, path) ? NULL : error_no_memory();
+}
+
+struct symfold_error *cache_add_bytes(const struct cache *cache, const struct cache_key *key,
+				      struct bytes content, struct buffer *path)
+{
+	struct symfold_error *err = add(cache, key, content, path);
+	return err ? error_wrap(err, "adding to the cache %s", cache_directory(cache)) : NULL;
+}
+
+struct symfold_error *cache_add_fd(const struct cache *cache, const struct cache_key *key, int fd,
+				   struct buffer *path)
+{
+	SCOPED_VALUE(file_unmap) struct bytes content = {0};
+	TRY(file_map(fd, &content));
+	return cache_add_bytes(cache, key, content, path);
+}
+
+void cache_remove(const struct cache *cache, const struct cache_key *key)
+{
+	SCOPED_VALUE(versions_deinit) struct versions versions = {0};
+	SCOPED(error_destroy) struct symfold_error *err = list_versions(cache, key, &versions);
+	if (!err)
+		remove_versions(cache, &versions, "");
+}
+
+struct symfold_error *cache_create_scratch(const struct cache *cache, int *fd_out)
+{
+	*fd_out = open(cache_directory(cache), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+	return *fd_out < 0 ? file_create_temporary(fd_out) : NULL;
+}

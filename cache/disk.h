@@ -1,0 +1,20 @@
+// Directories and whole files, for the cache and for stores on disk.
+#ifndef SYMFOLD_CACHE_DISK_H
+#define SYMFOLD_CACHE_DISK_H
+
+#include "base/arena.h"
+#include "base/vector.h"
+
+struct listing {
+	VECTOR(const char *) names;
+	struct arena arena;
+};
+
+void listing_deinit(struct listing *listing);
+// The names in a directory, in byte order and without `.` and `..`. None if it is missing.
+MUST_USE struct symfold_error *disk_list(const char *directory, struct listing *out);
+// Creates the directories above `path`, then the file, which appears whole or not at all.
+// It replaces a symbolic link instead of following it.
+MUST_USE struct symfold_error *disk_write(const char *path, struct bytes content);
+
+#endif
