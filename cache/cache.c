@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cache/disk.h"
+#include "cache/environment.h"
 
 // A use is recorded at most this often, to spare the disk.
 enum { USE_RESOLUTION_SECONDS = 60 };
@@ -21,12 +22,6 @@ struct versions {
 	struct buffer folder; // ends in a slash
 	struct listing files;
 };
-
-static const char *variable(const char *name)
-{
-	const char *value = getenv(name);
-	return value && *value ? value : NULL;
-}
 
 struct symfold_error *cache_check_format(struct bytes text)
 {
@@ -58,14 +53,11 @@ struct symfold_error *cache_open(const char *directory, struct cache **out)
 	SCOPED(cache_destroy) struct cache *cache = NULL;
 	TRY(ALLOCATE(cache, 1));
 	struct buffer *root = &cache->directory;
-	const char *named = directory && *directory ? directory : variable("SYMFOLD_CACHE");
-	const char *caches = variable("XDG_CACHE_HOME"), *home = variable("HOME");
+	const char *named = directory && *directory ? directory : environment_get("SYMFOLD_CACHE");
 	if (named)
 		buffer_append_string(root, named);
-	else if (caches && *caches == '/')
-		buffer_printf(root, "%s/symfold", caches);
-	else if (home)
-		buffer_printf(root, "%s/.cache/symfold", home);
+	else
+		environment_user_path("XDG_CACHE_HOME", ".cache", "symfold", root);
 	while (buffer_size(root) > 1 && bytes_ends_with(buffer_bytes(root), "/"))
 		buffer_truncate(root, buffer_size(root) - 1);
 	TRY(buffer_check(root));

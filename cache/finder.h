@@ -47,7 +47,7 @@ struct finder_request {
 
 struct finder;
 
-// Reads no file and opens no socket. A malformed symbol path in the options is ERROR_USAGE;
+// Opens no socket. A malformed symbol path in the options is ERROR_USAGE;
 // one in the environment is a warning.
 MUST_USE struct symfold_error *finder_create(const struct finder_options *options,
 					     const struct cache *cache, struct monitor *monitor,

@@ -5,9 +5,27 @@ core_sources += \
 	cache/cache.h \
 	cache/disk.c \
 	cache/disk.h \
+	cache/endpoint.c \
+	cache/endpoint.h \
 	cache/entry.c \
 	cache/entry.h \
+	cache/environment.h \
+	cache/finder.c \
 	cache/finder.h \
+	cache/http.c \
+	cache/http.h \
+	cache/miss.c \
+	cache/miss.h \
 	cache/name.c \
 	cache/name.h \
-	cache/server_options.h
+	cache/s3.c \
+	cache/s3.h \
+	cache/search.c \
+	cache/search.h \
+	cache/server.c \
+	cache/server.h \
+	cache/server_options.h \
+	cache/store_key.c \
+	cache/store_key.h \
+	cache/symbol_path.c \
+	cache/symbol_path.h

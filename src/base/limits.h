@@ -14,5 +14,8 @@
 // Past the floor, unpacked data may be at most this many times its packed size.
 #define LIMIT_EXPANSION_RATIO 10000
 #define LIMIT_EXPANSION_FLOOR_BYTES (UINT64_C(256) << 20)
+// One downloaded file, unless --max-download says otherwise.
+#define LIMIT_DOWNLOAD_BYTES (UINT64_C(16) << 30)
+#define LIMIT_REDIRECTS 10
 
 #endif

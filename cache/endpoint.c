@@ -1,0 +1,166 @@
+#include "cache/endpoint.h"
+
+#include "base/file.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "cache/environment.h"
+#include "cache/name.h"
+#include "cache/s3.h"
+
+enum {
+	DEFAULT_STALL_SECONDS = 30,
+	// A debuginfod may have to unpack a package before it can answer.
+	DEFAULT_DEBUGINFOD_STALL_SECONDS = 90,
+	DEFAULT_DOWNLOAD_SECONDS = 3600,
+	DEFAULT_RETRIES = 2,
+	MOST_RETRIES = 10,
+};
+
+void endpoint_deinit(struct endpoint *endpoint)
+{
+	vector_deinit(&endpoint->headers);
+	arena_deinit(&endpoint->arena);
+}
+
+struct symfold_error *endpoint_add_header(struct endpoint *endpoint, const char *prefix,
+					  struct bytes value)
+{
+	const char *header;
+	TRY(arena_printf(&endpoint->arena, &header, "%s%.*s", prefix, BYTES_FORMAT(value)));
+	size_t name_size = strcspn(header, ": \t");
+	if (!name_size || header[name_size] != ':' || strpbrk(header, "\r\n"))
+		return error_create(ERROR_USAGE, "a header must be one line, `Name: value`");
+	return vector_push(&endpoint->headers, header);
+}
+
+static struct symfold_error *set_login(struct endpoint *endpoint, struct bytes login)
+{
+	TRY(arena_copy(&endpoint->arena, text_split(&login, ':'), &endpoint->user));
+	return arena_copy(&endpoint->arena, login, &endpoint->password);
+}
+
+// A prefix ends at a slash, so that `https://a.example` does not cover `https://a.example.net`.
+static bool covers(struct bytes prefix, const char *location)
+{
+	prefix = bytes_without_suffix(prefix, "/");
+	return bytes_equal_ignoring_case(bytes_head(bytes_of_string(location), prefix.size),
+					 prefix) &&
+	       (!location[prefix.size] || location[prefix.size] == '/');
+}
+
+static struct bytes next_word(struct bytes *line)
+{
+	size_t size = MIN_OF(bytes_find(*line, ' '), bytes_find(*line, '\t'));
+	struct bytes word = bytes_head(*line, size);
+	*line = text_trim(bytes_skip(*line, size));
+	return word;
+}
+
+// `URL basic USER:PASSWORD`, `URL bearer TOKEN` or `URL header NAME: VALUE`.
+static struct symfold_error *apply_credential(struct endpoint *endpoint, struct bytes line)
+{
+	struct bytes prefix = next_word(&line);
+	struct bytes method = next_word(&line);
+	bool basic = bytes_is(method, "basic"), bearer = bytes_is(method, "bearer");
+	size_t slashes = bytes_find(prefix, '/');
+	if (!line.size || slashes + 2 >= prefix.size ||
+	    !(basic || bearer || bytes_is(method, "header")))
+		return error_create(
+			ERROR_USAGE,
+			"expected a URL, then basic, bearer or header, then the secret");
+	if (!covers(prefix, endpoint->url))
+		return NULL;
+	if (basic)
+		return endpoint->user ? NULL : set_login(endpoint, line);
+	return endpoint_add_header(endpoint, bearer ? "Authorization: Bearer " : "", line);
+}
+
+static struct symfold_error *apply_header(struct endpoint *endpoint, struct bytes line)
+{
+	return endpoint_add_header(endpoint, "", line);
+}
+
+static struct symfold_error *apply_lines(struct endpoint *endpoint, const char *path,
+					 struct symfold_error *(*apply)(struct endpoint *,
+									struct bytes))
+{
+	SCOPED_VALUE(file_unmap) struct bytes content = {0};
+	struct symfold_error *err = file_map_path(path, &content);
+	if (err)
+		return error_wrap(err, "reading %s", path);
+	struct bytes rest = content;
+	for (size_t number = 1; rest.size; number++) {
+		struct bytes line = text_trim(text_split(&rest, '\n'));
+		if (line.size && !bytes_starts_with(line, "#") && (err = apply(endpoint, line)))
+			return error_wrap(err, "%s, line %zu", path, number);
+	}
+	return NULL;
+}
+
+static struct symfold_error *read_credentials(struct endpoint *endpoint, const struct place *place,
+					      const char *named_file)
+{
+	SCOPED_VALUE(buffer_deinit) struct buffer text = {0};
+	if (place->user_info) {
+		name_append_decoded(&text, bytes_of_string(place->user_info));
+		TRY(buffer_check(&text) ?: set_login(endpoint, buffer_bytes(&text)));
+	}
+	const char *path = named_file ?: environment_get("SYMFOLD_CREDENTIALS");
+	if (!path &&
+	    environment_user_path("XDG_CONFIG_HOME", ".config", "symfold/credentials", &text) &&
+	    !access(buffer_string(&text), F_OK))
+		path = buffer_string(&text);
+	return path ? apply_lines(endpoint, path, apply_credential) : NULL;
+}
+
+// A negative value reads as 0.
+static bool read_number(const char *variable, uint64_t *out)
+{
+	struct bytes text = text_trim(bytes_of_string(getenv(variable)));
+	*out = 0;
+	return bytes_starts_with(text, "-") || text_parse_decimal(text, out);
+}
+
+static struct symfold_error *read_debuginfod_variables(struct endpoint *endpoint)
+{
+	uint64_t value;
+	endpoint->stall_seconds = DEFAULT_DEBUGINFOD_STALL_SECONDS;
+	if (read_number("DEBUGINFOD_TIMEOUT", &value))
+		endpoint->stall_seconds = value ? (unsigned)MIN_OF(value, UINT32_MAX) : UINT32_MAX;
+	if (read_number("DEBUGINFOD_MAXTIME", &value) && value)
+		endpoint->most_seconds = (unsigned)MIN_OF(value, UINT32_MAX);
+	if (read_number("DEBUGINFOD_MAXSIZE", &value) && value)
+		endpoint->most_bytes = value;
+	if (read_number("DEBUGINFOD_RETRY_LIMIT", &value))
+		endpoint->retries = (unsigned)MIN_OF(value, MOST_RETRIES);
+	endpoint->verbose = environment_get("DEBUGINFOD_VERBOSE");
+	const char *headers = environment_get("DEBUGINFOD_HEADERS_FILE");
+	return headers ? apply_lines(endpoint, headers, apply_header) : NULL;
+}
+
+struct symfold_error *endpoint_init(const struct place *place, const struct server_options *options,
+				    struct endpoint *out)
+{
+	*out = (struct endpoint){
+		.url = place->location,
+		.query = place->query,
+		.ca_file = environment_get("CURL_CA_BUNDLE") ?: environment_get("SSL_CERT_FILE"),
+		.ca_directory = environment_get("SSL_CERT_DIR"),
+		.most_bytes = LIMIT_DOWNLOAD_BYTES,
+		.stall_seconds = DEFAULT_STALL_SECONDS,
+		.most_seconds = DEFAULT_DOWNLOAD_SECONDS,
+		.retries = DEFAULT_RETRIES,
+	};
+	bool debuginfod = place->layouts == LAYOUT_DEBUGINFOD;
+	if (debuginfod)
+		TRY(read_debuginfod_variables(out));
+	TRY(place->transport == TRANSPORT_S3
+		    ? s3_configure(place->location, out)
+		    : read_credentials(out, place, options->credentials_file));
+
+	out->ca_file = options->ca_file ?: out->ca_file;
+	out->most_bytes = options->download_bytes ?: out->most_bytes;
+	out->stall_seconds = options->stall_seconds ?: out->stall_seconds;
+	out->most_seconds = options->download_seconds ?: out->most_seconds;
+	return NULL;
+}

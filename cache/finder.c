@@ -1,0 +1,164 @@
+#include "cache/finder.h"
+
+#include <time.h>
+
+#include "base/workers.h"
+#include "cache/search.h"
+
+enum { PARALLEL_DOWNLOADS = 8, PROGRESS_INTERVAL_NS = 100 * 1000 * 1000 };
+
+struct finder {
+	struct search_scope scope;
+	struct server_options server_options;
+	struct monitor *monitor;
+	struct http_client *client;	// NULL if no server may be asked
+	VECTOR(struct search) searches; // all so far, since they hold the answers
+	bool warned_of_cache;
+};
+
+struct batch {
+	struct search *searches;
+	size_t count;
+	const struct monitor *monitor;
+};
+
+static struct symfold_error *create_servers(struct finder *finder)
+{
+	struct search_scope *scope = &finder->scope;
+	TRY(http_client_create(finder->monitor, &finder->client));
+	for (size_t i = 0; i < scope->path.places.count; i++) {
+		const struct place *place = &scope->path.places.items[i];
+		if (place_is_remote(place))
+			TRY(server_create(place, &finder->server_options, finder->client,
+					  finder->monitor, &scope->servers[i]));
+	}
+	return NULL;
+}
+
+struct symfold_error *finder_create(const struct finder_options *options, const struct cache *cache,
+				    struct monitor *monitor, struct finder **out)
+{
+	SCOPED(finder_destroy) struct finder *finder = NULL;
+	TRY(ALLOCATE(finder, 1));
+	*finder = (struct finder){
+		.scope = {cache, .retry_misses = options->retry_misses,
+			  .check_lock = PTHREAD_MUTEX_INITIALIZER},
+		.server_options = options->servers,
+		.monitor = monitor,
+	};
+	struct symbol_path *path = &finder->scope.path;
+	for (size_t i = 0; i < options->symbol_path_count; i++) {
+		struct symfold_error *err =
+			symbol_path_append(path, bytes_of_string(options->symbol_paths[i]));
+		if (err)
+			return error_wrap(err, "the symbol path is malformed");
+	}
+	TRY(symbol_path_append_environment(path, monitor));
+	TRY(ALLOCATE(finder->scope.servers, path->places.count));
+	if (!options->offline && finder_has_servers(finder))
+		TRY(create_servers(finder));
+	*out = TAKE(finder);
+	return NULL;
+}
+
+void finder_destroy(struct finder *finder)
+{
+	if (!finder)
+		return;
+	VECTOR_FOR_EACH(search, &finder->searches)
+		search_deinit(search);
+	vector_deinit(&finder->searches);
+	for (size_t i = 0; finder->scope.servers && i < finder->scope.path.places.count; i++)
+		server_destroy(finder->scope.servers[i]);
+	free(finder->scope.servers);
+	symbol_path_deinit(&finder->scope.path);
+	http_client_destroy(finder->client);
+	free(finder);
+}
+
+bool finder_has_servers(const struct finder *finder)
+{
+	VECTOR_FOR_EACH(place, &finder->scope.path.places) {
+		if (place_is_remote(place))
+			return true;
+	}
+	return false;
+}
+
+static struct symfold_error *search_task(void *context, size_t index)
+{
+	struct batch *batch = context;
+	return monitor_check(batch->monitor) ?: search_run(&batch->searches[index]);
+}
+
+static void *run_in_parallel(void *context)
+{
+	struct batch *batch = context;
+	return workers_run(PARALLEL_DOWNLOADS, batch->count, search_task, batch);
+}
+
+// Only the caller's thread may report progress, so it does nothing else.
+static struct symfold_error *run_with_progress(struct finder *finder, struct batch *batch)
+{
+	pthread_t thread;
+	if (pthread_create(&thread, NULL, run_in_parallel, batch))
+		return run_in_parallel(batch);
+	uint64_t before = http_client_received(finder->client);
+	for (;;) {
+		struct timespec until;
+		clock_gettime(CLOCK_REALTIME, &until);
+		until.tv_nsec += PROGRESS_INTERVAL_NS;
+		until.tv_sec += until.tv_nsec / 1000000000;
+		until.tv_nsec %= 1000000000;
+		void *err;
+		if (!pthread_timedjoin_np(thread, &err, &until))
+			return err;
+		// The searches notice a cancellation themselves.
+		error_destroy(monitor_progress(finder->monitor, "downloading symbols",
+					       http_client_received(finder->client) - before, 0));
+	}
+}
+
+static void pass_on_messages(struct finder *finder, const struct batch *batch)
+{
+	for (const struct search *search = batch->searches; search < batch->searches + batch->count;
+	     search++) {
+		VECTOR_FOR_EACH(note, &search->notes)
+			monitor_note(finder->monitor, "%s", *note);
+		if (search->cache_failure && !finder->warned_of_cache) {
+			monitor_warn(finder->monitor, "symbols will not be kept: %s",
+				     search->cache_failure);
+			finder->warned_of_cache = true;
+		}
+	}
+	for (size_t i = 0; i < finder->scope.path.places.count; i++) {
+		struct server *server = finder->scope.servers[i];
+		const char *reason = server ? server_take_final_failure(server) : NULL;
+		if (reason)
+			monitor_warn(finder->monitor, "gave up on %s: %s",
+				     finder->scope.path.places.items[i].location, reason);
+	}
+}
+
+struct symfold_error *finder_get(struct finder *finder, struct finder_request *requests,
+				 size_t count)
+{
+	if (!count)
+		return NULL;
+	TRY(vector_reserve(&finder->searches, count));
+	struct batch batch = {finder->searches.items + finder->searches.count, count,
+			      finder->monitor};
+	finder->searches.count += count;
+	bool downloads = false;
+	for (size_t i = 0; i < count; i++) {
+		struct finder_request *request = &requests[i];
+		request->path = request->source = request->problem = NULL;
+		request->in_cache = request->server_skipped = request->miss_remembered = false;
+		batch.searches[i] = (struct search){&finder->scope, request, .kept_fd = -1};
+		downloads |= finder->client && request->may_download;
+	}
+	TRY(downloads ? run_with_progress(finder, &batch)
+		      : workers_run(1, count, search_task, &batch));
+	pass_on_messages(finder, &batch);
+	return NULL;
+}

@@ -1,0 +1,52 @@
+// One HTTP request through libcurl, with its redirects and limits. Safe on any thread.
+#ifndef SYMFOLD_CACHE_HTTP_H
+#define SYMFOLD_CACHE_HTTP_H
+
+#include "cache/endpoint.h"
+
+enum http_method { HTTP_GET, HTTP_HEAD, HTTP_PUT };
+
+enum http_outcome {
+	HTTP_DONE,
+	HTTP_NOT_FOUND,
+	HTTP_FORBIDDEN,	  // which is also how S3 may say "not found"
+	HTTP_FAILED,	  // and would again, for this file
+	HTTP_TRY_AGAIN,	  // busy, or cut off
+	HTTP_STALLED,	  // nothing arrived in the time allowed
+	HTTP_UNREACHABLE, // and would be for every file
+};
+
+struct http_request {
+	enum http_method method;
+	const char *url;
+	struct bytes upload; // PUT
+	int fd;		     // GET: receives the body, in place of what it held
+	// GET: sees how a long body begins, and may refuse the rest. May be NULL.
+	bool (*accepts)(struct bytes head);
+};
+
+struct http_reply {
+	enum http_outcome outcome;
+	int64_t retry_after_seconds;
+	char reason[256]; // unless done; free of secrets
+};
+
+// Keeps connections open between requests. libcurl is not initialised before the first.
+struct http_client;
+
+MUST_USE struct symfold_error *http_client_create(const struct monitor *monitor,
+						  struct http_client **out);
+void http_client_destroy(struct http_client *client);
+DEFINE_SCOPED(http_client_destroy, struct http_client)
+
+// The bytes of all bodies received so far.
+uint64_t http_client_received(const struct http_client *client);
+// The only errors are the fatal ones.
+MUST_USE struct symfold_error *http_perform(struct http_client *client,
+					    const struct endpoint *endpoint,
+					    const struct http_request *request,
+					    struct http_reply *out);
+// A clock that never steps.
+int64_t http_now_ms(void);
+
+#endif

@@ -1,0 +1,35 @@
+// The search for one request's file through the cache and every place. Private to the finder.
+#ifndef SYMFOLD_CACHE_SEARCH_H
+#define SYMFOLD_CACHE_SEARCH_H
+
+#include <pthread.h>
+
+#include "cache/finder.h"
+#include "cache/server.h"
+
+// What all of a finder's searches share.
+struct search_scope {
+	const struct cache *cache;
+	struct symbol_path path;
+	struct server **servers; // for each place; NULL if it is local, or we are offline
+	bool retry_misses;
+	pthread_mutex_t check_lock;
+};
+
+struct search {
+	struct search_scope *scope;
+	struct finder_request *request;
+	// These back the request's answer.
+	struct arena arena;
+	VECTOR(const char *) tried;
+	int kept_fd; // a file that the cache could not take
+	// For the finder to pass on, since only its own thread may report.
+	VECTOR(const char *) notes;
+	const char *cache_failure;
+};
+
+// Answers the request. Searches may run on several threads at once.
+MUST_USE struct symfold_error *search_run(struct search *search);
+void search_deinit(struct search *search);
+
+#endif
