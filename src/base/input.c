@@ -267,8 +267,7 @@ static struct symfold_error *spool(struct input *input)
 	input->source->destroy(input->state);
 	input->source = &file_source;
 	input->state = TAKE(file);
-	input->offset = input->start = input->end = 0;
-	input->ended = false;
+	input_rewind(input);
 	return NULL;
 }
 
@@ -280,4 +279,11 @@ struct symfold_error *input_seekable(struct input *input, int *fd_out, uint64_t 
 	*fd_out = file->fd;
 	*size_out = file->size;
 	return NULL;
+}
+
+void input_rewind(struct input *input)
+{
+	((struct file_state *)input->state)->position = 0;
+	input->offset = input->start = input->end = 0;
+	input->ended = false;
 }

@@ -56,5 +56,7 @@ MUST_USE struct symfold_error *input_read_line(struct input *input, struct bytes
 // whole stream from offset 0. Anything but a plain file is first copied to an
 // unlinked temporary one. Call it before consuming anything. The stream stays readable.
 MUST_USE struct symfold_error *input_seekable(struct input *input, int *fd_out, uint64_t *size_out);
+// Goes back to the start, after input_seekable().
+void input_rewind(struct input *input);
 
 #endif

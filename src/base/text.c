@@ -1,7 +1,5 @@
 #include "base/text.h"
 
-#define REPLACEMENT "\xef\xbf\xbd"
-
 // The length of the valid UTF-8 sequence that starts `text`, or 0.
 static size_t decode_utf8(struct bytes text, uint32_t *out)
 {
@@ -47,6 +45,12 @@ size_t text_clean_length(struct bytes text)
 	return at;
 }
 
+size_t text_character_length(struct bytes text)
+{
+	uint32_t point;
+	return decode_utf8(text, &point) ?: 1;
+}
+
 void text_append_clean(struct buffer *buffer, struct bytes text)
 {
 	for (;;) {
@@ -55,9 +59,8 @@ void text_append_clean(struct buffer *buffer, struct bytes text)
 		text = bytes_skip(text, clean);
 		if (!text.size)
 			return;
-		uint32_t point;
-		text = bytes_skip(text, decode_utf8(text, &point) ?: 1);
-		buffer_append_string(buffer, REPLACEMENT);
+		text = bytes_skip(text, text_character_length(text));
+		buffer_append_string(buffer, TEXT_REPLACEMENT);
 	}
 }
 

@@ -4,6 +4,10 @@
 
 #include "base/buffer.h"
 
+#define TEXT_REPLACEMENT "\xef\xbf\xbd"
+
+// The bytes in the first character of non-empty text; 1 if it is invalid.
+size_t text_character_length(struct bytes text);
 // The length of the prefix that is valid UTF-8 without control characters.
 size_t text_clean_length(struct bytes text);
 // Appends `text`, with U+FFFD for each control character and invalid byte.
