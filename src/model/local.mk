@@ -14,3 +14,6 @@ core_sources += \
 	src/model/stack_table.h \
 	src/model/trace.c \
 	src/model/trace.h
+core_sources += \
+	src/model/address_space.c \
+	src/model/address_space.h

@@ -1,3 +1,14 @@
 core_sources += \
 	src/profile/profile.c \
 	src/profile/profile.h
+core_sources += \
+	src/profile/frame_names.c \
+	src/profile/frame_names.h \
+	src/profile/locations.c \
+	src/profile/locations.h \
+	src/profile/naming.c \
+	src/profile/naming.h \
+	src/profile/profile_builder.c \
+	src/profile/profile_builder.h \
+	src/profile/recording.c \
+	src/profile/recording.h

@@ -3,3 +3,6 @@ core_sources += \
 	src/read/field_list.h \
 	src/read/reader.c \
 	src/read/reader.h
+core_sources += \
+	src/read/source.c \
+	src/read/source.h

@@ -14,6 +14,14 @@ const struct reader *reader_detect(struct bytes head)
 	return NULL;
 }
 
+bool reader_precedes(const struct reader *a, const struct reader *b)
+{
+	const struct reader *const *reader = readers;
+	while (*reader != a && *reader != b)
+		reader++;
+	return *reader != b;
+}
+
 struct symfold_error *reader_find(const char *name, const struct reader **out)
 {
 	SCOPED_VALUE(buffer_deinit) struct buffer known = {0};

@@ -33,6 +33,8 @@ struct reader {
 
 // NULL if no format matches.
 const struct reader *reader_detect(struct bytes head);
+// Whether `a` has the stricter probe.
+bool reader_precedes(const struct reader *a, const struct reader *b);
 // An unknown name is ERROR_USAGE, with the known ones in its message.
 MUST_USE struct symfold_error *reader_find(const char *name, const struct reader **out);
 

@@ -1,0 +1,56 @@
+// Which code occupies each address of one process, or of the kernel, right now.
+#ifndef SYMFOLD_MODEL_ADDRESS_SPACE_H
+#define SYMFOLD_MODEL_ADDRESS_SPACE_H
+
+#include "base/range_map.h"
+
+// Methods overlay images.
+enum region_layer { LAYER_IMAGE, LAYER_METHOD, LAYER_COUNT };
+
+// Regions are kept for the whole trace, so an old sample still knows its code.
+struct region {
+	uint64_t start, end;
+	uint64_t offset; // into the module, of `start`
+	uint32_t module; // in the trace, or NO_ID
+	uint32_t name;	 // a method's, in `trace.strings`; else 0
+};
+
+typedef VECTOR(struct region) region_vector;
+
+// A zeroed space is empty.
+struct address_space {
+	struct range_map layers[LAYER_COUNT]; // values index a region_vector
+	// Advances when code is replaced or removed, but not when it is merely added:
+	// otherwise a JIT would defeat every cache that is keyed by it.
+	uint32_t version;
+};
+
+void address_space_deinit(struct address_space *space);
+MUST_USE struct symfold_error *address_space_add(struct address_space *space,
+						 enum region_layer layer,
+						 const region_vector *regions, uint32_t region);
+MUST_USE struct symfold_error *address_space_remove(struct address_space *space,
+						    enum region_layer layer, uint64_t start,
+						    uint64_t end);
+
+// A region's index, or NO_ID.
+static inline uint32_t address_space_find(const struct address_space *space,
+					  enum region_layer layer, uint64_t address)
+{
+	const struct range *range = range_map_find(&space->layers[layer], address);
+	return range ? range->value : NO_ID;
+}
+
+static inline uint64_t region_offset_of(const struct region *region, uint64_t address)
+{
+	return address - region->start + region->offset;
+}
+
+// Whether both give the same meaning to any address that they share.
+static inline bool region_agrees(const struct region *a, const struct region *b)
+{
+	return a->module == b->module && a->name == b->name &&
+	       region_offset_of(a, 0) == region_offset_of(b, 0);
+}
+
+#endif

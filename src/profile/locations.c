@@ -1,0 +1,165 @@
+#include "profile/locations.h"
+
+void locations_deinit(struct locations *locations)
+{
+	VECTOR_FOR_EACH(space, &locations->spaces) {
+		address_space_deinit(&space->code);
+		map_deinit(&space->location_of_address);
+		range_map_deinit(&space->ended);
+	}
+	vector_deinit(&locations->spaces);
+	vector_deinit(&locations->list);
+	vector_deinit(&locations->regions);
+	vector_deinit(&locations->late);
+	vector_deinit(&locations->of_named_frame);
+}
+
+struct symfold_error *locations_add_spaces(struct locations *locations)
+{
+	const struct process_table *table = locations->processes;
+	while (locations->spaces.count <= table->processes.count) {
+		size_t space = locations->spaces.count;
+		TRY(vector_resize(&locations->spaces, space + 1));
+		uint32_t parent = space ? table->processes.items[space - 1].forked_from : NO_ID;
+		if (parent == NO_ID)
+			continue;
+		struct located_space *spaces = locations->spaces.items;
+		TRY(range_map_copy(&spaces[space_of_process(parent)].code.layers[LAYER_IMAGE],
+				   &spaces[space].code.layers[LAYER_IMAGE]));
+	}
+	return NULL;
+}
+
+struct symfold_error *locations_change_code(struct locations *locations, uint32_t space,
+					    enum region_layer layer, enum event_action action,
+					    struct region region)
+{
+	struct located_space *located = &locations->spaces.items[space];
+	uint32_t index = (uint32_t)locations->regions.count;
+	uint32_t location_count = (uint32_t)locations->list.count;
+	TRY(vector_push(&locations->regions, region));
+
+	// A runtime may log a method just after it first runs; a loader never does.
+	if (action != ACTION_START || layer == LAYER_METHOD) {
+		TRY(vector_push(&locations->late,
+				(struct late_region){space, index, location_count, layer}));
+	} else if (located->has_unmapped_location) {
+		located->has_unmapped_location = false;
+		located->code.version++;
+	}
+	if (action != ACTION_END)
+		return address_space_add(&located->code, layer, &locations->regions, index);
+	TRY(range_map_set(&located->ended,
+			  (struct range){region.start, region.end, location_count}));
+	return address_space_remove(&located->code, layer, region.start, region.end);
+}
+
+struct symfold_error *locations_apply(struct locations *locations, const struct event *event)
+{
+	uint32_t space = KERNEL_SPACE;
+	if (!event->in_kernel) {
+		TRY(process_table_process(locations->processes, event->pid, &space));
+		space = space_of_process(space);
+	}
+	TRY(locations_add_spaces(locations));
+
+	if (event->kind == EVENT_IMAGE) {
+		const struct image_event *image = &event->image;
+		struct region region = {image->start, saturating_add(image->start, image->size),
+					image->offset, image->module};
+		return locations_change_code(locations, space, LAYER_IMAGE, event->action, region);
+	}
+	const struct method_event *method = &event->method;
+	struct region region = {method->start, saturating_add(method->start, method->size),
+				method->start, method->module};
+	TRY(string_pool_intern(&locations->processes->trace->strings, method->name, &region.name));
+	return locations_change_code(locations, space, LAYER_METHOD, event->action, region);
+}
+
+static struct symfold_error *add_location(struct locations *locations, struct location location,
+					  uint32_t *out)
+{
+	if (locations->list.count >= NO_ID - 1)
+		return error_create(ERROR_LIMIT, "too many distinct addresses");
+	*out = (uint32_t)locations->list.count;
+	return vector_push(&locations->list, location);
+}
+
+// Whether the code at an earlier location is still what `now` found.
+static bool still_holds(const struct locations *locations, uint32_t earlier,
+			const struct location *now)
+{
+	for (enum region_layer layer = 0; layer < LAYER_COUNT; layer++) {
+		const struct region *before =
+			locations_region(locations, &locations->list.items[earlier], layer);
+		const struct region *after = locations_region(locations, now, layer);
+		if (before && after ? !region_agrees(before, after) : before != after)
+			return false;
+	}
+	const struct range *ended =
+		range_map_find(&locations->spaces.items[now->space].ended, now->address);
+	return !ended || ended->value <= earlier;
+}
+
+struct symfold_error *locations_add_address(struct locations *locations, uint32_t space,
+					    uint64_t address, uint32_t *out)
+{
+	struct located_space *located = &locations->spaces.items[space];
+	struct location location = {
+		.address = address, .space = space, .checked_version = located->code.version};
+	for (enum region_layer layer = 0; layer < LAYER_COUNT; layer++)
+		location.regions[layer] = address_space_find(&located->code, layer, address);
+	located->has_unmapped_location |= location.regions[LAYER_IMAGE] == NO_ID;
+
+	*out = map_find_id(&located->location_of_address, address);
+	if (*out != NO_ID && still_holds(locations, *out, &location)) {
+		locations->list.items[*out].checked_version = location.checked_version;
+		return NULL;
+	}
+	TRY(add_location(locations, location, out));
+	return map_set(&located->location_of_address, address, *out);
+}
+
+struct symfold_error *locations_of_named_frame(struct locations *locations, uint32_t frame,
+					       uint32_t *out)
+{
+	u32_vector *known = &locations->of_named_frame;
+	if (frame >= known->count)
+		TRY(vector_resize(known, (size_t)frame + 1));
+	if (known->items[frame]) {
+		*out = known->items[frame] - 1;
+		return NULL;
+	}
+	struct location location = {
+		.space = NO_ID, .regions = {NO_ID, NO_ID}, .named_frame = frame};
+	TRY(add_location(locations, location, out));
+	known->items[frame] = *out + 1;
+	return NULL;
+}
+
+// Replays the late regions backwards, so that each pending location meets the
+// first one that came after it.
+struct symfold_error *locations_finish(struct locations *locations)
+{
+	VECTOR_FOR_EACH(space, &locations->spaces) {
+		address_space_deinit(&space->code);
+		map_deinit(&space->location_of_address);
+	}
+	size_t unplayed = locations->late.count;
+	for (size_t i = locations->list.count; locations->late.count && i--;) {
+		for (; unplayed && locations->late.items[unplayed - 1].location_count > i;
+		     unplayed--) {
+			struct late_region late = locations->late.items[unplayed - 1];
+			TRY(address_space_add(&locations->spaces.items[late.space].code, late.layer,
+					      &locations->regions, late.region));
+		}
+		struct location *location = &locations->list.items[i];
+		for (enum region_layer layer = 0; layer < LAYER_COUNT; layer++) {
+			if (location->space != NO_ID && location->regions[layer] == NO_ID)
+				location->regions[layer] = address_space_find(
+					&locations->spaces.items[location->space].code, layer,
+					location->address);
+		}
+	}
+	return NULL;
+}

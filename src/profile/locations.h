@@ -1,0 +1,90 @@
+// Turns addresses into locations: an address together with the code that was
+// there when it was sampled. ETW and .NET describe much of their code only at the
+// end of a trace, so what nothing covers yet stays pending until locations_finish().
+#ifndef SYMFOLD_PROFILE_LOCATIONS_H
+#define SYMFOLD_PROFILE_LOCATIONS_H
+
+#include "base/map.h"
+#include "model/address_space.h"
+#include "model/process_table.h"
+
+// Space 0 is the kernel's, and each process lifetime has its own.
+enum { KERNEL_SPACE = 0 };
+
+static inline uint32_t space_of_process(uint32_t process)
+{
+	return process + 1;
+}
+
+struct location {
+	uint64_t address;
+	uint32_t space;		       // NO_ID for a frame that the trace names
+	uint32_t regions[LAYER_COUNT]; // or NO_ID
+	union {
+		uint32_t checked_version; // of its space, when it last held
+		uint32_t named_frame;
+	};
+};
+
+struct located_space {
+	struct address_space code;
+	struct map location_of_address;
+	// For code that has ended: how many locations there were at the time.
+	struct range_map ended;
+	bool has_unmapped_location;
+};
+
+// A region that also explains the pending locations made before it.
+struct late_region {
+	uint32_t space, region, location_count;
+	enum region_layer layer;
+};
+
+// Set `processes` and zero the rest.
+struct locations {
+	struct process_table *processes;
+	VECTOR(struct location) list;
+	region_vector regions;
+	VECTOR(struct located_space) spaces;
+	VECTOR(struct late_region) late;
+	u32_vector of_named_frame; // plus one
+};
+
+#define LOCATIONS_KINDS (EVENT_BIT(EVENT_IMAGE) | EVENT_BIT(EVENT_METHOD))
+
+void locations_deinit(struct locations *locations);
+// Gives every process in the table its space; a forked one copies its parent's images.
+MUST_USE struct symfold_error *locations_add_spaces(struct locations *locations);
+// Takes an event of LOCATIONS_KINDS.
+MUST_USE struct symfold_error *locations_apply(struct locations *locations,
+					       const struct event *event);
+MUST_USE struct symfold_error *locations_change_code(struct locations *locations, uint32_t space,
+						     enum region_layer layer,
+						     enum event_action action,
+						     struct region region);
+MUST_USE struct symfold_error *locations_add_address(struct locations *locations, uint32_t space,
+						     uint64_t address, uint32_t *out);
+MUST_USE struct symfold_error *locations_of_named_frame(struct locations *locations, uint32_t frame,
+							uint32_t *out);
+MUST_USE struct symfold_error *locations_finish(struct locations *locations);
+
+MUST_USE static inline struct symfold_error *
+locations_of_address(struct locations *locations, uint32_t space, uint64_t address, uint32_t *out)
+{
+	const struct located_space *located = &locations->spaces.items[space];
+	*out = map_find_id(&located->location_of_address, address);
+	if (*out != NO_ID && locations->list.items[*out].checked_version == located->code.version)
+		return NULL;
+	return locations_add_address(locations, space, address, out);
+}
+
+// NULL if there is none.
+static inline const struct region *locations_region(const struct locations *locations,
+						    const struct location *location,
+						    enum region_layer layer)
+{
+	uint32_t region = location->regions[layer];
+	return region == NO_ID ? NULL : &locations->regions.items[region];
+}
+
+#endif

@@ -1,0 +1,354 @@
+#include "profile/naming.h"
+
+// What a location says before any symbols are read.
+struct place {
+	uint32_t module;   // in the trace; its count of modules stands for none
+	uint32_t function; // the trace's own name for it, or 0
+	uint64_t offset;
+	bool used;
+};
+
+struct module_use {
+	double weight; // of the stacks that pass through it
+	uint32_t last_stack_plus_one;
+	bool named_by_trace;
+	u64_vector offsets; // those that need symbols
+	const struct symbol_request *answer;
+	uint32_t in_profile;
+};
+
+// A location's frames in `expanded`, outermost first.
+struct expansion {
+	uint32_t start, count;
+};
+
+struct naming {
+	struct recording *recording;
+	const struct trace *trace;
+	struct frame_names *names;
+	VECTOR(struct place) places;
+	VECTOR(struct module_use) modules;
+	VECTOR(struct symbol_request) requests;
+	VECTOR(double) stack_weights; // 0 for a stack that no row uses
+	VECTOR(struct expansion) expansions;
+	u32_vector expanded;
+	source_frames found;
+};
+
+static void naming_deinit(struct naming *naming)
+{
+	VECTOR_FOR_EACH(module, &naming->modules)
+		vector_deinit(&module->offsets);
+	vector_deinit(&naming->modules);
+	vector_deinit(&naming->places);
+	vector_deinit(&naming->requests);
+	vector_deinit(&naming->stack_weights);
+	vector_deinit(&naming->expansions);
+	vector_deinit(&naming->expanded);
+	vector_deinit(&naming->found);
+}
+
+static struct place place_of(const struct naming *naming, const struct location *location)
+{
+	const struct locations *locations = &naming->recording->locations;
+	struct place place = {.module = NO_ID, .offset = location->address};
+	if (location->space == NO_ID) {
+		const struct named_frame *named =
+			&naming->trace->frames.items[location->named_frame];
+		place = (struct place){named->module, named->function, named->offset};
+	}
+	const struct region *image = locations_region(locations, location, LAYER_IMAGE);
+	const struct region *method = locations_region(locations, location, LAYER_METHOD);
+	const struct region *owner = method && method->module != NO_ID ? method : image;
+	if (owner)
+		place = (struct place){owner->module, 0,
+				       region_offset_of(owner, location->address)};
+	if (method)
+		place.function = method->name;
+	if (place.module == NO_ID)
+		place.module = (uint32_t)naming->trace->modules.count;
+	return place;
+}
+
+// Marks the locations in use, and gives the total of the modules' weights.
+static struct symfold_error *survey(struct naming *naming, double *total)
+{
+	const struct recording *recording = naming->recording;
+	TRY(vector_resize(&naming->modules, naming->trace->modules.count + 1));
+	VECTOR_FOR_EACH(location, &recording->locations.list)
+		TRY(vector_push(&naming->places, place_of(naming, location)));
+	TRY(vector_resize(&naming->stack_weights, stack_table_count(&recording->stacks)));
+	*total = 0;
+	VECTOR_FOR_EACH(row, &recording->rows) {
+		double weight = (double)MAX_OF(row->weight, 1);
+		naming->stack_weights.items[row->stack] += weight;
+		*total += weight;
+	}
+
+	for (uint32_t id = 0; id < naming->stack_weights.count; id++) {
+		double weight = naming->stack_weights.items[id];
+		struct stack stack = stack_table_get(&recording->stacks, id);
+		for (size_t i = 0; weight && i < stack.depth; i++) {
+			struct place *place = &naming->places.items[stack.frames[i]];
+			struct module_use *module = &naming->modules.items[place->module];
+			place->used = true;
+			if (module->last_stack_plus_one != id + 1) {
+				module->last_stack_plus_one = id + 1;
+				module->weight += weight;
+			}
+		}
+	}
+	return NULL;
+}
+
+static int compare_u64(const void *a, const void *b)
+{
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+static void sort_distinct(u64_vector *values)
+{
+	vector_sort(values, compare_u64);
+	size_t kept = 0;
+	VECTOR_FOR_EACH(value, values) {
+		if (!kept || *value != values->items[kept - 1])
+			values->items[kept++] = *value;
+	}
+	values->count = kept;
+}
+
+static struct symfold_error *load_symbols(struct naming *naming, double total)
+{
+	VECTOR_FOR_EACH(place, &naming->places) {
+		struct module_use *module = &naming->modules.items[place->module];
+		if (place->used && place->function)
+			module->named_by_trace = true;
+		else if (place->used)
+			TRY(vector_push(&module->offsets, place->offset));
+	}
+	for (uint32_t id = 0; id < naming->trace->modules.count; id++) {
+		struct module_use *module = &naming->modules.items[id];
+		if (!module->offsets.count || naming->trace->modules.items[id].form == FORM_NONE)
+			continue;
+		sort_distinct(&module->offsets);
+		struct symbol_request request = {
+			.module = id,
+			.offsets = module->offsets.items,
+			.offset_count = module->offsets.count,
+			.stack_percent = 100 * module->weight / total,
+		};
+		TRY(vector_push(&naming->requests, request));
+	}
+	TRY(symbolizer_load(naming->recording->symbolizer, naming->trace, naming->requests.items,
+			    naming->requests.count));
+	VECTOR_FOR_EACH(request, &naming->requests)
+		naming->modules.items[request->module].answer = request;
+	return NULL;
+}
+
+static struct symfold_error *keep_text(struct naming *naming, const char *text, uint32_t *out)
+{
+	return frame_names_text(naming->names, bytes_of_string(text), out);
+}
+
+static void profile_module_deinit(struct profile_module *module)
+{
+	vector_deinit(&module->tried);
+}
+
+static struct symfold_error *describe_module(struct naming *naming, const struct module *module,
+					     struct module_use *use)
+{
+	struct symbol_request answer = {.reason = "the trace does not name this code"};
+	if (use->answer)
+		answer = *use->answer;
+	if (module->kind == MODULE_UNKNOWN)
+		answer.reason = "no recorded module covers these addresses";
+	else if (!answer.source && use->named_by_trace)
+		answer.source = naming->trace->name;
+	if (answer.source && !use->offsets.count)
+		answer.reason = NULL;
+
+	SCOPED_VALUE(buffer_deinit) struct buffer id = {0};
+	identity_append(&id, module->id.kind != IDENTITY_NONE ? &module->id : &answer.id);
+	TRY(buffer_check(&id));
+
+	SCOPED_VALUE(profile_module_deinit)
+	struct profile_module described = {
+		.kind = module->kind,
+		.unverified = answer.unverified,
+		.exports_only = answer.exports_only,
+	};
+	TRY(keep_text(naming, module->name, &described.name));
+	TRY(keep_text(naming, module->path, &described.path));
+	TRY(keep_text(naming, buffer_string(&id), &described.id));
+	TRY(keep_text(naming, answer.source, &described.symbols));
+	TRY(keep_text(naming, answer.reason, &described.reason));
+	TRY(keep_text(naming, answer.advice, &described.advice));
+	TRY(vector_resize(&described.tried, answer.tried_count));
+	for (size_t i = 0; i < answer.tried_count; i++)
+		TRY(keep_text(naming, answer.tried[i], &described.tried.items[i]));
+	return frame_names_module(naming->names, &described, &use->in_profile);
+}
+
+static struct symfold_error *describe_modules(struct naming *naming)
+{
+	static const struct module unknown = {.kind = MODULE_UNKNOWN, .name = "[unknown]"};
+	const struct trace *trace = naming->trace;
+	for (size_t id = 0; id < naming->modules.count; id++) {
+		const struct module *module =
+			id < trace->modules.count ? &trace->modules.items[id] : &unknown;
+		if (naming->modules.items[id].weight)
+			TRY(describe_module(naming, module, &naming->modules.items[id]));
+	}
+	return NULL;
+}
+
+static struct symfold_error *push_frame(struct naming *naming, struct frame frame,
+					const struct source_frame *source)
+{
+	uint32_t id;
+	frame.line = source->line;
+	TRY(frame_names_text(naming->names, source->file, &frame.file));
+	TRY(frame_names_code(naming->names, frame, source->function, &id));
+	return vector_push(&naming->expanded, id);
+}
+
+static struct symfold_error *expand_named_frame(struct naming *naming, struct frame frame,
+						const struct named_frame *named)
+{
+	const struct string_pool *strings = &naming->trace->strings;
+	struct source_frame source = {string_pool_bytes(strings, named->function),
+				      string_pool_bytes(strings, named->file), named->line};
+	if (named->inlined && naming->names->options.no_inlines)
+		return NULL;
+	frame.flags = named->inlined ? FRAME_INLINED : 0;
+	if (!named->verbatim)
+		return push_frame(naming, frame, &source);
+
+	// Folded text is all verbatim; in any other trace such a frame is a label.
+	if (named->module == NO_ID && !naming->trace->stacks_only)
+		frame = (struct frame){.module = NO_ID, .flags = FRAME_MARKER};
+	uint32_t id;
+	TRY(frame_names_verbatim(naming->names, frame, source.function, &id));
+	return vector_push(&naming->expanded, id);
+}
+
+static struct symfold_error *expand(struct naming *naming, const struct location *location,
+				    const struct place *place)
+{
+	const struct module_use *module = &naming->modules.items[place->module];
+	struct frame frame = {.module = module->in_profile, .offset = place->offset};
+	if (location->space == NO_ID)
+		return expand_named_frame(naming, frame,
+					  &naming->trace->frames.items[location->named_frame]);
+
+	uint32_t flags = location->space == KERNEL_SPACE ? FRAME_KERNEL : 0;
+	source_frames *found = &naming->found;
+	found->count = 0;
+	if (!place->function && module->answer && module->answer->symbols)
+		TRY(module_symbols_lookup(module->answer->symbols, place->offset, found));
+	if (!found->count) {
+		struct bytes function = string_pool_bytes(&naming->trace->strings, place->function);
+		TRY(vector_push(found, (struct source_frame){.function = function}));
+	}
+	size_t outermost = found->count - 1;
+	size_t innermost = naming->names->options.no_inlines ? outermost : 0;
+	for (size_t i = found->count; i-- > innermost;) {
+		frame.flags = flags | (i < outermost ? FRAME_INLINED : 0);
+		TRY(push_frame(naming, frame, &found->items[i]));
+	}
+	return NULL;
+}
+
+static struct symfold_error *expand_locations(struct naming *naming)
+{
+	const struct locations *locations = &naming->recording->locations;
+	// Every process has its own locations, but they meet in the same libraries.
+	SCOPED_VALUE(map_deinit) struct map first_at_place = {0};
+	TRY(vector_resize(&naming->expansions, locations->list.count));
+	for (size_t i = 0; i < locations->list.count; i++) {
+		const struct place *place = &naming->places.items[i];
+		const struct location *location = &locations->list.items[i];
+		if (!place->used)
+			continue;
+		if (i % 4096 == 0)
+			TRY(monitor_progress(naming->trace->monitor, "naming", i,
+					     locations->list.count));
+		if (!place->function && location->space != NO_ID &&
+		    location->space != KERNEL_SPACE) {
+			uint64_t *first_plus_one;
+			TRY(map_slot(&first_at_place, hash_pair(place->module, place->offset),
+				     &first_plus_one));
+			size_t first = (*first_plus_one = *first_plus_one ?: i + 1) - 1;
+			if (first != i && naming->places.items[first].module == place->module) {
+				naming->expansions.items[i] = naming->expansions.items[first];
+				continue;
+			}
+		}
+		size_t start = naming->expanded.count;
+		TRY(expand(naming, location, place));
+		if (naming->expanded.count >= NO_ID)
+			return error_create(ERROR_LIMIT, "too many distinct frames");
+		naming->expansions.items[i] = (struct expansion){
+			(uint32_t)start, (uint32_t)(naming->expanded.count - start)};
+	}
+	return NULL;
+}
+
+// Drops unused stacks and frames that expand to nothing, and gives the size
+// that the rest will have.
+static size_t compact_stacks(struct naming *naming)
+{
+	struct stack_table *stacks = &naming->recording->stacks;
+	uint32_t *frames = stacks->frames.items;
+	size_t read = 0, written = 0, expanded_size = 0;
+	for (size_t id = 0; id < stacks->ends.count; id++) {
+		size_t end = stacks->ends.items[id];
+		if (!naming->stack_weights.items[id])
+			read = end;
+		for (; read < end; read++) {
+			uint32_t count = naming->expansions.items[frames[read]].count;
+			frames[written] = frames[read];
+			written += count > 0;
+			expanded_size += count;
+		}
+		stacks->ends.items[id] = written;
+	}
+	stacks->frames.count = written;
+	return expanded_size;
+}
+
+// Works in place from the end, which saves a second copy of the largest array.
+static struct symfold_error *expand_stacks(struct naming *naming)
+{
+	struct stack_table *stacks = &naming->recording->stacks;
+	size_t written = compact_stacks(naming), read = stacks->frames.count;
+	TRY(vector_reserve(&stacks->frames, written - read));
+	stacks->frames.count = written;
+
+	uint32_t *frames = stacks->frames.items;
+	const uint32_t *expanded = naming->expanded.items;
+	for (size_t id = stacks->ends.count; id--;) {
+		size_t start = id ? stacks->ends.items[id - 1] : 0;
+		stacks->ends.items[id] = written;
+		while (read > start) {
+			struct expansion expansion = naming->expansions.items[frames[--read]];
+			while (expansion.count)
+				frames[--written] = expanded[expansion.start + --expansion.count];
+		}
+	}
+	return NULL;
+}
+
+struct symfold_error *naming_run(struct recording *recording, struct frame_names *names)
+{
+	SCOPED_VALUE(naming_deinit)
+	struct naming naming = {.recording = recording, .trace = recording->trace, .names = names};
+	double total;
+	TRY(survey(&naming, &total));
+	TRY(load_symbols(&naming, total));
+	TRY(describe_modules(&naming));
+	TRY(expand_locations(&naming));
+	return expand_stacks(&naming);
+}

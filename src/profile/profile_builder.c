@@ -1,0 +1,265 @@
+#include "profile/profile_builder.h"
+
+#include <stdio.h>
+
+#include "profile/naming.h"
+
+enum { FRACTION_SCALE = 1000 };
+
+struct profile_builder {
+	struct profile_options options;
+	struct profile *profile;
+	struct frame_names names;
+	uint32_t process_count;
+	struct map thousandths_of_row;
+	bool lacks_times;
+};
+
+// One recording on its way into the profile.
+struct addition {
+	struct profile_builder *builder;
+	struct recording *recording;
+	u32_vector event_of_type; // NO_ID for a type that is left out
+	u32_vector new_row_of_row;
+	struct map profile_thread_of_key;
+};
+
+static void addition_deinit(struct addition *addition)
+{
+	vector_deinit(&addition->event_of_type);
+	vector_deinit(&addition->new_row_of_row);
+	map_deinit(&addition->profile_thread_of_key);
+}
+
+struct symfold_error *profile_builder_create(struct profile_options options,
+					     struct profile_builder **out)
+{
+	SCOPED(profile_builder_destroy) struct profile_builder *builder = NULL;
+	TRY(ALLOCATE(builder, 1));
+	TRY(profile_create(&builder->profile));
+	builder->options = options;
+	builder->names = (struct frame_names){builder->profile, options.naming};
+	*out = TAKE(builder);
+	return NULL;
+}
+
+void profile_builder_destroy(struct profile_builder *builder)
+{
+	if (!builder)
+		return;
+	frame_names_deinit(&builder->names);
+	map_deinit(&builder->thousandths_of_row);
+	profile_destroy(builder->profile);
+	free(builder);
+}
+
+static struct symfold_error *map_event(struct addition *addition, uint32_t type_id, bool chosen)
+{
+	struct profile_builder *builder = addition->builder;
+	struct profile *profile = builder->profile;
+	const struct trace *trace = addition->recording->trace;
+	const struct event_type *type = &trace->types.items[type_id];
+	struct profile_event event;
+	TRY(frame_names_text(&builder->names, bytes_of_string(type->name), &event.name));
+	TRY(frame_names_text(&builder->names, bytes_of_string(type->unit), &event.unit));
+	TRY(frame_names_text(&builder->names, bytes_of_string(type->meaning), &event.meaning));
+
+	uint32_t index = chosen ? 0 : 1;
+	while (!chosen && index < profile->events.count &&
+	       profile->events.items[index].name != event.name)
+		index++;
+	addition->event_of_type.items[type_id] = index;
+	if (index >= profile->events.count)
+		return vector_push(&profile->events, event);
+	uint32_t earlier_unit = profile->events.items[index].unit;
+	if (earlier_unit == event.unit || builder->options.counts_only)
+		return NULL;
+	return error_create(ERROR_UNSUPPORTED,
+			    "%s: its unit is %s, but that of the traces before it is %s; "
+			    "choose one event with --event, or add --weight samples",
+			    trace->name, type->unit, profile_text(profile, earlier_unit));
+}
+
+static struct symfold_error *map_events(struct addition *addition, uint32_t chosen)
+{
+	const struct recording *recording = addition->recording;
+	for (size_t type = 0; type < recording->trace->types.count; type++)
+		TRY(vector_push(&addition->event_of_type, NO_ID));
+	if (chosen == NO_ID)
+		return NULL;
+	TRY(map_event(addition, chosen, true));
+	for (uint32_t type = 0; type < recording->trace->types.count; type++) {
+		if (addition->builder->options.all_events && type != chosen &&
+		    recording_type_samples(recording, type))
+			TRY(map_event(addition, type, false));
+	}
+	return NULL;
+}
+
+// Process names are final only now, so this is where they select.
+static struct symfold_error *drop_unwanted_rows(struct addition *addition)
+{
+	struct recording *recording = addition->recording;
+	const struct process_table *table = &recording->processes;
+	const struct string_pool *strings = &recording->trace->strings;
+	size_t first = addition->builder->profile->rows.count, kept = 0;
+	if (first + recording->rows.count >= NO_ID)
+		return error_create(ERROR_LIMIT, "too many distinct stacks");
+	VECTOR_FOR_EACH(row, &recording->rows) {
+		uint32_t process = table->threads.items[row->thread].process;
+		const char *name = string_pool_text(strings, table->processes.items[process].name);
+		bool wanted = addition->event_of_type.items[row->type] != NO_ID &&
+			      selection_has_name(recording->options.selection, name,
+						 string_pool_text(strings, row->thread_name));
+		TRY(vector_push(&addition->new_row_of_row,
+				wanted ? (uint32_t)(first + kept) : NO_ID));
+		if (wanted)
+			recording->rows.items[kept++] = *row;
+	}
+	recording->rows.count = kept;
+	return NULL;
+}
+
+static struct symfold_error *add_thread(struct addition *addition, const struct recorded_row *row)
+{
+	struct frame_names *names = &addition->builder->names;
+	const struct trace *trace = addition->recording->trace;
+	const struct process_table *table = &addition->recording->processes;
+	const struct thread *thread = &table->threads.items[row->thread];
+	const struct process *process = &table->processes.items[thread->process];
+	struct bytes process_name = string_pool_bytes(&trace->strings, process->name);
+	struct bytes name = string_pool_bytes(
+		&trace->strings, trace->names_threads ? row->thread_name : thread->name);
+
+	// perf's spelling of a thread that it has no name for.
+	char stand_in[16];
+	snprintf(stand_in, sizeof(stand_in), ":%d", (int)thread->tid);
+	if (trace->names_threads && !name.size)
+		name = bytes_of_string(thread->tid ? stand_in : "swapper");
+	if (!process_name.size)
+		process_name = trace->names_threads ? name : BYTES_LITERAL("unknown");
+
+	struct profile_thread added = {
+		.pid = process->pid,
+		.tid = thread->tid,
+		.process = addition->builder->process_count + thread->process,
+		.root = NO_ID,
+	};
+	TRY(frame_names_text(names, process_name, &added.process_name));
+	TRY(frame_names_text(names, name, &added.name));
+	if (!trace->stacks_only)
+		TRY(frame_names_root(names, trace->names_threads ? name : process_name, added.pid,
+				     added.tid, &added.root));
+	return vector_push(&addition->builder->profile->threads, added);
+}
+
+static struct symfold_error *add_rows(struct addition *addition)
+{
+	struct profile *profile = addition->builder->profile;
+	const struct recording *recording = addition->recording;
+	uint32_t first_stack = (uint32_t)stack_table_count(&profile->stacks);
+	TRY(vector_reserve(&profile->rows, recording->rows.count));
+	VECTOR_FOR_EACH(row, &recording->rows) {
+		uint64_t *thread_plus_one;
+		TRY(map_slot(&addition->profile_thread_of_key,
+			     map_key(row->thread, row->thread_name), &thread_plus_one));
+		if (!*thread_plus_one) {
+			TRY(add_thread(addition, row));
+			*thread_plus_one = profile->threads.count;
+		}
+		if (row->weight_thousandths)
+			TRY(map_set(&addition->builder->thousandths_of_row, profile->rows.count,
+				    row->weight_thousandths));
+		uint64_t whole =
+			saturating_add(row->weight, row->weight_thousandths / FRACTION_SCALE);
+		profile->rows.items[profile->rows.count++] = (struct profile_row){
+			.event = addition->event_of_type.items[row->type],
+			.thread = (uint32_t)*thread_plus_one - 1,
+			.stack = first_stack + row->stack,
+			.weight = row->weight,
+			.count = recording->trace->stacks_only ? whole : row->count,
+		};
+	}
+	return NULL;
+}
+
+static struct symfold_error *take_stacks(struct stack_table *into, struct stack_table *from)
+{
+	if (!stack_table_count(into)) {
+		stack_table_deinit(into);
+		*into = *from;
+		*from = (struct stack_table){0};
+		return NULL;
+	}
+	if (stack_table_count(into) + stack_table_count(from) >= NO_ID)
+		return error_create(ERROR_LIMIT, "too many distinct stacks");
+	VECTOR_FOR_EACH(end, &from->ends)
+		TRY(vector_push(&into->ends, into->frames.count + *end));
+	return vector_append(&into->frames, from->frames.items, from->frames.count);
+}
+
+static struct symfold_error *take_samples(struct addition *addition)
+{
+	struct profile *profile = addition->builder->profile;
+	struct recording *recording = addition->recording;
+	size_t kept = 0;
+	VECTOR_FOR_EACH(sample, &recording->samples) {
+		sample->row = addition->new_row_of_row.items[sample->row];
+		if (sample->row != NO_ID)
+			recording->samples.items[kept++] = *sample;
+	}
+	return vector_append(&profile->samples, recording->samples.items, kept);
+}
+
+struct symfold_error *profile_builder_add(struct profile_builder *builder,
+					  struct recording *recording, uint32_t type)
+{
+	SCOPED_VALUE(addition_deinit) struct addition addition = {builder, recording};
+	struct profile *profile = builder->profile;
+	const struct trace *trace = recording->trace;
+	TRY(map_events(&addition, type));
+	TRY(drop_unwanted_rows(&addition));
+	TRY(naming_run(recording, &builder->names));
+	TRY(add_rows(&addition));
+	TRY(take_stacks(&profile->stacks, &recording->stacks));
+	TRY(take_samples(&addition));
+
+	builder->process_count += (uint32_t)recording->processes.processes.count;
+	builder->lacks_times |= trace->stacks_only;
+	profile->has_counts &= !trace->stacks_only;
+	profile->damaged |= trace->damaged;
+	profile->duration_ns = MAX_OF(profile->duration_ns, trace->duration_ns);
+	if (trace->start_unix_ns)
+		profile->start_unix_ns =
+			MIN_OF(profile->start_unix_ns ?: INT64_MAX, trace->start_unix_ns);
+	return NULL;
+}
+
+static struct symfold_error *settle_weights(struct profile_builder *builder)
+{
+	struct profile *profile = builder->profile;
+	SCOPED_VALUE(vector_deinit) u64_vector totals = {0};
+	TRY(vector_resize(&totals, profile->events.count));
+	if (builder->thousandths_of_row.entries.count)
+		profile->weight_scale = FRACTION_SCALE;
+	for (size_t i = 0; i < profile->rows.count; i++) {
+		struct profile_row *row = &profile->rows.items[i];
+		const uint64_t *thousandths = map_find(&builder->thousandths_of_row, i);
+		if (__builtin_mul_overflow(row->weight, profile->weight_scale, &row->weight))
+			row->weight = UINT64_MAX;
+		row->weight = saturating_add(row->weight, thousandths ? *thousandths : 0);
+		totals.items[row->event] = saturating_add(totals.items[row->event], row->weight);
+		if (totals.items[row->event] == UINT64_MAX)
+			return error_create(ERROR_LIMIT, "the weights add up to more than 64 bits");
+	}
+	return NULL;
+}
+
+struct symfold_error *profile_builder_finish(struct profile_builder *builder, struct profile **out)
+{
+	TRY(settle_weights(builder));
+	if (builder->lacks_times)
+		vector_deinit(&builder->profile->samples);
+	*out = TAKE(builder->profile);
+	return NULL;
+}

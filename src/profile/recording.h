@@ -1,0 +1,77 @@
+// One trace's samples, summed by stack before any has a name. Memory follows the
+// distinct stacks, and not the samples.
+#ifndef SYMFOLD_PROFILE_RECORDING_H
+#define SYMFOLD_PROFILE_RECORDING_H
+
+#include "model/stack_table.h"
+#include "profile/locations.h"
+#include "profile/profile.h"
+#include "symbols/symbolizer.h"
+
+struct recording_options {
+	// Only its ids and times apply here, since names may come late.
+	const struct selection *selection;
+	// If set, records of this name that are not samples count at weight 1.
+	const char *event;
+	bool keep_idle, managed_only;
+	bool keep_samples;
+};
+
+struct recorded_row {
+	uint32_t type, thread, thread_name, stack;
+	uint64_t weight, count;
+	uint64_t weight_thousandths;
+};
+
+struct recorded_stack {
+	uint64_t hash;
+	uint32_t first_row;
+};
+
+// What a thread last gave: a waiting thread repeats its stack.
+struct recorded_thread {
+	uint64_t stack_key, code_version;
+	uint32_t stack, row_plus_one;
+};
+
+struct recorded_type {
+	uint64_t samples; // whatever the selection
+	bool checked, wanted_as_record;
+};
+
+struct recording {
+	struct event_sink sink;
+	struct recording_options options;
+	struct trace *trace;
+	struct symbolizer *symbolizer;
+	struct process_table processes;
+	struct locations locations;
+
+	struct stack_table stacks; // of locations
+	VECTOR(struct recorded_row) rows;
+	VECTOR(struct profile_sample) samples;
+	VECTOR(struct recorded_type) types;
+
+	VECTOR(struct recorded_stack) stack_details;
+	VECTOR(struct recorded_thread) threads;
+	struct table stack_index, row_index;
+};
+
+// Give the trace's events to `sink`, then call recording_finish().
+MUST_USE struct symfold_error *recording_create(struct trace *trace, struct symbolizer *symbolizer,
+						struct recording_options options,
+						struct recording **out);
+MUST_USE struct symfold_error *recording_finish(struct recording *recording);
+void recording_destroy(struct recording *recording);
+DEFINE_SCOPED(recording_destroy, struct recording)
+
+static inline uint64_t recording_type_samples(const struct recording *recording, size_t type)
+{
+	return type < recording->types.count ? recording->types.items[type].samples : 0;
+}
+
+// Whether the user's `wanted` names the event: case aside, and perhaps without
+// perf's modifiers or a provider in front.
+bool event_name_matches(const char *name, const char *wanted);
+
+#endif
