@@ -1,2 +1,17 @@
 cli_sources += \
 	src/cli/main.c
+cli_sources += \
+	src/cli/arguments.c \
+	src/cli/arguments.h \
+	src/cli/command.c \
+	src/cli/command.h \
+	src/cli/commands.c \
+	src/cli/help.c \
+	src/cli/help.h \
+	src/cli/modules.c \
+	src/cli/option.c \
+	src/cli/option.h \
+	src/cli/shared_options.c \
+	src/cli/shared_options.h \
+	src/cli/terminal.c \
+	src/cli/terminal.h

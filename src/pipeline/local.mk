@@ -1,0 +1,7 @@
+core_sources += \
+	src/pipeline/analyze.c \
+	src/pipeline/load.c \
+	src/pipeline/notes.c \
+	src/pipeline/notes.h \
+	src/pipeline/pipeline.c \
+	src/pipeline/pipeline.h

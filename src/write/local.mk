@@ -1,0 +1,11 @@
+core_sources += \
+	src/write/json.c \
+	src/write/json.h \
+	src/write/modules.c \
+	src/write/modules.h \
+	src/write/report.c \
+	src/write/report.h \
+	src/write/text_grid.c \
+	src/write/text_grid.h \
+	src/write/value.c \
+	src/write/value.h

@@ -1,0 +1,35 @@
+// A report over events. Embed this, and pass it to pipeline_analyze().
+#ifndef SYMFOLD_ANALYSIS_ANALYSIS_H
+#define SYMFOLD_ANALYSIS_ANALYSIS_H
+
+#include "model/process_table.h"
+
+struct analysis {
+	struct event_sink sink;
+	// Optional, and called around each trace's events. `end` sees the trace's
+	// final facts; nothing of the trace may be kept after it.
+	struct symfold_error *(*begin)(struct analysis *analysis);
+	struct symfold_error *(*end)(struct analysis *analysis);
+	// Some formats name a process only at their end. This asks for the names up
+	// front, which costs a second pass. Selecting by name implies it.
+	bool wants_names_first;
+
+	// Set by the pipeline. The table is brought up to date before each event.
+	struct trace *trace;
+	struct process_table *processes;
+	const struct selection *selection;
+};
+
+// Finds a thread's lifetime, and whether the user's process and thread options keep it.
+MUST_USE static inline struct symfold_error *analysis_find_thread(struct analysis *analysis,
+								  uint32_t pid, uint32_t tid,
+								  uint32_t *thread_out,
+								  bool *selected_out)
+{
+	TRY(process_table_thread(analysis->processes, pid, tid, thread_out));
+	*selected_out =
+		process_table_selects(analysis->processes, analysis->selection, *thread_out);
+	return NULL;
+}
+
+#endif

@@ -1,0 +1,39 @@
+// Derived events: samples that are worked out from other events, such as
+// allocations or time off the CPU. Each is its own file and one row in derived.c.
+#ifndef SYMFOLD_ANALYSIS_DERIVED_H
+#define SYMFOLD_ANALYSIS_DERIVED_H
+
+#include "model/process_table.h"
+#include "query/view.h"
+
+struct derivation_setup {
+	struct trace *trace;
+	// Brought up to date before each event.
+	struct process_table *processes;
+	// Takes the EVENT_SAMPLEs, whose type must be `type`. It resolves a sample's
+	// addresses as they are mapped when it gets it.
+	struct event_sink *samples;
+	uint32_t type;
+	const pattern_lists *priorities;
+};
+
+// One trace's worth of deriving. Embed this.
+struct derivation {
+	struct event_sink sink;
+	// Optional: called after the trace's last event.
+	struct symfold_error *(*finish)(struct derivation *derivation);
+	void (*destroy)(struct derivation *derivation);
+};
+
+struct derived_event {
+	struct event_type type;
+	// Told when a trace gives no samples: which events it lacks, and how to record them.
+	const char *missing;
+	struct symfold_error *(*create)(const struct derivation_setup *setup,
+					struct derivation **out);
+};
+
+// NULL if `name` is no derived event.
+const struct derived_event *derived_event_find(const char *name);
+
+#endif

@@ -1,0 +1,92 @@
+#include "cli/option.h"
+
+#include <limits.h>
+#include <math.h>
+
+#include "base/text.h"
+
+struct symfold_error *option_flag(const struct option *option, const char *value, void *field)
+{
+	*(bool *)field = true;
+	return NULL;
+}
+
+struct symfold_error *option_text(const struct option *option, const char *value, void *field)
+{
+	*(const char **)field = value;
+	return NULL;
+}
+
+struct symfold_error *option_text_list(const struct option *option, const char *value, void *field)
+{
+	// Each declaration of a vector is a type of its own, so work on a copy.
+	VECTOR(const char *) list;
+	memcpy(&list, field, sizeof(list));
+	TRY(vector_push(&list, value));
+	memcpy(field, &list, sizeof(list));
+	return NULL;
+}
+
+static struct symfold_error *parse_unsigned(struct bytes text, unsigned *out)
+{
+	uint64_t number;
+	if (!text_parse_decimal(text, &number) || number >= UINT_MAX)
+		return error_create(ERROR_USAGE, "'%.*s' is not a whole number from 0 to %u",
+				    BYTES_FORMAT(text), UINT_MAX - 1);
+	*out = (unsigned)number;
+	return NULL;
+}
+
+struct symfold_error *option_unsigned(const struct option *option, const char *value, void *field)
+{
+	return parse_unsigned(bytes_of_string(value), field);
+}
+
+struct symfold_error *option_id_list(const struct option *option, const char *value, void *field)
+{
+	struct bytes rest = bytes_of_string(value);
+	do {
+		unsigned id = 0;
+		TRY(parse_unsigned(text_split(&rest, ','), &id));
+		TRY(vector_push((u32_vector *)field, id));
+	} while (rest.size);
+	return NULL;
+}
+
+struct symfold_error *option_real(const struct option *option, const char *value, void *field)
+{
+	char *end;
+	double number = strtod(value, &end);
+	if (end == value || *end || !isfinite(number) || number < 0)
+		return error_create(ERROR_USAGE, "'%s' is not a number of 0 or more", value);
+	*(double *)field = number;
+	return NULL;
+}
+
+struct symfold_error *option_percent(const struct option *option, const char *value, void *field)
+{
+	TRY(option_real(option, value, field));
+	return *(double *)field > 100 ? error_create(ERROR_USAGE, "%s is more than 100", value)
+				      : NULL;
+}
+
+struct symfold_error *option_milliseconds(const struct option *option, const char *value,
+					  void *field)
+{
+	double milliseconds = 0;
+	TRY(option_real(option, value, &milliseconds));
+	*(int64_t *)field = llround(fmin(milliseconds * 1e6, 0x1p62));
+	return NULL;
+}
+
+struct symfold_error *option_choice(const struct option *option, const char *value, void *field)
+{
+	struct bytes rest = bytes_of_string(option->value);
+	for (unsigned index = 0; rest.size; index++) {
+		if (bytes_is(text_split(&rest, '|'), value)) {
+			*(unsigned *)field = index;
+			return NULL;
+		}
+	}
+	return error_create(ERROR_USAGE, "'%s' is not one of %s", value, option->value);
+}

@@ -1,0 +1,83 @@
+// Reads traces into a report over events.
+#include "pipeline/pipeline.h"
+
+// Keeps a process table up to date ahead of the next sink, if there is one.
+struct tracking_sink {
+	struct event_sink sink;
+	struct process_table processes;
+	struct event_sink *next;
+};
+
+struct run {
+	struct pipeline *pipeline;
+	struct analysis *analysis;
+};
+
+static struct symfold_error *track(struct event_sink *sink, const struct event *event)
+{
+	struct tracking_sink *tracking = SINK_OWNER(sink, struct tracking_sink, sink);
+	if (EVENT_BIT(event->kind) & PROCESS_TABLE_KINDS)
+		TRY(process_table_apply(&tracking->processes, event));
+	return tracking->next ? event_emit(tracking->next, event) : NULL;
+}
+
+static struct tracking_sink tracking_sink_of(struct trace *trace, struct event_sink *next)
+{
+	struct tracking_sink tracking = {.processes = {.trace = trace}, .next = next};
+	if (next)
+		tracking.sink = *next;
+	tracking.sink.kinds |= PROCESS_TABLE_KINDS;
+	tracking.sink.consume = track;
+	return tracking;
+}
+
+static void tracking_sink_deinit(struct tracking_sink *tracking)
+{
+	process_table_deinit(&tracking->processes);
+}
+
+// Enters the processes that were running from the start under their final names.
+static struct symfold_error *learn_names(struct source *source, unsigned jobs,
+					 struct process_table *processes)
+{
+	SCOPED(trace_destroy) struct trace *scratch = NULL;
+	TRY(trace_create(source->trace->name, NULL, &scratch));
+	SCOPED_VALUE(tracking_sink_deinit)
+	struct tracking_sink preview = tracking_sink_of(scratch, NULL);
+	TRY(source_preview(source, scratch, &preview.sink, jobs));
+	VECTOR_FOR_EACH(process, &preview.processes.processes) {
+		struct event event = {
+			.kind = EVENT_PROCESS, .action = ACTION_RUNDOWN, .pid = process->pid};
+		event.process.name = string_pool_bytes(&scratch->strings, process->name);
+		if (!process->start_ns && !scratch->names_threads)
+			TRY(process_table_apply(processes, &event));
+	}
+	return NULL;
+}
+
+static struct symfold_error *analyze_source(void *context, struct source *source)
+{
+	const struct run *run = context;
+	const struct pipeline_options *options = &run->pipeline->options;
+	struct analysis *analysis = run->analysis;
+	SCOPED_VALUE(tracking_sink_deinit)
+	struct tracking_sink tracking = tracking_sink_of(source->trace, &analysis->sink);
+	analysis->trace = source->trace;
+	analysis->processes = &tracking.processes;
+	analysis->selection = &options->view.selection;
+
+	if (analysis->wants_names_first || analysis->selection->process_names.count)
+		TRY(learn_names(source, options->jobs, &tracking.processes));
+	if (analysis->begin)
+		TRY(analysis->begin(analysis));
+	TRY(source_read(source, &tracking.sink, options->jobs));
+	run->pipeline->damaged |= source->trace->damaged;
+	return analysis->end ? analysis->end(analysis) : NULL;
+}
+
+struct symfold_error *pipeline_analyze(struct pipeline *pipeline, const trace_paths *paths,
+				       struct analysis *analysis)
+{
+	return source_visit_all(paths, pipeline->options.input_format, pipeline->monitor,
+				analyze_source, &(struct run){pipeline, analysis});
+}

@@ -1,0 +1,161 @@
+#include "pipeline/notes.h"
+
+#include <inttypes.h>
+
+enum { MOST_LISTED_EVENTS = 6, MOST_LISTED_MODULES = 3, UNNAMED_PERCENT = 1 };
+
+// Lists the sampled types but `except`, or with `any` all of them.
+static void list_events(struct buffer *list, const struct recording *recording, uint32_t except,
+			bool any)
+{
+	size_t count = 0;
+	for (uint32_t id = 0; id < recording->trace->types.count; id++) {
+		if (id == except || (!any && !recording_type_samples(recording, id)))
+			continue;
+		if (count++ < MOST_LISTED_EVENTS)
+			buffer_printf(list, "%s%s", count > 1 ? ", " : "",
+				      recording->trace->types.items[id].name);
+	}
+	if (count > MOST_LISTED_EVENTS)
+		buffer_printf(list, " and %zu more", count - MOST_LISTED_EVENTS);
+}
+
+struct symfold_error *notes_refuse_event(const struct recording *recording, const char *wanted)
+{
+	SCOPED_VALUE(buffer_deinit) struct buffer list = {0};
+	list_events(&list, recording, NO_ID, false);
+	return error_create(ERROR_NOT_FOUND,
+			    "%s: no event is called '%s'%s%s; `symfold info` lists them all",
+			    recording->trace->name, wanted,
+			    buffer_size(&list) ? "; it has samples of " : "", buffer_string(&list));
+}
+
+struct symfold_error *notes_on_no_samples(const struct recording *recording, const char *wanted)
+{
+	const struct trace *trace = recording->trace;
+	if (wanted) {
+		monitor_warn(trace->monitor, "%s: no samples of %s", trace->name, wanted);
+		return NULL;
+	}
+	SCOPED_VALUE(buffer_deinit) struct buffer list = {0};
+	list_events(&list, recording, NO_ID, true);
+	TRY(buffer_check(&list));
+	monitor_warn(trace->monitor,
+		     "%s: no samples; it holds %" PRIu64
+		     " other events%s%s%s, which `symfold info` counts",
+		     trace->name, trace->events_total, buffer_size(&list) ? " (" : "",
+		     buffer_string(&list), buffer_size(&list) ? ")" : "");
+	return NULL;
+}
+
+struct symfold_error *notes_on_other_events(const struct recording *recording, uint32_t chosen)
+{
+	const struct trace *trace = recording->trace;
+	SCOPED_VALUE(buffer_deinit) struct buffer list = {0};
+	list_events(&list, recording, chosen, false);
+	if (buffer_size(&list))
+		monitor_note(trace->monitor, "%s: showing %s; --event chooses another: %s",
+			     trace->name, trace->types.items[chosen].name, buffer_string(&list));
+	return buffer_check(&list);
+}
+
+// Without frame pointers a chain holds the sampled address and then nothing, or
+// junk. A whole one has at least a caller in some module.
+static bool looks_cut(const struct recording *recording, struct stack stack, bool *has_user_frames)
+{
+	size_t mapped = 0;
+	*has_user_frames = false;
+	for (size_t i = 0; i < stack.depth && mapped < 2; i++) {
+		const struct location *location = &recording->locations.list.items[stack.frames[i]];
+		if (location->space == KERNEL_SPACE || location->space == NO_ID)
+			continue;
+		*has_user_frames = true;
+		mapped += location->regions[LAYER_IMAGE] != NO_ID;
+	}
+	return *has_user_frames && mapped < 2;
+}
+
+static void note_cut_stacks(const struct recording *recording, uint32_t type)
+{
+	uint64_t cut = 0, total = 0;
+	VECTOR_FOR_EACH(row, &recording->rows) {
+		bool has_user_frames;
+		if (row->type != type)
+			continue;
+		struct stack stack = stack_table_get(&recording->stacks, row->stack);
+		cut += looks_cut(recording, stack, &has_user_frames) ? row->count : 0;
+		total += has_user_frames ? row->count : 0;
+	}
+	if (cut > total / 2)
+		monitor_note(recording->trace->monitor,
+			     "%s: %.0f%% of the stacks look cut for want of frame pointers; build "
+			     "with -fno-omit-frame-pointer, or record with --call-graph dwarf",
+			     recording->trace->name, 100.0 * (double)cut / (double)total);
+}
+
+void notes_on_recording(const struct recording *recording, uint32_t type)
+{
+	const struct trace *trace = recording->trace;
+	if (trace->events_lost)
+		monitor_warn(trace->monitor,
+			     "%s: the recorder lost %" PRIu64
+			     " samples or other events, so weights "
+			     "may be low; record at a lower rate or with a larger buffer",
+			     trace->name, trace->events_lost);
+	if (trace->frame_pointer_stacks)
+		note_cut_stacks(recording, type);
+}
+
+// A module's exclusive weight in frames that have no name.
+struct unnamed {
+	uint32_t module;
+	uint64_t weight;
+};
+
+static int compare_unnamed(const void *a_pointer, const void *b_pointer)
+{
+	const struct unnamed *a = a_pointer, *b = b_pointer;
+	return COMPARE(b->weight, a->weight) ?: COMPARE(a->module, b->module);
+}
+
+struct symfold_error *notes_on_missing_names(const struct view *view, struct monitor *monitor)
+{
+	const struct profile *profile = view->profile;
+	SCOPED_VALUE(vector_deinit) VECTOR(struct unnamed) modules = {0};
+	for (uint32_t id = 0; id < profile->modules.count; id++)
+		TRY(vector_push(&modules, (struct unnamed){.module = id}));
+	uint64_t weight = 0;
+	VECTOR_FOR_EACH(row, &view->rows) {
+		struct stack stack = stack_table_get(view->stacks, row->stack);
+		const struct frame *leaf =
+			stack.depth ? &view->frames[stack.frames[stack.depth - 1]] : NULL;
+		if (leaf && (leaf->flags & FRAME_UNNAMED) && leaf->module != NO_ID) {
+			modules.items[leaf->module].weight += row->weight;
+			weight += row->weight;
+		}
+	}
+	double percent = 100.0 / (double)MAX_OF(view->total, 1);
+	if ((double)weight * percent <= UNNAMED_PERCENT)
+		return NULL;
+
+	vector_sort(&modules, compare_unnamed);
+	SCOPED_VALUE(buffer_deinit) struct buffer list = {0};
+	uint32_t advice = 0;
+	for (size_t i = 0; i < MIN_OF(modules.count, MOST_LISTED_MODULES); i++) {
+		const struct profile_module *module =
+			&profile->modules.items[modules.items[i].module];
+		double share = (double)modules.items[i].weight * percent;
+		if (i && share < UNNAMED_PERCENT / 2.0)
+			break;
+		buffer_printf(&list, "%s%s %.1f%% (%s)", i ? ", " : "",
+			      profile_text(profile, module->name), share,
+			      module->reason ? profile_text(profile, module->reason)
+					     : "its symbols do not cover these addresses");
+		advice = advice ?: module->advice;
+	}
+	TRY(buffer_check(&list));
+	monitor_note(monitor, "%.1f%% of the weight has no name: %s; %s%ssee `symfold modules`",
+		     (double)weight * percent, buffer_string(&list), profile_text(profile, advice),
+		     advice ? "; " : "");
+	return NULL;
+}

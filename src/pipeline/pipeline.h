@@ -1,0 +1,53 @@
+// From traces and options to a profile, a view or a report. The command line,
+// the viewer and the library all come through here, so their figures agree.
+#ifndef SYMFOLD_PIPELINE_PIPELINE_H
+#define SYMFOLD_PIPELINE_PIPELINE_H
+
+#include "analysis/analysis.h"
+#include "profile/frame_names.h"
+#include "query/view.h"
+#include "read/source.h"
+#include "symbols/symbolizer.h"
+
+enum { DEFAULT_FETCH_PERCENT = 1 };
+
+// Strings are borrowed. Zeroed options are the defaults, but for `symbols.fetch_percent`.
+struct pipeline_options {
+	const char *input_format;
+	const char *event;
+	pattern_lists priorities;
+	bool keep_idle, managed_only;
+	struct naming_options naming;
+	struct symbol_options symbols;
+	struct view_options view;
+	unsigned jobs;
+};
+
+// Set `options` and `monitor`, and zero the rest. Loads that share a pipeline share symbols.
+struct pipeline {
+	struct pipeline_options options;
+	struct monitor *monitor;
+	struct symbolizer *symbolizer;
+	bool damaged; // some trace was
+};
+
+enum load_flag {
+	// Keep each sample's time. Time options then apply in the view.
+	LOAD_SAMPLES = 1 << 0,
+	// Keep every sampled event, and leave process and thread options to the view too.
+	LOAD_EVERYTHING = 1 << 1,
+};
+
+void pipeline_deinit(struct pipeline *pipeline);
+// Made on first use.
+MUST_USE struct symfold_error *pipeline_symbolizer(struct pipeline *pipeline,
+						   struct symbolizer **out);
+MUST_USE struct symfold_error *pipeline_load(struct pipeline *pipeline, const trace_paths *paths,
+					     unsigned flags, struct profile **out);
+// Applies the pipeline's view options, and tells the user what the result lacks.
+MUST_USE struct symfold_error *pipeline_view(struct pipeline *pipeline,
+					     const struct profile *profile, struct view **out);
+MUST_USE struct symfold_error *pipeline_analyze(struct pipeline *pipeline, const trace_paths *paths,
+						struct analysis *analysis);
+
+#endif
