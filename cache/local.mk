@@ -10,14 +10,21 @@ core_sources += \
 	cache/entry.c \
 	cache/entry.h \
 	cache/environment.h \
+	cache/export.c \
+	cache/export.h \
 	cache/finder.c \
 	cache/finder.h \
 	cache/http.c \
 	cache/http.h \
+	cache/import.c \
+	cache/inventory.c \
+	cache/inventory.h \
 	cache/miss.c \
 	cache/miss.h \
 	cache/name.c \
 	cache/name.h \
+	cache/push.c \
+	cache/push.h \
 	cache/s3.c \
 	cache/s3.h \
 	cache/search.c \
@@ -28,4 +35,9 @@ core_sources += \
 	cache/store_key.c \
 	cache/store_key.h \
 	cache/symbol_path.c \
-	cache/symbol_path.h
+	cache/symbol_path.h \
+	cache/upkeep.c \
+	cache/upkeep.h
+
+unit_tests += tests/unit/cache_test tests/unit/symbol_path_test
+fuzz_targets += tests/fuzz/cache_entry tests/fuzz/symbol_path

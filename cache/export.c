@@ -1,0 +1,150 @@
+#include "cache/export.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <zip.h>
+
+#include "base/file.h"
+#include "cache/inventory.h"
+
+enum {
+	// Symbol files are large, so speed counts for more than the last few percent.
+	DEFLATE_LEVEL = 3,
+	DOS_DATE_1980_01_01 = 1 << 5 | 1,
+};
+
+// libzip seeks while it writes and the output may be a pipe, so it writes to a scratch file.
+struct scratch {
+	int fd;
+	struct monitor *monitor;
+	zip_error_t zip_error;
+	struct symfold_error *err;
+};
+
+DEFINE_SCOPED(zip_discard, zip_t)
+
+static void scratch_deinit(struct scratch *scratch)
+{
+	fd_close(&scratch->fd);
+	error_destroy(scratch->err);
+}
+
+static zip_int64_t serve(void *context, void *data, zip_uint64_t size, zip_source_cmd_t command)
+{
+	struct scratch *scratch = context;
+	const zip_source_args_seek_t *seek = data;
+	switch (command) {
+	case ZIP_SOURCE_SUPPORTS:
+		return ZIP_SOURCE_SUPPORTS_WRITABLE;
+	case ZIP_SOURCE_STAT: // "no such file" makes libzip begin a new archive
+		zip_error_set(&scratch->zip_error, ZIP_ER_READ, ENOENT);
+		return -1;
+	case ZIP_SOURCE_ERROR:
+		return zip_error_to_data(&scratch->zip_error, data, size);
+	case ZIP_SOURCE_SEEK_WRITE:
+		return lseek(scratch->fd, seek->offset, seek->whence) < 0 ? -1 : 0;
+	case ZIP_SOURCE_TELL_WRITE:
+		return lseek(scratch->fd, 0, SEEK_CUR);
+	case ZIP_SOURCE_WRITE:
+		scratch->err = scratch->err
+				       ?: file_write(scratch->fd, bytes_of(data, size))
+				       ?: monitor_progress(scratch->monitor, "packing",
+							   (uint64_t)lseek(scratch->fd, 0, SEEK_CUR), 0);
+		return scratch->err ? -1 : (zip_int64_t)size;
+	default:
+		return 0;
+	}
+}
+
+static struct symfold_error *describe(zip_t *zip)
+{
+	return error_create(ERROR_SYSTEM, "cannot write the archive: %s", zip_strerror(zip));
+}
+
+// Takes `source`, which is NULL if making it failed.
+static struct symfold_error *add_member(zip_t *zip, const char *name, zip_source_t *source)
+{
+	zip_int64_t added = source ? zip_file_add(zip, name, source, 0) : -1;
+	if (added < 0) {
+		zip_source_free(source);
+		return describe(zip);
+	}
+	zip_uint64_t index = (zip_uint64_t)added;
+	if (zip_set_file_compression(zip, index, ZIP_CM_DEFLATE, DEFLATE_LEVEL) ||
+	    zip_file_set_dostime(zip, index, 0, DOS_DATE_1980_01_01, 0) ||
+	    zip_file_set_external_attributes(zip, index, 0, ZIP_OPSYS_UNIX,
+					     (zip_uint32_t)(S_IFREG | 0644) << 16))
+		return describe(zip);
+	return NULL;
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+	const struct identity *left = a, *right = b;
+	// Unused bytes are zero, so padding makes no difference.
+	return COMPARE(left->kind, right->kind)
+		       ?: memcmp(left->bytes, right->bytes, sizeof(left->bytes))
+		       ?: COMPARE(left->age, right->age)
+		       ?: COMPARE(left->timestamp, right->timestamp)
+		       ?: COMPARE(left->image_size, right->image_size);
+}
+
+static struct symfold_error *add_entries(zip_t *zip, const struct cache *cache,
+					 const struct cache_selection *selection,
+					 struct monitor *monitor, struct cache_totals *out)
+{
+	SCOPED_VALUE(vector_deinit) VECTOR(struct identity) ids = {0};
+	if (selection)
+		TRY(vector_append(&ids, selection->ids, selection->count));
+	vector_sort(&ids, compare_ids);
+	SCOPED_VALUE(inventory_deinit) struct inventory inventory = {0};
+	TRY(inventory_take(cache, &inventory));
+	VECTOR_FOR_EACH(file, &inventory.files) {
+		TRY(monitor_check(monitor));
+		bool chosen =
+			!selection || (ids.count && bsearch(&file->entry.id, ids.items, ids.count,
+							    sizeof(*ids.items), compare_ids));
+		if (!chosen || file->entry.kind == CACHE_MARK || file->entry.kind == CACHE_MISS)
+			continue;
+		SCOPED_VALUE(fd_close) int fd = -1;
+		SCOPED_VALUE(file_unmap) struct bytes content = {0};
+		SCOPED(error_destroy)
+		struct symfold_error *err = stored_file_open(file, &fd, &content);
+		if (err) {
+			monitor_warn(monitor, "leaving out %s: %s", file->path, error_message(err));
+			out->faulty++;
+			continue;
+		}
+		TRY(add_member(zip, file->relative_path, zip_source_file(zip, file->path, 0, -1)));
+		out->files++;
+		out->bytes += file->bytes;
+	}
+	return NULL;
+}
+
+struct symfold_error *cache_export(const struct cache *cache,
+				   const struct cache_selection *selection, struct output *output,
+				   struct monitor *monitor, struct cache_totals *out)
+{
+	SCOPED_VALUE(scratch_deinit) struct scratch scratch = {.fd = -1, .monitor = monitor};
+	TRY(cache_create_scratch(cache, &scratch.fd));
+	zip_source_t *source = zip_source_function_create(serve, &scratch, NULL);
+	SCOPED(zip_discard)
+	zip_t *zip = source ? zip_open_from_source(source, ZIP_CREATE, NULL) : NULL;
+	if (!zip) {
+		zip_source_free(source);
+		return error_no_memory();
+	}
+	TRY(add_member(zip, CACHE_FORMAT_FILE,
+		       zip_source_buffer(zip, CACHE_FORMAT_LINE, strlen(CACHE_FORMAT_LINE), 0)));
+	TRY(add_entries(zip, cache, selection, monitor, out));
+	if (zip_close(zip))
+		return scratch.err ? error_wrap(TAKE(scratch.err), "packing the archive")
+				   : describe(zip);
+	zip = NULL; // closing freed it
+
+	SCOPED_VALUE(file_unmap) struct bytes archive = {0};
+	TRY(file_map(scratch.fd, &archive));
+	output_write(output, archive);
+	return output_check(output);
+}

@@ -1,0 +1,24 @@
+// Carrying entries to another cache, in a zip file that has the cache's own layout.
+#ifndef SYMFOLD_CACHE_EXPORT_H
+#define SYMFOLD_CACHE_EXPORT_H
+
+#include "base/output.h"
+#include "cache/upkeep.h"
+
+// The modules and traces to export. A trace's identity is that of its cache_key_of_trace().
+struct cache_selection {
+	const struct identity *ids;
+	size_t count;
+};
+
+// A NULL selection is everything. The same entries give the same bytes.
+MUST_USE struct symfold_error *cache_export(const struct cache *cache,
+					    const struct cache_selection *selection,
+					    struct output *output, struct monitor *monitor,
+					    struct cache_totals *out);
+// Stores each member that has an entry's name, the checksum in that name, and passes `check`.
+MUST_USE struct symfold_error *cache_import(const struct cache *cache, const char *path,
+					    cache_check *check, struct monitor *monitor,
+					    struct cache_totals *out);
+
+#endif

@@ -1,0 +1,80 @@
+#include "cache/inventory.h"
+
+#include <sys/stat.h>
+#include <time.h>
+
+#include "base/atomic_file.h"
+#include "base/file.h"
+#include "cache/disk.h"
+
+// No writer that is still alive leaves its temporary file alone for so long.
+enum { LEFTOVER_SECONDS = 3600 };
+
+void inventory_deinit(struct inventory *inventory)
+{
+	vector_deinit(&inventory->files);
+	vector_deinit(&inventory->folders);
+	vector_deinit(&inventory->leftovers);
+	arena_deinit(&inventory->arena);
+}
+
+static bool is_leftover(const char *name, const struct stat *status)
+{
+	return bytes_starts_with(bytes_of_string(name), ATOMIC_FILE_PREFIX) &&
+	       status->st_mtime < time(NULL) - LEFTOVER_SECONDS;
+}
+
+static struct symfold_error *add_folder(struct inventory *inventory, const char *path,
+					size_t root_size)
+{
+	struct stat status;
+	if (!cache_folder_is_valid(bytes_of_string(path + root_size)) || lstat(path, &status) ||
+	    !S_ISDIR(status.st_mode))
+		return NULL;
+	struct stored_folder folder = {path, inventory->files.count, 0, status.st_mtime};
+	SCOPED_VALUE(listing_deinit) struct listing listing = {0};
+	TRY(disk_list(path, &listing));
+	VECTOR_FOR_EACH(name, &listing.names) {
+		struct stored_file file = {.used_unix_seconds = folder.used_unix_seconds};
+		TRY(arena_printf(&inventory->arena, &file.path, "%s/%s", path, *name));
+		if (lstat(file.path, &status) || !S_ISREG(status.st_mode))
+			continue;
+		file.relative_path = file.path + root_size;
+		file.bytes = (uint64_t)status.st_size;
+		file.written_unix_seconds = status.st_mtime;
+		if (is_leftover(*name, &status))
+			TRY(vector_push(&inventory->leftovers, file.path));
+		else if (cache_entry_parse(bytes_of_string(file.relative_path), &file.entry))
+			TRY(vector_push(&inventory->files, file));
+	}
+	folder.file_count = inventory->files.count - folder.first_file;
+	return vector_push(&inventory->folders, folder);
+}
+
+struct symfold_error *inventory_take(const struct cache *cache, struct inventory *out)
+{
+	static const char *const spaces[] = {"elf", "pdb", "pe", "trace"};
+	const char *root = cache_directory(cache);
+	for (size_t i = 0; *root && i < ARRAY_LENGTH(spaces); i++) {
+		const char *space, *folder;
+		struct stat status;
+		TRY(arena_printf(&out->arena, &space, "%s/%s", root, spaces[i]));
+		if (lstat(space, &status) || !S_ISDIR(status.st_mode))
+			continue;
+		SCOPED_VALUE(listing_deinit) struct listing listing = {0};
+		TRY(disk_list(space, &listing));
+		VECTOR_FOR_EACH(name, &listing.names) {
+			TRY(arena_printf(&out->arena, &folder, "%s/%s", space, *name));
+			TRY(add_folder(out, folder, strlen(root) + 1));
+		}
+	}
+	return NULL;
+}
+
+struct symfold_error *stored_file_open(const struct stored_file *file, int *fd,
+				       struct bytes *content)
+{
+	TRY(file_open_regular(file->path, fd));
+	TRY(file_map(*fd, content));
+	return cache_entry_check(&file->entry, *content);
+}
