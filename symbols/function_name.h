@@ -14,4 +14,7 @@ enum name_style {
 // C. One that cannot be decoded stays as stored. Safe on any thread.
 void function_name_append(struct buffer *out, struct bytes stored, enum name_style style);
 
+// Whether it begins as C++ and Rust names do in ELF files.
+bool function_name_is_mangled(struct bytes name);
+
 #endif

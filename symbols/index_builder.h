@@ -16,6 +16,9 @@ struct wanted_addresses {
 	size_t count;
 };
 
+// The position of the first at or after `address`, or the count.
+size_t wanted_addresses_next(struct wanted_addresses wanted, uint64_t address);
+
 // A function, or a call inlined into `parent`. Strings are ids from
 // index_builder_string(), and 0 is the empty string.
 struct index_scope {
@@ -46,6 +49,7 @@ bool index_builder_wants(const struct index_builder *builder, uint64_t start, ui
 // Copies `text`. Equal strings share an id.
 MUST_USE struct symfold_error *index_builder_string(struct index_builder *builder,
 						    struct bytes text, uint32_t *out);
+struct bytes index_builder_text(const struct index_builder *builder, uint32_t id);
 // Equal scopes share an id.
 MUST_USE struct symfold_error *index_builder_scope(struct index_builder *builder,
 						   struct index_scope scope, uint32_t *out);

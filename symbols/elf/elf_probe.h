@@ -18,12 +18,15 @@ struct elf_probe {
 	char debuglink[NAME_MAX + 1];
 	uint32_t debuglink_crc;
 	// .gnu_debugaltlink or .debug_sup: the dwz file's path, or "". It is absolute, or
-	// relative to this file's real directory. Only the first kind has a build id.
+	// relative to this file's real directory.
 	char alternate_path[PATH_MAX];
 	struct identity alternate_id;
 };
 
+struct elf_file;
+
 bool elf_has_magic(struct bytes head);
+void elf_probe_file(struct elf_file *file, struct elf_probe *out);
 // ERROR_UNSUPPORTED if it is no ELF file. Errors give the cause; the caller adds the name.
 MUST_USE struct symfold_error *elf_probe_fd(int fd, struct elf_probe *out);
 MUST_USE struct symfold_error *elf_probe_bytes(struct bytes image, struct elf_probe *out);

@@ -1,0 +1,69 @@
+// An open ELF file, through libelf, with its sections inflated on first use.
+// Errors give the cause; the caller adds the file's name.
+#ifndef SYMFOLD_SYMBOLS_ELF_FILE_H
+#define SYMFOLD_SYMBOLS_ELF_FILE_H
+
+#include <gelf.h>
+
+#include "base/bytes.h"
+#include "base/vector.h"
+
+struct elf_section {
+	const char *name;
+	// In a relocatable file, sh_addr is where the kernel would put the section.
+	GElf_Shdr header;
+	struct bytes content; // private: see elf_file_read()
+	uint8_t *copy;	      // private
+};
+
+struct elf_file {
+	Elf *elf;
+	struct bytes image;
+	GElf_Ehdr header;
+	VECTOR(struct elf_section) sections; // by ELF's index
+	bool mapped;
+};
+
+MUST_USE struct symfold_error *elf_file_open(const char *path, struct elf_file **out);
+// The descriptor may be closed afterwards.
+MUST_USE struct symfold_error *elf_file_open_fd(int fd, struct elf_file **out);
+// Borrows `image`.
+MUST_USE struct symfold_error *elf_file_open_bytes(struct bytes image, struct elf_file **out);
+void elf_file_destroy(struct elf_file *file);
+DEFINE_SCOPED(elf_file_destroy, struct elf_file)
+
+// The first of that name that has content, or NULL. `.debug_x` also finds `.zdebug_x`.
+struct elf_section *elf_file_find(const struct elf_file *file, const char *name);
+struct elf_section *elf_file_find_type(const struct elf_file *file, uint32_t type);
+// Inflated and, for the debug sections of a relocatable file, relocated. A NULL
+// section is empty. Valid as long as the file. Unless the file is relocatable,
+// threads may read different sections at once.
+MUST_USE struct symfold_error *elf_file_read(struct elf_file *file, struct elf_section *section,
+					     struct bytes *out);
+MUST_USE struct symfold_error *elf_file_read_named(struct elf_file *file, const char *name,
+						   struct bytes *out);
+// For libelf's gelf_get functions. NULL if the section is absent or damaged.
+Elf_Data *elf_file_table(const struct elf_file *file, size_t section_index);
+
+static inline size_t elf_file_index_of(const struct elf_file *file,
+				       const struct elf_section *section)
+{
+	return section - file->sections.items;
+}
+
+static inline unsigned elf_file_pointer_size(const struct elf_file *file)
+{
+	return file->header.e_ident[EI_CLASS] == ELFCLASS32 ? 4 : 8;
+}
+
+static inline bool elf_file_is_little_endian(const struct elf_file *file)
+{
+	return file->header.e_ident[EI_DATA] == ELFDATA2LSB;
+}
+
+static inline bool elf_section_is_code(const struct elf_section *section)
+{
+	return (section->header.sh_flags & SHF_ALLOC) && (section->header.sh_flags & SHF_EXECINSTR);
+}
+
+#endif
