@@ -17,5 +17,8 @@
 // One downloaded file, unless --max-download says otherwise.
 #define LIMIT_DOWNLOAD_BYTES (UINT64_C(16) << 30)
 #define LIMIT_REDIRECTS 10
+// Matching steps that a pattern may spend on one text, and that each byte of text earns back.
+#define LIMIT_PATTERN_STEPS INT64_C(50000000)
+#define LIMIT_PATTERN_STEPS_PER_BYTE 1000
 
 #endif

@@ -1,5 +1,33 @@
 core_sources += \
-	src/query/view.h
-core_sources += \
+	src/query/call_tree.c \
+	src/query/call_tree.h \
+	src/query/callers.c \
+	src/query/callers.h \
+	src/query/diff.c \
+	src/query/diff.h \
+	src/query/filter.c \
+	src/query/filter.h \
+	src/query/gate.c \
+	src/query/gate.h \
 	src/query/module_weights.c \
-	src/query/module_weights.h
+	src/query/module_weights.h \
+	src/query/path_sort.c \
+	src/query/path_sort.h \
+	src/query/pattern.c \
+	src/query/pattern.h \
+	src/query/preset.c \
+	src/query/preset.h \
+	src/query/rules.c \
+	src/query/rules.h \
+	src/query/stable_name.c \
+	src/query/stable_name.h \
+	src/query/stack_list.c \
+	src/query/stack_list.h \
+	src/query/totals.c \
+	src/query/totals.h \
+	src/query/view.c \
+	src/query/view.h \
+	src/query/view_storage.c \
+	src/query/view_storage.h \
+	src/query/when.c \
+	src/query/when.h

@@ -27,6 +27,7 @@ struct view_row {
 	uint32_t stack;	 // in `view.stacks`; it may be empty
 	uint32_t thread; // in `profile.threads`
 	uint64_t weight, count;
+	uint64_t baseline; // in a diff, the weight before; otherwise 0
 };
 
 struct view {
@@ -38,6 +39,7 @@ struct view {
 	const struct bytes *names; // each followed by a NUL
 	size_t name_count;
 	const struct stack_table *stacks;
+	uint32_t no_frame; // "ROOT", which stands for weight that has no frame
 	// Different rows may have equal stacks.
 	VECTOR(struct view_row) rows;
 	// For each of the profile's rows: its index in `rows`, or NO_ID if it was dropped.
@@ -46,7 +48,18 @@ struct view {
 	const char *event, *unit, *meaning;
 	uint32_t weight_scale;
 	uint64_t total, sample_count;
+	// A diff (query/diff.h) has two weights everywhere: `baseline` is the one before.
+	bool is_diff;
+	bool compares_shares; // or else the weights themselves
+	uint64_t baseline_total;
+	const char *baseline_unit;
 	int64_t start_ns, end_ns;
+	unsigned jobs;
+
+	// Private: what the pointers above refer to, where it is not the profile's.
+	struct view_storage *storage;
+	struct selection range; // only its times
+	bool weigh_samples, weight_is_time;
 };
 
 // ERROR_USAGE for a bad pattern or preset, so that it is told before a trace is read.
@@ -59,6 +72,14 @@ MUST_USE struct symfold_error *view_create(const struct profile *profile,
 					   struct monitor *monitor, struct view **out);
 void view_destroy(struct view *view);
 DEFINE_SCOPED(view_destroy, struct view)
+
+static inline struct bytes view_frame_name(const struct view *view, uint32_t frame)
+{
+	return view->names[view->frames[frame].name];
+}
+
+// A weight before, scaled to the total after if shares are compared. It stays above 0.
+uint64_t view_comparable_baseline(const struct view *view, uint64_t baseline);
 
 // False if the view leaves that sample out; else its row and its weight in the view.
 bool view_find_sample(const struct view *view, const struct profile_sample *sample,

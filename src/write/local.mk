@@ -9,3 +9,4 @@ core_sources += \
 	src/write/text_grid.h \
 	src/write/value.c \
 	src/write/value.h
+core_sources += src/write/folded.c src/write/folded.h

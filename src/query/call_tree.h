@@ -1,0 +1,72 @@
+// The call tree, built from sorted stacks. A node is a range of them, so it
+// stores no weights, and nodes that are left out cost nothing.
+#ifndef SYMFOLD_QUERY_CALL_TREE_H
+#define SYMFOLD_QUERY_CALL_TREE_H
+
+#include "query/stack_list.h"
+
+struct call_node {
+	uint32_t frame;
+	uint32_t parent; // NO_ID for the root
+	uint32_t depth;
+	struct stack_range stacks;
+};
+
+struct node_weight {
+	uint64_t weight, baseline;
+};
+
+struct call_tree {
+	const struct stack_list *list;
+	// Each node is followed by its descendants. The first is "ROOT", at depth 0.
+	VECTOR(struct call_node) nodes;
+	bool pruned;		  // some node was left out
+	struct node_weight *sums; // of the stacks before each one
+};
+
+// Zeroed options give the whole tree, with children in order of their names.
+struct call_tree_options {
+	// Leaves out nodes with less of the root's weight, on both sides of a diff.
+	double least_share;
+	uint32_t most_depth;
+	// If there would be more nodes, `least_share` is raised until there are not.
+	size_t most_nodes;
+	bool heaviest_first;
+	// Only these stacks, such as those of one node; see stack_list_find().
+	const struct stack_range *range;
+};
+
+// The list must be in its default order. The tree borrows it.
+MUST_USE struct symfold_error *call_tree_create(const struct stack_list *list,
+						const struct call_tree_options *options,
+						struct monitor *monitor, struct call_tree **out);
+void call_tree_destroy(struct call_tree *tree);
+DEFINE_SCOPED(call_tree_destroy, struct call_tree)
+
+static inline struct node_weight call_tree_sum(const struct call_tree *tree,
+					       struct stack_range range)
+{
+	struct node_weight before = tree->sums[range.first], after = tree->sums[range.end];
+	return (struct node_weight){after.weight - before.weight, after.baseline - before.baseline};
+}
+
+static inline struct node_weight call_tree_inclusive(const struct call_tree *tree,
+						     const struct call_node *node)
+{
+	return call_tree_sum(tree, node->stacks);
+}
+
+// A stack that ends at a node sorts before those that go on.
+static inline struct node_weight call_tree_exclusive(const struct call_tree *tree,
+						     const struct call_node *node)
+{
+	uint32_t first = node->stacks.first;
+	bool ends_here = first < node->stacks.end &&
+			 tree->list->stacks.items[first].path.depth == node->depth;
+	return call_tree_sum(tree, (struct stack_range){first, first + ends_here});
+}
+
+// For each node, the weight of its children that were left out. The caller frees it.
+MUST_USE struct symfold_error *call_tree_omitted(const struct call_tree *tree, uint64_t **out);
+
+#endif

@@ -1,0 +1,193 @@
+#include "query/pattern.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
+#include "base/limits.h"
+#include "base/text.h"
+
+enum { BACKTRACKING_KIB = 64 << 10, SCANNED_BYTES_PER_STEP = 4 };
+
+struct pattern {
+	struct buffer text;
+	pcre2_code *code;
+	pcre2_match_data *match;
+	pcre2_match_context *context;
+	struct bytes subject;
+	struct buffer cleaned_subject;
+	int64_t steps_left;
+	size_t last_position;
+};
+
+static struct symfold_error *fault_at(const struct pattern *pattern, size_t offset,
+				      const char *cause)
+{
+	size_t column = text_width(bytes_head(buffer_bytes(&pattern->text), offset)) + 1;
+	return error_create(ERROR_USAGE, "bad pattern '%s': %s at character %zu",
+			    pattern_text(pattern), cause, column);
+}
+
+static void append_regex_for(struct buffer *regex, char character)
+{
+	static const char wildcards[] = "*%^|{}";
+	static const char *const meanings[] = {".*", "[\\w.?]*", "^", "|", "(", ")"};
+	const char *wildcard = strchr(wildcards, character);
+	if (wildcard) {
+		buffer_append_string(regex, meanings[wildcard - wildcards]);
+		return;
+	}
+	if (strchr("\\$.?+()[]", character))
+		buffer_append_char(regex, '\\');
+	buffer_append_char(regex, character);
+}
+
+static struct symfold_error *translate(const struct pattern *pattern, struct buffer *regex)
+{
+	const char *text = pattern_text(pattern);
+	size_t open_braces = 0, outermost_brace = 0;
+	for (size_t i = 0; text[i]; i++) {
+		if (text[i] == '{' && !open_braces++)
+			outermost_brace = i;
+		if (text[i] == '}' && !open_braces--)
+			return fault_at(pattern, i, "unmatched '}'");
+		if (text[i] != '*' || text[i + 1] != '*')
+			append_regex_for(regex, text[i]);
+	}
+	return open_braces ? fault_at(pattern, outermost_brace, "unclosed '{'") : NULL;
+}
+
+// PCRE2's own match limit starts afresh at each position of the subject and
+// overlooks scanning, so it does not bound the time of a search.
+static int count_step(pcre2_callout_block *block, void *context)
+{
+	struct pattern *pattern = context;
+	size_t position = block->current_position;
+	size_t scanned = position > pattern->last_position ? position - pattern->last_position : 0;
+	pattern->last_position = position;
+	pattern->steps_left -= 1 + (int64_t)(scanned / SCANNED_BYTES_PER_STEP);
+	return pattern->steps_left < 0 ? PCRE2_ERROR_MATCHLIMIT : 0;
+}
+
+static struct symfold_error *compile_regex(struct pattern *pattern)
+{
+	SCOPED_VALUE(buffer_deinit) struct buffer regex = {0};
+	bool is_regex = pattern_text(pattern)[0] == '@';
+	if (is_regex)
+		buffer_append_string(&regex, pattern_text(pattern) + 1);
+	else
+		TRY(translate(pattern, &regex));
+	TRY(buffer_check(&regex));
+
+	int code;
+	PCRE2_SIZE offset;
+	pattern->code = pcre2_compile(buffer_bytes(&regex).data, buffer_size(&regex),
+				      PCRE2_UTF | PCRE2_UCP | PCRE2_CASELESS | PCRE2_DOTALL |
+					      PCRE2_NEVER_BACKSLASH_C | PCRE2_AUTO_CALLOUT,
+				      &code, &offset, NULL);
+	if (pattern->code)
+		return NULL;
+	PCRE2_UCHAR cause[256];
+	pcre2_get_error_message(code, cause, sizeof(cause));
+	// PCRE2 mostly points just past the fault, which makes up for the `@`.
+	return fault_at(pattern, is_regex ? MAX_OF(offset, 1) : 0, (const char *)cause);
+}
+
+struct symfold_error *pattern_compile(struct bytes text, struct pattern **out)
+{
+	SCOPED(pattern_destroy) struct pattern *pattern = NULL;
+	TRY(ALLOCATE(pattern, 1));
+	// Names are cleaned alike, so a pattern pasted from the raw name still matches.
+	text_append_clean(&pattern->text, text);
+	TRY(buffer_check(&pattern->text));
+	TRY(compile_regex(pattern));
+	pattern->match = pcre2_match_data_create_from_pattern(pattern->code, NULL);
+	pattern->context = pcre2_match_context_create(NULL);
+	if (!pattern->match || !pattern->context)
+		return error_no_memory();
+	pcre2_set_callout(pattern->context, count_step, pattern);
+	pcre2_set_match_limit(pattern->context, LIMIT_PATTERN_STEPS);
+	pcre2_set_heap_limit(pattern->context, BACKTRACKING_KIB);
+	// Where this fails, PCRE2 interprets the pattern instead.
+	pcre2_jit_compile(pattern->code, PCRE2_JIT_COMPLETE);
+	pattern->steps_left = LIMIT_PATTERN_STEPS;
+	*out = TAKE(pattern);
+	return NULL;
+}
+
+void pattern_destroy(struct pattern *pattern)
+{
+	if (!pattern)
+		return;
+	buffer_deinit(&pattern->text);
+	buffer_deinit(&pattern->cleaned_subject);
+	pcre2_match_data_free(pattern->match);
+	pcre2_match_context_free(pattern->context);
+	pcre2_code_free(pattern->code);
+	free(pattern);
+}
+
+const char *pattern_text(const struct pattern *pattern)
+{
+	return buffer_string(&pattern->text);
+}
+
+static int search(struct pattern *pattern, uint32_t options)
+{
+	pattern->last_position = 0;
+	return pcre2_match(pattern->code, pattern->subject.data ?: (const uint8_t *)"",
+			   pattern->subject.size, 0, options | PCRE2_NO_UTF_CHECK, pattern->match,
+			   pattern->context);
+}
+
+struct symfold_error *pattern_match(struct pattern *pattern, struct bytes subject, bool *out)
+{
+	if (text_clean_length(subject) < subject.size) {
+		buffer_clear(&pattern->cleaned_subject);
+		text_append_clean(&pattern->cleaned_subject, subject);
+		TRY(buffer_check(&pattern->cleaned_subject));
+		subject = buffer_bytes(&pattern->cleaned_subject);
+	}
+	pattern->subject = subject;
+	int64_t earned = (int64_t)(subject.size + 1) * LIMIT_PATTERN_STEPS_PER_BYTE;
+	pattern->steps_left = MIN_OF(pattern->steps_left + earned, LIMIT_PATTERN_STEPS);
+
+	int result = search(pattern, 0);
+	if (result == PCRE2_ERROR_JIT_STACKLIMIT)
+		result = search(pattern, PCRE2_NO_JIT);
+	if (result == PCRE2_ERROR_NOMEMORY)
+		return error_no_memory();
+	if (result < 0 && result != PCRE2_ERROR_NOMATCH)
+		return error_create(ERROR_USAGE,
+				    "pattern '%s' takes too long to match; use fewer wildcards",
+				    pattern_text(pattern));
+	*out = result >= 0;
+	return NULL;
+}
+
+static struct bytes capture(const struct pattern *pattern, uint32_t number)
+{
+	const PCRE2_SIZE *ends = pcre2_get_ovector_pointer(pattern->match) + 2 * (size_t)number;
+	struct bytes text = {0};
+	if (number < pcre2_get_ovector_count(pattern->match) && ends[0] < ends[1])
+		bytes_slice(pattern->subject, ends[0], ends[1] - ends[0], &text);
+	return text;
+}
+
+struct symfold_error *pattern_expand(const struct pattern *pattern, struct bytes format,
+				     struct buffer *out)
+{
+	for (size_t i = 0; i < format.size; i++) {
+		uint8_t next = i + 1 < format.size ? format.data[i + 1] : 0;
+		if (format.data[i] == '$' && (next == '&' || (next >= '0' && next <= '9'))) {
+			buffer_append(out, capture(pattern, next == '&' ? 0 : next - '0'));
+			i++;
+		} else {
+			buffer_append_char(out, (char)format.data[i]);
+		}
+		if (buffer_size(out) > LIMIT_NAME_BYTES)
+			return error_create(ERROR_USAGE,
+					    "pattern '%s' makes a name that is too long",
+					    pattern_text(pattern));
+	}
+	return buffer_check(out);
+}

@@ -1,0 +1,84 @@
+#include "query/stable_name.h"
+
+#include <ctype.h>
+
+// Shorter numbers are more likely to be part of the name, as in `mask<0xff>`.
+enum { LEAST_ADDRESS_DIGITS = 4 };
+
+static size_t leading(struct bytes text, const char *characters)
+{
+	size_t length = 0;
+	while (length < text.size && strchr(characters, text.data[length]))
+		length++;
+	return length;
+}
+
+static struct bytes without_number(struct bytes name, char separator)
+{
+	size_t start = name.size;
+	while (start && (isdigit(name.data[start - 1]) || name.data[start - 1] == '?'))
+		start--;
+	bool found = start > 1 && start < name.size && name.data[start - 1] == separator;
+	return found ? bytes_head(name, start - 1) : name;
+}
+
+struct bytes stable_name_without_ids(struct bytes name)
+{
+	struct bytes without_tid = without_number(name, '/');
+	struct bytes stem = without_number(without_tid, '-');
+	if (stem.size == without_tid.size)
+		return name;
+	// "pool-1" is the same thread whether or not a pid follows it.
+	do {
+		name = stem;
+		stem = without_number(name, '-');
+	} while (stem.size < name.size);
+	return name;
+}
+
+// These return how much of `rest` they replaced.
+static size_t replace_address(struct buffer *out, struct bytes rest, bool starts_word)
+{
+	static const char hex[] = "0123456789abcdefABCDEF";
+	if (bytes_starts_with(rest, "+0x"))
+		return 3 + leading(bytes_skip(rest, 3), hex);
+	if (!starts_word || !bytes_starts_with(rest, "0x"))
+		return 0;
+	size_t digits = leading(bytes_skip(rest, 2), hex);
+	if (digits < LEAST_ADDRESS_DIGITS)
+		return 0;
+	buffer_append_string(out, "0x...");
+	return 2 + digits;
+}
+
+static size_t replace_id(struct buffer *out, struct bytes rest)
+{
+	static const struct {
+		const char *before, *after;
+	} forms[] = {{"perf-", ".map"}, {"jitted-", ".so"}, {"Thread (", ")"}};
+	for (size_t i = 0; i < ARRAY_LENGTH(forms); i++) {
+		if (!bytes_starts_with(rest, forms[i].before))
+			continue;
+		size_t start = strlen(forms[i].before);
+		size_t end = start + leading(bytes_skip(rest, start), "0123456789-");
+		if (end > start && bytes_starts_with(bytes_skip(rest, end), forms[i].after)) {
+			buffer_printf(out, "%sN", forms[i].before);
+			return end;
+		}
+	}
+	return 0;
+}
+
+void stable_name_append(struct buffer *out, struct bytes name)
+{
+	for (size_t i = 0; i < name.size;) {
+		struct bytes rest = bytes_skip(name, i);
+		bool starts_word = !i || !isalnum(name.data[i - 1]);
+		size_t replaced = replace_address(out, rest, starts_word);
+		if (!replaced && starts_word)
+			replaced = replace_id(out, rest);
+		if (!replaced)
+			buffer_append_char(out, (char)name.data[i]);
+		i += MAX_OF(replaced, 1);
+	}
+}

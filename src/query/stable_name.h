@@ -1,0 +1,13 @@
+// Names without the parts that change from run to run, so that two profiles line up.
+#ifndef SYMFOLD_QUERY_STABLE_NAME_H
+#define SYMFOLD_QUERY_STABLE_NAME_H
+
+#include "base/buffer.h"
+
+// For a root frame: drops a final `-PID` or `-PID/TID`.
+struct bytes stable_name_without_ids(struct bytes name);
+// Drops `+0x1f`, writes `0x...` for an address, and `N` for the id in
+// `perf-12.map`, `jitted-12-3.so` and `Thread (12)`.
+void stable_name_append(struct buffer *out, struct bytes name);
+
+#endif

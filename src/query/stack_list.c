@@ -1,0 +1,151 @@
+#include "query/stack_list.h"
+
+static int compare_texts(const void *a, const void *b)
+{
+	return bytes_compare(((const struct ranked_text *)a)->text,
+			     ((const struct ranked_text *)b)->text);
+}
+
+void stack_list_rank(struct ranked_text *texts, size_t count)
+{
+	if (count)
+		qsort(texts, count, sizeof(*texts), compare_texts);
+	uint32_t rank = 0;
+	for (size_t i = 0; i < count; i++) {
+		rank += !i || !bytes_equal(texts[i - 1].text, texts[i].text);
+		*texts[i].rank = rank;
+	}
+}
+
+static struct symfold_error *rank_by_name(const struct view *view, struct frame_rank **out)
+{
+	SCOPED(free) uint32_t *name_ranks = NULL;
+	SCOPED_VALUE(vector_deinit) VECTOR(struct ranked_text) texts = {0};
+	TRY(ALLOCATE(name_ranks, view->name_count));
+	for (size_t i = 0; i < view->frame_count; i++) {
+		uint32_t name = view->frames[i].name;
+		if (!name_ranks[name]++)
+			TRY(vector_push(&texts, (struct ranked_text){view->names[name],
+								     &name_ranks[name]}));
+	}
+	stack_list_rank(texts.items, texts.count);
+	TRY(ALLOCATE(*out, view->frame_count));
+	for (size_t i = 0; i < view->frame_count; i++) {
+		uint32_t rank = name_ranks[view->frames[i].name];
+		(*out)[i] = (struct frame_rank){rank, rank};
+	}
+	return NULL;
+}
+
+static struct path path_of(uint32_t root, struct stack stack)
+{
+	if (root != NO_ID)
+		return (struct path){stack.frames, root, (uint32_t)stack.depth + 1};
+	if (!stack.depth)
+		return (struct path){0};
+	return (struct path){stack.frames + 1, stack.frames[0], (uint32_t)stack.depth};
+}
+
+static struct symfold_error *invert_paths(struct path *paths, size_t count, u32_vector *storage)
+{
+	size_t frame_count = 0;
+	for (size_t i = 0; i < count; i++)
+		frame_count += paths[i].depth;
+	TRY(vector_reserve(storage, frame_count + 1));
+	uint32_t *next = storage->items;
+	for (size_t i = 0; i < count; i++) {
+		struct path path = paths[i];
+		for (size_t depth = 0; depth < path.depth; depth++)
+			next[path.depth - 1 - depth] = path_frame(path, depth);
+		paths[i] = path_of(NO_ID, (struct stack){next, path.depth});
+		next += path.depth;
+	}
+	return NULL;
+}
+
+static struct symfold_error *
+gather_paths(struct stack_list *list, const struct stack_list_options *options, struct path *out)
+{
+	const struct view *view = list->view;
+	for (size_t i = 0; i < view->rows.count; i++) {
+		const struct view_row *row = &view->rows.items[i];
+		out[i] = path_of(options->without_roots ? NO_ID : row->root,
+				 stack_table_get(view->stacks, row->stack));
+		if (!out[i].depth && options->name_empty)
+			out[i] = (struct path){NULL, view->no_frame, 1};
+	}
+	return options->invert ? invert_paths(out, view->rows.count, &list->inverted_frames) : NULL;
+}
+
+struct symfold_error *stack_list_create(const struct view *view,
+					const struct stack_list_options *options,
+					struct monitor *monitor, struct stack_list **out)
+{
+	SCOPED(stack_list_destroy) struct stack_list *list = NULL;
+	SCOPED(free) struct frame_rank *name_ranks = NULL;
+	SCOPED(free) struct path *paths = NULL;
+	SCOPED_VALUE(vector_deinit) sorted_paths sorted = {0};
+	TRY(ALLOCATE(list, 1));
+	list->view = view;
+	if (!options->ranks)
+		TRY(rank_by_name(view, &name_ranks));
+	TRY(ALLOCATE(paths, view->rows.count));
+	TRY(gather_paths(list, options, paths));
+
+	TRY(ALLOCATE(list->stack_of_row, view->rows.count));
+	struct path_sort sort = {
+		paths, view->rows.count, options->ranks ?: name_ranks, view->jobs, monitor,
+	};
+	TRY(path_sort_run(&sort, &sorted, list->stack_of_row));
+
+	TRY(vector_reserve(&list->stacks, sorted.count));
+	VECTOR_FOR_EACH(path, &sorted)
+		list->stacks.items[list->stacks.count++] =
+			(struct listed_stack){paths[path->index], path->shared};
+	for (size_t i = 0; i < view->rows.count; i++) {
+		struct listed_stack *stack = &list->stacks.items[list->stack_of_row[i]];
+		stack->weight += view->rows.items[i].weight;
+		stack->baseline += view->rows.items[i].baseline;
+	}
+	*out = TAKE(list);
+	return NULL;
+}
+
+void stack_list_destroy(struct stack_list *list)
+{
+	if (!list)
+		return;
+	vector_deinit(&list->stacks);
+	free(list->stack_of_row);
+	vector_deinit(&list->inverted_frames);
+	free(list);
+}
+
+// The first stack that compares to the prefix as `least` or more.
+static uint32_t search(const struct stack_list *list, const struct bytes *names, size_t depth,
+		       int least)
+{
+	uint32_t low = 0, high = (uint32_t)list->stacks.count;
+	while (low < high) {
+		uint32_t middle = low + (high - low) / 2;
+		struct path path = list->stacks.items[middle].path;
+		int order = 0;
+		for (size_t i = 0; i < depth && !order; i++)
+			order = i >= path.depth
+					? -1
+					: bytes_compare(
+						  view_frame_name(list->view, path_frame(path, i)),
+						  names[i]);
+		if (order < least)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+struct stack_range stack_list_find(const struct stack_list *list, const struct bytes *names,
+				   size_t depth)
+{
+	return (struct stack_range){search(list, names, depth, 0), search(list, names, depth, 1)};
+}

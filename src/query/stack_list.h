@@ -1,0 +1,56 @@
+// The distinct stacks of a view, by name and in order, each with its summed
+// weight. Folded text is this list written out, and trees are built from it.
+#ifndef SYMFOLD_QUERY_STACK_LIST_H
+#define SYMFOLD_QUERY_STACK_LIST_H
+
+#include "query/path_sort.h"
+#include "query/view.h"
+
+struct listed_stack {
+	struct path path; // frames of the view, with the root frame
+	uint32_t shared;  // how many frames it has in common with the stack before
+	uint64_t weight, baseline;
+};
+
+struct stack_list {
+	const struct view *view;
+	VECTOR(struct listed_stack) stacks;
+	uint32_t *stack_of_row; // for each of the view's rows
+	u32_vector inverted_frames;
+};
+
+// By default stacks go from root to leaf and are in order of their frames' names.
+struct stack_list_options {
+	bool invert;
+	bool without_roots;
+	// Gives an empty stack the view's `no_frame`.
+	bool name_empty;
+	// Another order, by frame.
+	const struct frame_rank *ranks;
+};
+
+// The list borrows the view.
+MUST_USE struct symfold_error *stack_list_create(const struct view *view,
+						 const struct stack_list_options *options,
+						 struct monitor *monitor, struct stack_list **out);
+void stack_list_destroy(struct stack_list *list);
+DEFINE_SCOPED(stack_list_destroy, struct stack_list)
+
+struct stack_range {
+	uint32_t first, end;
+};
+
+// The stacks that start with these names, in a list of the default order.
+struct stack_range stack_list_find(const struct stack_list *list, const struct bytes *names,
+				   size_t depth);
+
+// A text that stands for something, and the place that stack_list_rank() gives it.
+struct ranked_text {
+	struct bytes text;
+	uint32_t *rank;
+};
+
+// Sorts `texts` by their bytes and numbers them from 1, equal texts alike.
+void stack_list_rank(struct ranked_text *texts, size_t count);
+
+#endif

@@ -1,0 +1,215 @@
+#include "query/view.h"
+
+#include "query/filter.h"
+#include "query/rules.h"
+#include "query/view_storage.h"
+
+struct symfold_error *view_options_check(const struct view_options *options)
+{
+	if (!(options->fold_percent >= 0 && options->fold_percent <= 100))
+		return error_create(ERROR_USAGE, "--fold-percent must be from 0 to 100");
+	SCOPED_VALUE(rules_deinit) struct rules rules = {0};
+	return rules_compile(options, &rules);
+}
+
+void view_options_deinit(struct view_options *options)
+{
+	selection_deinit(&options->selection);
+	vector_deinit(&options->presets);
+	vector_deinit(&options->group);
+	vector_deinit(&options->fold);
+	vector_deinit(&options->include);
+	vector_deinit(&options->exclude);
+}
+
+static struct symfold_error *adopt_frames(struct view *view)
+{
+	const struct profile *profile = view->profile;
+	struct view_storage *storage = view->storage;
+	TRY(vector_push(&storage->names, BYTES_LITERAL("")));
+	TRY(vector_append(&storage->names, profile->names.strings.items,
+			  profile->names.strings.count));
+	view->names = storage->names.items;
+	view->name_count = storage->names.count;
+	TRY(vector_reserve(&storage->frames, profile->frames.count + 1));
+	TRY(vector_append(&storage->frames, profile->frames.items, profile->frames.count));
+
+	struct frame root = {.module = NO_ID, .flags = FRAME_MARKER};
+	TRY(view_add_name(view, BYTES_LITERAL("ROOT"), &root.name));
+	root.qualified_name = root.name;
+	return view_add_frame(view, root, &view->no_frame);
+}
+
+static void describe_weight(struct view *view, const struct view_options *options)
+{
+	const struct profile *profile = view->profile;
+	view->event = "";
+	view->unit = view->meaning = "samples";
+	view->weight_scale = profile->weight_scale;
+	if (options->event >= profile->events.count)
+		return;
+	const struct profile_event *event = &profile->events.items[options->event];
+	const char *unit = profile_text(profile, event->unit);
+	view->event = profile_text(profile, event->name);
+	// Folded text has no counts but its weights, fractions included.
+	view->weigh_samples =
+		options->weigh_samples && (profile->has_counts || strcmp(unit, "samples"));
+	if (view->weigh_samples) {
+		view->weight_scale = 1;
+		return;
+	}
+	view->unit = unit;
+	view->meaning = profile_text(profile, event->meaning);
+	view->weight_is_time = !strcmp(unit, "ns") && view->weight_scale == 1;
+}
+
+static void describe_range(struct view *view, const struct selection *selection)
+{
+	view->range = (struct selection){
+		.has_start = selection->has_start,
+		.has_end = selection->has_end,
+		.start_ns = selection->start_ns,
+		.end_ns = selection->end_ns,
+	};
+	int64_t duration_ns = view->profile->duration_ns;
+	view->start_ns = selection->has_start ? selection->start_ns : 0;
+	view->end_ns = selection->has_end ? MIN_OF(selection->end_ns, duration_ns) : duration_ns;
+	view->end_ns = MAX_OF(view->end_ns, view->start_ns);
+}
+
+static inline bool weigh_sample(const struct view *view, const struct profile_sample *sample,
+				uint64_t *out)
+{
+	*out = view->weigh_samples ? 1 : sample->weight;
+	if (!selection_limits_time(&view->range))
+		return true;
+	if (!view->weight_is_time || !sample->weight)
+		return selection_has_time(&view->range, sample->time_ns);
+	*out = selection_overlap_ns(&view->range, sample->time_ns, sample->weight);
+	return *out;
+}
+
+bool view_find_sample(const struct view *view, const struct profile_sample *sample,
+		      uint32_t *row_out, uint64_t *weight_out)
+{
+	*row_out = view->row_of_profile_row.items[sample->row];
+	return *row_out != NO_ID && weigh_sample(view, sample, weight_out);
+}
+
+// Gives the view one row for each of the profile's, with the stack NO_ID if it is not chosen.
+static struct symfold_error *choose_rows(struct view *view, const struct view_options *options)
+{
+	const struct profile *profile = view->profile;
+	SCOPED(free) bool *chosen = NULL;
+	TRY(ALLOCATE(chosen, profile->threads.count));
+	for (size_t i = 0; i < profile->threads.count; i++) {
+		const struct profile_thread *thread = &profile->threads.items[i];
+		chosen[i] = selection_has_ids(&options->selection, thread->pid, thread->tid) &&
+			    selection_has_name(&options->selection,
+					       profile_text(profile, thread->process_name),
+					       profile_text(profile, thread->name));
+	}
+	TRY(vector_reserve(&view->rows, profile->rows.count));
+	TRY(vector_resize(&view->row_of_profile_row, profile->rows.count));
+	for (uint32_t i = 0; i < profile->rows.count; i++) {
+		const struct profile_row *row = &profile->rows.items[i];
+		view->row_of_profile_row.items[i] = i;
+		view->rows.items[view->rows.count++] = (struct view_row){
+			.root = profile->threads.items[row->thread].root,
+			.stack = row->event == options->event && chosen[row->thread] ? row->stack
+										     : NO_ID,
+			.thread = row->thread,
+			.weight = view->weigh_samples ? row->count : row->weight,
+			.count = row->count,
+		};
+	}
+	return NULL;
+}
+
+static struct symfold_error *weigh_rows_in_range(struct view *view)
+{
+	if (view->rows.count && !view->profile->samples.count)
+		return error_create(ERROR_USAGE,
+				    "--start and --end need times, and this input has none");
+	VECTOR_FOR_EACH(row, &view->rows)
+		row->weight = row->count = 0;
+	VECTOR_FOR_EACH(sample, &view->profile->samples) {
+		uint64_t weight;
+		if (weigh_sample(view, sample, &weight)) {
+			view->rows.items[sample->row].weight += weight;
+			view->rows.items[sample->row].count++;
+		}
+	}
+	VECTOR_FOR_EACH(row, &view->rows) {
+		if (!row->count)
+			row->stack = NO_ID;
+	}
+	return NULL;
+}
+
+// Rows keep the profile's order, so one pass both moves and renumbers them.
+static void remove_dropped_rows(struct view *view)
+{
+	view->rows.count = view->total = view->sample_count = 0;
+	VECTOR_FOR_EACH(index, &view->row_of_profile_row) {
+		if (*index == NO_ID || view->rows.items[*index].stack == NO_ID) {
+			*index = NO_ID;
+			continue;
+		}
+		struct view_row row = view->rows.items[*index];
+		*index = (uint32_t)view->rows.count;
+		view->rows.items[view->rows.count++] = row;
+		view->total += row.weight;
+		view->sample_count += row.count;
+	}
+}
+
+struct symfold_error *view_create(const struct profile *profile, const struct view_options *options,
+				  struct monitor *monitor, struct view **out)
+{
+	SCOPED(view_destroy) struct view *view = NULL;
+	TRY(ALLOCATE(view, 1));
+	TRY(ALLOCATE(view->storage, 1));
+	view->profile = profile;
+	view->stacks = &profile->stacks;
+	view->jobs = options->jobs;
+	describe_weight(view, options);
+	describe_range(view, &options->selection);
+	TRY(adopt_frames(view));
+
+	TRY(choose_rows(view, options));
+	if (selection_limits_time(&view->range))
+		TRY(weigh_rows_in_range(view));
+	remove_dropped_rows(view);
+	TRY(filter_by_patterns(view, options, monitor));
+	remove_dropped_rows(view);
+	if (options->fold_percent > 0)
+		TRY(filter_by_percent(view, MIN_OF(options->fold_percent, 100), monitor));
+	*out = TAKE(view);
+	return NULL;
+}
+
+void view_destroy(struct view *view)
+{
+	if (!view)
+		return;
+	if (view->storage) {
+		vector_deinit(&view->storage->frames);
+		vector_deinit(&view->storage->names);
+		string_pool_deinit(&view->storage->added_names);
+		stack_table_deinit(&view->storage->stacks);
+		profile_destroy(view->storage->profile);
+	}
+	free(view->storage);
+	vector_deinit(&view->rows);
+	vector_deinit(&view->row_of_profile_row);
+	free(view);
+}
+
+uint64_t view_comparable_baseline(const struct view *view, uint64_t baseline)
+{
+	if (!view->compares_shares || !baseline || !view->total)
+		return baseline;
+	unsigned __int128 scaled = (unsigned __int128)baseline * view->total;
+	return MAX_OF((uint64_t)((scaled + view->baseline_total / 2) / view->baseline_total), 1);
+}

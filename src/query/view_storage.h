@@ -1,0 +1,21 @@
+// What a view owns, for the code that builds views.
+#ifndef SYMFOLD_QUERY_VIEW_STORAGE_H
+#define SYMFOLD_QUERY_VIEW_STORAGE_H
+
+#include "query/view.h"
+
+struct view_storage {
+	VECTOR(struct frame) frames;
+	VECTOR(struct bytes) names;
+	struct string_pool added_names;
+	struct stack_table stacks;
+	struct profile *profile; // a diff's own
+};
+
+// These may move `view->names` and `view->frames`. Equal texts get equal ids.
+MUST_USE struct symfold_error *view_add_name(struct view *view, struct bytes text, uint32_t *out);
+MUST_USE struct symfold_error *view_add_frame(struct view *view, struct frame frame, uint32_t *out);
+// Takes the content of `stacks`.
+void view_replace_stacks(struct view *view, struct stack_table *stacks);
+
+#endif

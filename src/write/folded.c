@@ -1,0 +1,194 @@
+#include "write/folded.h"
+
+#include <ctype.h>
+
+#include "query/stack_list.h"
+
+// A name as it stands in a line. Lines sort as their tokens do.
+struct token {
+	struct bytes inner; // "name;"
+	struct frame_rank rank;
+};
+
+struct folded {
+	const struct view *view;
+	struct arena arena;
+	struct token *tokens;	  // by name
+	struct frame_rank *ranks; // by frame
+	// Some name is another name, a space and a digit, so order may depend on a weight.
+	bool weights_affect_order;
+	struct buffer line, other_line;
+};
+
+static void folded_deinit(struct folded *folded)
+{
+	arena_deinit(&folded->arena);
+	free(folded->tokens);
+	free(folded->ranks);
+	buffer_deinit(&folded->line);
+	buffer_deinit(&folded->other_line);
+}
+
+void folded_append_name(struct buffer *line, struct bytes name)
+{
+	char *copy = buffer_extend(line, name.size);
+	for (size_t i = 0; copy && i < name.size; i++)
+		copy[i] = name.data[i] == ';' ? ':' : (char)name.data[i];
+}
+
+void folded_append_weight(struct buffer *line, uint64_t weight, uint32_t scale)
+{
+	char digits[21];
+	size_t start = sizeof(digits);
+	uint64_t whole = weight / scale;
+	do
+		digits[--start] = (char)('0' + whole % 10);
+	while (whole /= 10);
+	digits[--start] = ' ';
+	buffer_append(line, bytes_of(digits + start, sizeof(digits) - start));
+	if (weight % scale)
+		buffer_append_char(line, '.');
+	for (uint64_t rest = weight % scale; rest; rest = rest * 10 % scale)
+		buffer_append_char(line, (char)('0' + rest * 10 / scale));
+}
+
+static struct symfold_error *spell(struct folded *folded, uint32_t name, const char *ending,
+				   struct bytes *out)
+{
+	buffer_clear(&folded->line);
+	folded_append_name(&folded->line, folded->view->names[name]);
+	buffer_append_string(&folded->line, ending);
+	TRY(buffer_check(&folded->line));
+	const char *copy;
+	TRY(arena_copy(&folded->arena, buffer_bytes(&folded->line), &copy));
+	*out = bytes_of(copy, buffer_size(&folded->line));
+	return NULL;
+}
+
+// Whether `next` could sort before or after the last token "name 0", given another weight.
+static bool rivals_weight(struct bytes last, struct bytes next)
+{
+	size_t stem = last.size - 1;
+	return bytes_ends_with(last, " 0") && !bytes_equal(last, next) && next.size > stem &&
+	       !memcmp(last.data, next.data, stem) && isdigit(next.data[stem]);
+}
+
+static struct symfold_error *rank_tokens(struct folded *folded)
+{
+	const struct view *view = folded->view;
+	SCOPED_VALUE(vector_deinit) VECTOR(struct ranked_text) texts = {0};
+	TRY(ALLOCATE(folded->tokens, view->name_count));
+	for (size_t i = 0; i < view->frame_count; i++) {
+		uint32_t name = view->frames[i].name;
+		struct token *token = &folded->tokens[name];
+		if (token->inner.size)
+			continue;
+		struct bytes last;
+		TRY(spell(folded, name, ";", &token->inner));
+		TRY(spell(folded, name, " 0", &last));
+		TRY(vector_push(&texts, (struct ranked_text){token->inner, &token->rank.inner}));
+		TRY(vector_push(&texts, (struct ranked_text){last, &token->rank.last}));
+	}
+	stack_list_rank(texts.items, texts.count);
+	for (size_t i = 1; i < texts.count; i++)
+		folded->weights_affect_order |=
+			rivals_weight(texts.items[i - 1].text, texts.items[i].text);
+
+	TRY(ALLOCATE(folded->ranks, view->frame_count));
+	for (size_t i = 0; i < view->frame_count; i++)
+		folded->ranks[i] = folded->tokens[view->frames[i].name].rank;
+	return NULL;
+}
+
+static struct bytes token_at(const struct folded *folded, struct path path, size_t depth)
+{
+	return folded->tokens[folded->view->frames[path_frame(path, depth)].name].inner;
+}
+
+// Replaces the line's final `;`.
+static void append_weights(const struct view *view, const struct listed_stack *stack,
+			   struct buffer *line)
+{
+	buffer_truncate(line, buffer_size(line) - !line->failed);
+	if (view->is_diff)
+		folded_append_weight(line, view_comparable_baseline(view, stack->baseline),
+				     view->weight_scale);
+	folded_append_weight(line, stack->weight, view->weight_scale);
+}
+
+static struct bytes spell_at(const struct folded *folded, const struct listed_stack *stack,
+			     size_t depth, struct buffer *scratch)
+{
+	struct bytes token = token_at(folded, stack->path, depth);
+	if (depth + 1 < stack->path.depth)
+		return token;
+	buffer_clear(scratch);
+	buffer_append(scratch, token);
+	append_weights(folded->view, stack, scratch);
+	return buffer_bytes(scratch);
+}
+
+// The first tokens that differ decide, since only a token's end can be a `;`.
+static int compare_lines(const void *a_stack, const void *b_stack, void *context)
+{
+	struct folded *folded = context;
+	const struct listed_stack *a = a_stack, *b = b_stack;
+	uint32_t depth = path_shared_depth(a->path, b->path, 0, folded->ranks);
+	if (depth == a->path.depth)
+		return 0;
+	return bytes_compare(spell_at(folded, a, depth, &folded->line),
+			     spell_at(folded, b, depth, &folded->other_line));
+}
+
+static struct symfold_error *sort_by_text(struct folded *folded, struct stack_list *list)
+{
+	if (list->stacks.count)
+		qsort_r(list->stacks.items, list->stacks.count, sizeof(*list->stacks.items),
+			compare_lines, folded);
+	VECTOR_FOR_EACH(stack, &list->stacks)
+		stack->shared = 0;
+	return buffer_check(&folded->other_line);
+}
+
+// Each line starts from the one before, and spells only the frames that differ.
+static struct symfold_error *write_lines(struct folded *folded, const struct stack_list *list,
+					 struct monitor *monitor, struct output *output)
+{
+	enum { PREFETCH_DISTANCE = 4 };
+	struct buffer *line = &folded->line;
+	SCOPED_VALUE(vector_deinit) VECTOR(size_t) starts = {0};
+	TRY(vector_resize(&starts, 1));
+	for (size_t i = 0; i < list->stacks.count; i++) {
+		const struct listed_stack *stack = &list->stacks.items[i];
+		if (i + PREFETCH_DISTANCE < list->stacks.count)
+			path_prefetch(stack[PREFETCH_DISTANCE].path,
+				      stack[PREFETCH_DISTANCE].shared);
+		if (starts.count < stack->path.depth)
+			TRY(vector_resize(&starts, stack->path.depth));
+		buffer_truncate(line, starts.items[stack->shared]);
+		for (size_t depth = stack->shared; depth < stack->path.depth; depth++) {
+			starts.items[depth] = buffer_size(line);
+			buffer_append(line, token_at(folded, stack->path, depth));
+		}
+		append_weights(folded->view, stack, line);
+		buffer_append_char(line, '\n');
+		TRY(buffer_check(line));
+		output_write(output, buffer_bytes(line));
+		TRY(output_check(output));
+		TRY(monitor_check(monitor));
+	}
+	return NULL;
+}
+
+struct symfold_error *folded_write(const struct view *view, struct monitor *monitor,
+				   struct output *output)
+{
+	SCOPED_VALUE(folded_deinit) struct folded folded = {.view = view};
+	TRY(rank_tokens(&folded));
+	SCOPED(stack_list_destroy) struct stack_list *list = NULL;
+	struct stack_list_options options = {.name_empty = true, .ranks = folded.ranks};
+	TRY(stack_list_create(view, &options, monitor, &list));
+	if (folded.weights_affect_order)
+		TRY(sort_by_text(&folded, list));
+	return write_lines(&folded, list, monitor, output);
+}

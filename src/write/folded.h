@@ -1,0 +1,17 @@
+// Folded stacks: `root;...;leaf WEIGHT` lines.
+#ifndef SYMFOLD_WRITE_FOLDED_H
+#define SYMFOLD_WRITE_FOLDED_H
+
+#include "base/output.h"
+#include "query/view.h"
+
+// Equal stacks are summed, and the lines are in byte order. A diff's lines have
+// two weights: before and after.
+MUST_USE struct symfold_error *folded_write(const struct view *view, struct monitor *monitor,
+					    struct output *output);
+// Appends a frame's name as folded text spells it.
+void folded_append_name(struct buffer *line, struct bytes name);
+// Appends a space and the weight, with no more decimals than it needs.
+void folded_append_weight(struct buffer *line, uint64_t weight, uint32_t scale);
+
+#endif
