@@ -1,0 +1,30 @@
+core_sources += \
+	src/read/perf/attr.c \
+	src/read/perf/attr.h \
+	src/read/perf/decoder.c \
+	src/read/perf/decoder.h \
+	src/read/perf/event_name.c \
+	src/read/perf/event_name.h \
+	src/read/perf/fields.c \
+	src/read/perf/fields.h \
+	src/read/perf/format.h \
+	src/read/perf/header.c \
+	src/read/perf/header.h \
+	src/read/perf/modules.c \
+	src/read/perf/modules.h \
+	src/read/perf/perf_data.c \
+	src/read/perf/perf_data.h \
+	src/read/perf/queue.c \
+	src/read/perf/queue.h \
+	src/read/perf/record.c \
+	src/read/perf/record.h \
+	src/read/perf/scanner.c \
+	src/read/perf/scanner.h \
+	src/read/perf/stack.c \
+	src/read/perf/stack.h \
+	src/read/perf/switches.c \
+	src/read/perf/switches.h \
+	src/read/perf/tracepoint.c \
+	src/read/perf/tracepoint.h
+
+fuzz_targets += tests/fuzz/perf_data

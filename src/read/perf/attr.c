@@ -1,0 +1,125 @@
+#include "read/perf/attr.h"
+
+#include "base/cursor.h"
+
+enum {
+	FLAG_INHERIT = 1,
+	FLAG_EXCLUDE_USER = 4,
+	FLAG_EXCLUDE_KERNEL = 5,
+	FLAG_FREQUENCY = 10,
+	FLAG_SAMPLE_ID_ALL = 18,
+	FLAG_DEFER_CALLCHAIN = 38,
+};
+
+enum { BRANCH_TYPE_OFFSET = 72 };
+
+void perf_attrs_deinit(struct perf_attrs *attrs)
+{
+	vector_deinit(&attrs->list);
+	map_deinit(&attrs->index_of_id);
+}
+
+static uint8_t size_of_fields(const struct perf_attr *attr, uint64_t fields)
+{
+	return (uint8_t)(8 * __builtin_popcountll(attr->sample_type & fields));
+}
+
+static void locate_fields(struct perf_attr *attr)
+{
+	const uint64_t before_time = PERF_HAS_IDENTIFIER | PERF_HAS_IP | PERF_HAS_TID;
+	const uint64_t from_id =
+		PERF_HAS_ID | PERF_HAS_STREAM_ID | PERF_HAS_CPU | PERF_HAS_IDENTIFIER;
+	attr->time_offset = size_of_fields(attr, before_time);
+	attr->trailer_time_offset = size_of_fields(attr, PERF_HAS_TIME | from_id);
+	if (attr->has_trailer)
+		attr->trailer_size = size_of_fields(attr, PERF_HAS_TID | PERF_HAS_TIME | from_id);
+	if (attr->sample_type & PERF_HAS_IDENTIFIER) {
+		attr->trailer_id_offset = 8;
+	} else {
+		attr->id_offset = size_of_fields(attr, before_time | PERF_HAS_TIME | PERF_HAS_ADDR);
+		attr->trailer_id_offset = size_of_fields(attr, from_id);
+	}
+}
+
+// Fields that an old, short attr lacks read as zero.
+static struct perf_attr parse_attr(struct bytes bytes)
+{
+	struct cursor cursor = cursor_over(bytes);
+	struct perf_attr attr = {.type = NO_ID, .tracepoint = NO_ID};
+	attr.source = cursor_le32(&cursor);
+	cursor_skip(&cursor, 4);
+	attr.config = cursor_le64(&cursor);
+	uint64_t period = cursor_le64(&cursor);
+	attr.sample_type = cursor_le64(&cursor);
+	attr.read_format = cursor_le64(&cursor);
+	uint64_t flags = cursor_le64(&cursor);
+	cursor_seek(&cursor, BRANCH_TYPE_OFFSET);
+	attr.branch_type = cursor_le64(&cursor);
+	attr.user_register_mask = cursor_le64(&cursor);
+
+	attr.fixed_period = flags >> FLAG_FREQUENCY & 1 ? 0 : period;
+	attr.inherit = flags >> FLAG_INHERIT & 1;
+	attr.kernel_only = flags >> FLAG_EXCLUDE_USER & 1;
+	attr.user_only = flags >> FLAG_EXCLUDE_KERNEL & 1;
+	attr.has_trailer = flags >> FLAG_SAMPLE_ID_ALL & 1;
+	attr.defers_chains = flags >> FLAG_DEFER_CALLCHAIN & 1;
+	locate_fields(&attr);
+	return attr;
+}
+
+static bool is_sortable(const struct perf_attr *attr)
+{
+	return attr->has_trailer && attr->sample_type & PERF_HAS_TIME;
+}
+
+struct symfold_error *perf_attrs_add(struct perf_attrs *attrs, struct bytes bytes, struct bytes ids)
+{
+	struct perf_attr attr = parse_attr(bytes);
+	TRY(vector_push(&attrs->list, attr));
+	const struct perf_attr *first = attrs->list.items;
+	attrs->layouts_differ |= attr.time_offset != first->time_offset ||
+				 attr.trailer_time_offset != first->trailer_time_offset ||
+				 is_sortable(&attr) != is_sortable(first);
+	attrs->defers_chains |= attr.defers_chains;
+	for (size_t at = 0; at + 8 <= ids.size; at += 8)
+		TRY(map_set(&attrs->index_of_id, load_le64(ids.data + at), attrs->list.count - 1));
+	return NULL;
+}
+
+struct perf_attr *perf_attrs_find(const struct perf_attrs *attrs, uint64_t id)
+{
+	uint32_t index = attrs->list.count == 1 ? 0 : map_find_id(&attrs->index_of_id, id);
+	return index == NO_ID ? NULL : &attrs->list.items[index];
+}
+
+// 0 if the record is too short.
+static uint64_t load_field(struct perf_record record, size_t sample_offset, size_t trailer_offset)
+{
+	size_t at = record.type == PERF_SAMPLE ? sample_offset : record.body.size - trailer_offset;
+	return record.body.size >= 8 && at <= record.body.size - 8
+		       ? load_le64(record.body.data + at)
+		       : 0;
+}
+
+struct perf_attr *perf_attrs_of_record(const struct perf_attrs *attrs, struct perf_record record)
+{
+	struct perf_attr *first = attrs->list.items;
+	bool is_sample = record.type == PERF_SAMPLE;
+	if (attrs->list.count == 1 || !(first->sample_type & (PERF_HAS_ID | PERF_HAS_IDENTIFIER)) ||
+	    !(is_sample || first->has_trailer))
+		return first;
+	// perf gives the records that it makes up itself the id 0.
+	uint64_t id = load_field(record, first->id_offset, first->trailer_id_offset);
+	return perf_attrs_find(attrs, id) ?: (is_sample && id ? NULL : first);
+}
+
+uint64_t perf_attrs_sort_time(const struct perf_attrs *attrs, const uint8_t *start)
+{
+	struct perf_record record = perf_record_at(start);
+	const struct perf_attr *attr =
+		attrs->layouts_differ ? perf_attrs_of_record(attrs, record) : attrs->list.items;
+	if (!attr || !is_sortable(attr))
+		return 0;
+	uint64_t time = load_field(record, attr->time_offset, attr->trailer_time_offset);
+	return time > INT64_MAX ? 0 : time;
+}

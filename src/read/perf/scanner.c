@@ -1,0 +1,190 @@
+#include "read/perf/scanner.h"
+
+#include <inttypes.h>
+#include <zstd.h>
+
+#include "base/cursor.h"
+#include "base/decompress.h"
+#include "base/limits.h"
+
+// Several times the largest record.
+enum { UNPACKED_BYTES = 256 << 10 };
+
+struct scanner {
+	struct perf_stream stream;
+	struct trace *trace;
+	struct perf_scanner_hooks hooks;
+	bool stopped;
+
+	// All compressed payloads form one stream, and records straddle them.
+	ZSTD_DCtx *zstd;
+	uint8_t *unpacked;
+	size_t unpacked_size;
+	uint64_t packed_total, unpacked_total;
+};
+
+static void scanner_deinit(struct scanner *scanner)
+{
+	ZSTD_freeDCtx(scanner->zstd);
+	free(scanner->unpacked);
+}
+
+static struct symfold_error *stop_at_damage(struct scanner *scanner, const char *cause)
+{
+	scanner->stopped = true;
+	trace_report_damage(scanner->trace, "%sstopped at byte %" PRIu64 ": %s",
+			    scanner->stream.part, input_offset(scanner->stream.input), cause);
+	return NULL;
+}
+
+static struct symfold_error *stop_at_cut(struct scanner *scanner)
+{
+	scanner->stopped = true;
+	const struct perf_extent *extent = &scanner->stream.extent;
+	trace_report_cut(scanner->trace, "%sthe records are cut short at byte %" PRIu64 "%s",
+			 scanner->stream.part, input_offset(scanner->stream.input),
+			 extent->unfinished ? ": perf was killed or is still running, so it wrote "
+					      "no build ids"
+			 : extent->end == UINT64_MAX ? ""
+						     : ", and the build ids after them are gone");
+	return NULL;
+}
+
+static struct symfold_error *give_unpacked(struct scanner *scanner)
+{
+	struct bytes rest = bytes_of(scanner->unpacked, scanner->unpacked_size);
+	while (rest.size >= PERF_RECORD_HEADER_BYTES) {
+		size_t size = perf_record_size(rest.data);
+		if (size < PERF_RECORD_HEADER_BYTES)
+			return stop_at_damage(scanner,
+					      "a compressed record has an impossible size");
+		if (size > rest.size)
+			break;
+		TRY(scanner->hooks.record(scanner->hooks.context, rest.data,
+					  (struct perf_place){.fd = -1}));
+		rest = bytes_skip(rest, size);
+	}
+	memmove(scanner->unpacked, rest.data, rest.size);
+	scanner->unpacked_size = rest.size;
+	return NULL;
+}
+
+static struct symfold_error *unpack(struct scanner *scanner, struct perf_record record)
+{
+	struct cursor cursor = cursor_over(record.body);
+	uint64_t size = record.type == PERF_COMPRESSED2 ? cursor_le64(&cursor) : record.body.size;
+	struct bytes payload = cursor_bytes(&cursor, size);
+	if (cursor_failed(&cursor))
+		return stop_at_damage(scanner, "a compressed record is longer than it says");
+	if (!scanner->zstd) {
+		scanner->zstd = ZSTD_createDCtx();
+		scanner->unpacked = malloc(UNPACKED_BYTES);
+		if (!scanner->zstd || !scanner->unpacked)
+			return error_no_memory();
+	}
+	scanner->packed_total += payload.size;
+	ZSTD_inBuffer in = {payload.data, payload.size};
+	for (bool full = true; (full || in.pos < in.size) && !scanner->stopped;) {
+		ZSTD_outBuffer out = {scanner->unpacked, UNPACKED_BYTES, scanner->unpacked_size};
+		bool failed = ZSTD_isError(ZSTD_decompressStream(scanner->zstd, &out, &in));
+		full = out.pos == out.size;
+		scanner->unpacked_total += out.pos - scanner->unpacked_size;
+		scanner->unpacked_size = out.pos;
+		TRY(decompress_check_expansion(scanner->packed_total, scanner->unpacked_total));
+		TRY(give_unpacked(scanner));
+		if (failed && !scanner->stopped)
+			return stop_at_damage(scanner, "the compressed records are damaged");
+	}
+	return NULL;
+}
+
+// Two kinds of record are followed by a payload that their size leaves out.
+static struct symfold_error *take_payload(struct scanner *scanner, struct perf_record record)
+{
+	struct input *input = scanner->stream.input;
+	struct cursor cursor = cursor_over(record.body);
+	uint64_t size = record.type == PERF_AUXTRACE ? cursor_le64(&cursor) : cursor_le32(&cursor);
+	input_consume(input, PERF_RECORD_HEADER_BYTES + record.body.size);
+	uint64_t end = saturating_add(input_offset(input), size);
+	if (end > scanner->stream.extent.end)
+		return stop_at_damage(scanner, "a payload runs past the end of the records");
+	if (record.type == PERF_HEADER_TRACING_DATA && size <= LIMIT_RECORD_BYTES) {
+		struct bytes window;
+		TRY(input_peek(input, size, &window));
+		if (window.size >= size)
+			TRY(scanner->hooks.tracing_data(scanner->hooks.context,
+							bytes_head(window, size)));
+	}
+	TRY(input_skip(input, size));
+	return input_offset(input) < end ? stop_at_cut(scanner) : NULL;
+}
+
+static bool is_plain(uint32_t type)
+{
+	return type < PERF_HEADER_ATTR ||
+	       (type != PERF_AUXTRACE && type != PERF_HEADER_TRACING_DATA &&
+		type != PERF_COMPRESSED && type != PERF_COMPRESSED2);
+}
+
+// Takes the plain records that lie whole in the window, and gives their size in all.
+static struct symfold_error *take_plain(struct scanner *scanner, struct bytes window,
+					size_t *size_out)
+{
+	uint64_t offset = input_offset(scanner->stream.input);
+	size_t at = 0;
+	while (window.size - at >= PERF_RECORD_HEADER_BYTES) {
+		const uint8_t *record = window.data + at;
+		size_t size = perf_record_size(record);
+		if (size < PERF_RECORD_HEADER_BYTES || size > window.size - at ||
+		    !is_plain(load_le32(record)))
+			break;
+		TRY(scanner->hooks.record(scanner->hooks.context, record,
+					  (struct perf_place){scanner->stream.fd, offset + at}));
+		at += size;
+	}
+	*size_out = at;
+	return NULL;
+}
+
+static struct symfold_error *scan_some(struct scanner *scanner)
+{
+	struct input *input = scanner->stream.input;
+	const struct perf_extent *extent = &scanner->stream.extent;
+	uint64_t left = extent->end - input_offset(input);
+	struct bytes window;
+	TRY(input_peek(input, PERF_RECORD_HEADER_BYTES, &window));
+	if (!left || (!window.size && extent->end == UINT64_MAX && !extent->unfinished)) {
+		scanner->stopped = true;
+		return scanner->unpacked_size ? stop_at_cut(scanner) : NULL;
+	}
+	if (window.size < PERF_RECORD_HEADER_BYTES)
+		return stop_at_cut(scanner);
+	size_t size = perf_record_size(window.data);
+	if (size < PERF_RECORD_HEADER_BYTES || size > left)
+		return stop_at_damage(scanner, "a record has an impossible size");
+	TRY(input_peek(input, size, &window));
+	if (window.size < size)
+		return stop_at_cut(scanner);
+
+	struct perf_record record = perf_record_at(window.data);
+	if (is_plain(record.type))
+		TRY(take_plain(scanner, bytes_head(window, MIN_OF(left, window.size)), &size));
+	else if (record.type == PERF_COMPRESSED || record.type == PERF_COMPRESSED2)
+		TRY(unpack(scanner, record));
+	else
+		return take_payload(scanner, record);
+	input_consume(input, size);
+	return NULL;
+}
+
+struct symfold_error *perf_scan(struct perf_stream stream, struct trace *trace,
+				struct perf_scanner_hooks hooks)
+{
+	SCOPED_VALUE(scanner_deinit) struct scanner scanner = {stream, trace, hooks};
+	TRY(input_skip(stream.input, stream.extent.start));
+	if (input_offset(stream.input) < stream.extent.start)
+		return stop_at_cut(&scanner);
+	while (!scanner.stopped)
+		TRY(scan_some(&scanner));
+	return NULL;
+}

@@ -1,0 +1,137 @@
+#include "read/perf/switches.h"
+
+enum half { HALF_NONE, HALF_IN, HALF_OUT };
+
+void perf_switches_deinit(struct perf_switches *switches)
+{
+	map_deinit(&switches->given);
+	map_deinit(&switches->waking);
+}
+
+// Each CPU has an idle thread, and all have tid 0.
+static uint64_t thread_key(uint32_t tid, uint32_t cpu)
+{
+	return map_key(tid ? 0 : cpu, tid);
+}
+
+static struct symfold_error *note(struct perf_switches *switches, uint32_t tid, uint32_t cpu,
+				  enum half half)
+{
+	return tid == NO_ID ? NULL : map_set(&switches->given, thread_key(tid, cpu), half);
+}
+
+static struct symfold_error *give_switch(struct perf_switches *switches, struct event *event,
+					 struct event_sink *sink)
+{
+	const struct switch_event *change = &event->context_switch;
+	TRY(note(switches, change->old_tid, event->cpu, HALF_OUT));
+	TRY(note(switches, change->new_tid, event->cpu, HALF_IN));
+	map_remove(&switches->waking, change->new_tid);
+	event->kind = EVENT_SWITCH;
+	return event_emit(sink, event);
+}
+
+static bool was_given(const struct perf_switches *switches, uint32_t tid, uint32_t cpu,
+		      enum half half)
+{
+	return map_find_id(&switches->given, thread_key(tid, cpu)) == half;
+}
+
+struct symfold_error *perf_switches_take_record(struct perf_switches *switches,
+						struct perf_record record, struct event *event,
+						struct event_sink *sink)
+{
+	bool has_other = record.type == PERF_SWITCH_CPU_WIDE && record.body.size >= 8;
+	uint32_t other_pid = has_other ? load_le32(record.body.data) : NO_ID;
+	uint32_t other_tid = has_other ? load_le32(record.body.data + 4) : NO_ID;
+	bool out = record.misc & PERF_MISC_SWITCH_OUT;
+	bool preempted = out && record.misc & PERF_MISC_SWITCH_PREEMPTED;
+
+	if (event->tid == NO_ID) {
+		// A thread that has exited has no id, so only the other side can tell.
+		if (!has_other || was_given(switches, other_tid, event->cpu, HALF_IN))
+			return NULL;
+	} else if (was_given(switches, event->tid, event->cpu, out ? HALF_OUT : HALF_IN)) {
+		return note(switches, event->tid, event->cpu, HALF_NONE);
+	}
+	event->context_switch = (struct switch_event){
+		.old_tid = out ? event->tid : other_tid,
+		.old_pid = out ? event->pid : other_pid,
+		.new_tid = out ? other_tid : event->tid,
+		.new_pid = out ? other_pid : event->pid,
+		.reason = preempted ? "preempted"
+			  : out	    ? "blocked"
+				    : "unknown",
+		.still_runnable = preempted,
+	};
+	TRY(give_switch(switches, event, sink));
+	return note(switches, event->tid, event->cpu, HALF_NONE);
+}
+
+// NULL if the thread is still runnable.
+static const char *state_name(const struct perf_tracepoint *tracepoint, uint64_t state)
+{
+	static const struct {
+		char letter;
+		const char *name;
+	} names[] = {{'S', "sleeping"}, {'D', "uninterruptible"}, {'T', "stopped"},
+		     {'t', "traced"},	{'X', "exited"},	  {'x', "exited"},
+		     {'Z', "exited"},	{'P', "parked"},	  {'I', "idle"}};
+	for (unsigned bit = 0; bit < PERF_TASK_STATES; bit++) {
+		if (!(state >> bit & 1) || !tracepoint->state_letters[bit])
+			continue;
+		for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
+			if (names[i].letter == tracepoint->state_letters[bit])
+				return names[i].name;
+		}
+		return "blocked";
+	}
+	return NULL;
+}
+
+static struct symfold_error *take_sched_switch(struct perf_switches *switches,
+					       const struct perf_tracepoint *tracepoint,
+					       struct bytes payload, struct event *event,
+					       struct event_sink *sink)
+{
+	uint64_t old_tid, new_tid, state;
+	if (!perf_tracepoint_number(tracepoint, "prev_pid", payload, &old_tid) ||
+	    !perf_tracepoint_number(tracepoint, "next_pid", payload, &new_tid) ||
+	    !perf_tracepoint_number(tracepoint, "prev_state", payload, &state))
+		return NULL;
+	// The payload has the host's ids. If the sample's differ, the recorder ran in a
+	// pid namespace, and the new thread's id there is unknown.
+	bool in_namespace = event->tid != NO_ID && event->tid != old_tid;
+	const char *reason = state_name(tracepoint, state);
+	event->context_switch = (struct switch_event){
+		.old_tid = in_namespace ? event->tid : (uint32_t)old_tid,
+		.old_pid = event->pid,
+		.new_tid = in_namespace && new_tid ? NO_ID : (uint32_t)new_tid,
+		.new_pid = new_tid ? NO_ID : 0,
+		.reason = reason ?: "preempted",
+		.still_runnable = !reason,
+	};
+	return give_switch(switches, event, sink);
+}
+
+struct symfold_error *perf_switches_take_tracepoint(struct perf_switches *switches,
+						    const struct perf_tracepoint *tracepoint,
+						    struct bytes payload, struct event *event,
+						    struct event_sink *sink)
+{
+	if (tracepoint->role == PERF_SCHED_SWITCH)
+		return take_sched_switch(switches, tracepoint, payload, event, sink);
+	uint64_t tid;
+	if (tracepoint->role == PERF_TRACEPOINT_OTHER ||
+	    !perf_tracepoint_number(tracepoint, "pid", payload, &tid))
+		return NULL;
+	if (tracepoint->role == PERF_SCHED_WAKING) {
+		TRY(map_set(&switches->waking, tid, 0));
+	} else if (map_find(&switches->waking, tid)) {
+		map_remove(&switches->waking, tid);
+		return NULL;
+	}
+	event->kind = EVENT_WAKEUP;
+	event->wakeup.woken_tid = (uint32_t)tid;
+	return event_emit(sink, event);
+}
