@@ -32,4 +32,15 @@ MUST_USE static inline struct symfold_error *analysis_find_thread(struct analysi
 	return NULL;
 }
 
+// Whether the user's process, thread and time options keep an event.
+MUST_USE static inline struct symfold_error *
+analysis_selects(struct analysis *analysis, const struct event *event, bool *selected_out)
+{
+	uint32_t thread;
+	*selected_out = selection_has_time(analysis->selection, event->time_ns);
+	if (!*selected_out || !selection_limits_threads(analysis->selection))
+		return NULL;
+	return analysis_find_thread(analysis, event->pid, event->tid, &thread, selected_out);
+}
+
 #endif

@@ -2,10 +2,16 @@
 #include "cli/command.h"
 
 extern const struct command modules_command;
+extern const struct command info_command;
+extern const struct command samples_command;
+extern const struct command events_command;
 
 // clang-format off
 const struct command *const commands[] = {
 	&modules_command,
+	&info_command,
+	&samples_command,
+	&events_command,
 	NULL,
 };
 // clang-format on

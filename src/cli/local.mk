@@ -15,3 +15,7 @@ cli_sources += \
 	src/cli/shared_options.h \
 	src/cli/terminal.c \
 	src/cli/terminal.h
+cli_sources += \
+	src/cli/events.c \
+	src/cli/info.c \
+	src/cli/samples.c

@@ -27,4 +27,9 @@ static inline bool selection_limits_time(const struct selection *selection)
 	return selection->has_start || selection->has_end;
 }
 
+static inline bool selection_limits_threads(const struct selection *selection)
+{
+	return selection->process_names.count || selection->pids.count || selection->tids.count;
+}
+
 #endif

@@ -102,8 +102,7 @@ static struct symfold_error *read_recorded(struct load *load, struct source *sou
 static struct symfold_error *check_selectable(const struct trace *trace,
 					      const struct selection *selection)
 {
-	bool selects = selection_limits_time(selection) || selection->process_names.count ||
-		       selection->pids.count || selection->tids.count;
+	bool selects = selection_limits_time(selection) || selection_limits_threads(selection);
 	if (!trace->stacks_only || !selects)
 		return NULL;
 	return error_create(ERROR_USAGE,

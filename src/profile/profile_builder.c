@@ -198,16 +198,28 @@ static struct symfold_error *take_stacks(struct stack_table *into, struct stack_
 	return vector_append(&into->frames, from->frames.items, from->frames.count);
 }
 
+static int compare_samples(const void *a_pointer, const void *b_pointer)
+{
+	const struct profile_sample *a = a_pointer, *b = b_pointer;
+	return COMPARE(a->time_ns, b->time_ns) ?: COMPARE(a->row, b->row);
+}
+
 static struct symfold_error *take_samples(struct addition *addition)
 {
 	struct profile *profile = addition->builder->profile;
 	struct recording *recording = addition->recording;
 	size_t kept = 0;
+	// A sample that is weighed by the time to the next one arrives late.
+	bool in_order = true;
 	VECTOR_FOR_EACH(sample, &recording->samples) {
+		in_order &= !kept || recording->samples.items[kept - 1].time_ns <= sample->time_ns;
 		sample->row = addition->new_row_of_row.items[sample->row];
 		if (sample->row != NO_ID)
 			recording->samples.items[kept++] = *sample;
 	}
+	recording->samples.count = kept;
+	if (!in_order)
+		vector_sort(&recording->samples, compare_samples);
 	return vector_append(&profile->samples, recording->samples.items, kept);
 }
 

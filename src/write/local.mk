@@ -10,3 +10,10 @@ core_sources += \
 	src/write/value.c \
 	src/write/value.h
 core_sources += src/write/folded.c src/write/folded.h
+core_sources += \
+	src/write/event_table.c \
+	src/write/event_table.h \
+	src/write/samples.c \
+	src/write/samples.h \
+	src/write/summary.c \
+	src/write/summary.h

@@ -1,0 +1,144 @@
+#include "analysis/event_list.h"
+
+#include "base/text.h"
+
+bool event_query_wants_images(const struct event_query *query)
+{
+	VECTOR_FOR_EACH(type, &query->types) {
+		if (!strcmp(*type, EVENT_LIST_IMAGES))
+			return true;
+	}
+	return false;
+}
+
+static bool contains(struct bytes text, const char *part_text)
+{
+	struct bytes part = bytes_of_string(part_text);
+	for (; text.size >= part.size; text = bytes_skip(text, 1)) {
+		if (bytes_equal_ignoring_case(bytes_head(text, part.size), part))
+			return true;
+	}
+	return false;
+}
+
+static bool has_text(const struct event_query *query, struct bytes value)
+{
+	VECTOR_FOR_EACH(text, &query->texts) {
+		if (contains(value, *text))
+			return true;
+	}
+	return false;
+}
+
+static bool has_address(const struct event_query *query, uint64_t address)
+{
+	return address >= query->first_address && address <= query->last_address;
+}
+
+static struct symfold_error *judge_type(struct event_list *list, uint32_t type, bool *wanted)
+{
+	const struct trace *trace = list->analysis.trace;
+	if (type >= list->verdicts.count)
+		TRY(vector_resize(&list->verdicts, trace->types.count));
+	enum type_verdict *verdict = &list->verdicts.items[type];
+	if (*verdict == TYPE_UNJUDGED) {
+		*verdict = list->query->types.count ? TYPE_UNWANTED : TYPE_WANTED;
+		for (size_t i = 0; i < list->query->types.count; i++) {
+			if (contains(bytes_of_string(trace->types.items[type].name),
+				     list->query->types.items[i])) {
+				*verdict = TYPE_WANTED;
+				list->type_found.items[i] = true;
+			}
+		}
+	}
+	*wanted = *verdict == TYPE_WANTED;
+	return NULL;
+}
+
+static bool record_matches(const struct event_query *query, const struct event *event)
+{
+	bool text_found = !query->texts.count, address_found = !query->has_address;
+	for (size_t i = 0; i < event->record.field_count && !(text_found && address_found); i++) {
+		const struct event_field *field = &event->record.fields[i];
+		uint64_t address;
+		text_found |= has_text(query, field->value);
+		address_found |= field->form == FIELD_ADDRESS &&
+				 text_parse_hex(field->value, &address) &&
+				 has_address(query, address);
+	}
+	for (size_t i = 0; event->stack.addresses && i < event->stack.depth && !address_found; i++)
+		address_found = has_address(query, event->stack.addresses[i]);
+	return text_found && address_found;
+}
+
+static bool image_matches(const struct event_query *query, const struct image_event *image,
+			  const struct module *module)
+{
+	bool overlaps = image->start <= query->last_address &&
+			saturating_add(image->start, image->size) > query->first_address;
+	return (!query->texts.count || has_text(query, bytes_of_string(module->path))) &&
+	       (!query->has_address || overlaps);
+}
+
+static const char *process_name(const struct analysis *analysis, uint32_t pid)
+{
+	const struct process_table *table = analysis->processes;
+	uint32_t process = pid == NO_ID ? NO_ID : map_find_id(&table->current_process, pid);
+	return string_pool_text(&analysis->trace->strings,
+				process == NO_ID ? 0 : table->processes.items[process].name);
+}
+
+static struct symfold_error *consume(struct event_sink *sink, const struct event *event)
+{
+	struct event_list *list = SINK_OWNER(sink, struct event_list, analysis.sink);
+	const struct trace *trace = list->analysis.trace;
+	struct listed_event listed = {.event = event};
+	bool wanted;
+	if (event->kind == EVENT_IMAGE) {
+		list->type_found.items[0] = true;
+		listed.module = &trace->modules.items[event->image.module];
+		wanted = image_matches(list->query, &event->image, listed.module);
+	} else {
+		listed.type = trace->types.items[event->type].name;
+		TRY(judge_type(list, event->type, &wanted));
+		wanted = wanted && record_matches(list->query, event);
+	}
+	if (wanted)
+		TRY(analysis_selects(&list->analysis, event, &wanted));
+	if (!wanted)
+		return NULL;
+	if (list->query->limit && list->count == list->query->limit) {
+		list->was_cut = true;
+		return error_create(ERROR_STOP, "enough events");
+	}
+	list->count++;
+	listed.process = process_name(&list->analysis, event->pid);
+	return list->take(list->context, &listed);
+}
+
+static struct symfold_error *end(struct analysis *analysis)
+{
+	struct event_list *list = SINK_OWNER(analysis, struct event_list, analysis);
+	list->events_lost = saturating_add(list->events_lost, analysis->trace->events_lost);
+	list->verdicts.count = 0;
+	return NULL;
+}
+
+struct symfold_error *event_list_init(struct event_list *list)
+{
+	bool images = event_query_wants_images(list->query);
+	if (images && list->query->types.count > 1)
+		return error_create(ERROR_USAGE,
+				    "--type " EVENT_LIST_IMAGES " must be the only type");
+	list->analysis = (struct analysis){
+		.sink = {EVENT_BIT(images ? EVENT_IMAGE : EVENT_RECORD), !images, consume},
+		.end = end,
+	};
+	return vector_resize(&list->type_found, list->query->types.count);
+}
+
+void event_list_deinit(struct event_list *list)
+{
+	vector_deinit(&list->type_found);
+	vector_deinit(&list->verdicts);
+}
