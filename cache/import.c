@@ -88,7 +88,7 @@ static struct symfold_error *import_member(struct importer *importer, size_t ind
 	struct symfold_error *err = unpack(importer->archive, index, entry.size, fd);
 	err = err ?: file_map(fd, &content);
 	err = err ?: cache_entry_check(&entry, content);
-	err = err ?: importer->check(NULL, &key, fd, content);
+	err = err ?: importer->check ? importer->check(NULL, &key, fd, content) : NULL;
 	if (err)
 		return refuse(importer, name, err);
 	TRY(cache_add_bytes(importer->cache, &key, content, NULL));

@@ -26,7 +26,7 @@ struct symfold_error *cache_verify(const struct cache *cache, cache_check *check
 		if (error_is(err, ERROR_NOT_FOUND))
 			continue;
 		struct cache_key key = cache_entry_key(&file->entry);
-		err = err ?: check(NULL, &key, fd, content);
+		err = err ?: check ? check(NULL, &key, fd, content) : NULL;
 		if (error_is_fatal(err))
 			return TAKE(err);
 		out->files++;

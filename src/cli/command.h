@@ -19,6 +19,7 @@ enum option_groups {
 	OPTIONS_FRAMES = 1 << 6,
 	OPTIONS_NAMES = 1 << 7,
 	OPTIONS_SYMBOLS = 1 << 8,
+	OPTIONS_SERVERS = 1 << 9, // which OPTIONS_SYMBOLS implies
 
 	// Every command that reads traces takes the options for symbols, so that one
 	// set of flags in a script serves them all.

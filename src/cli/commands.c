@@ -1,6 +1,7 @@
 // The commands, in the order that help lists them.
 #include "cli/command.h"
 
+extern const struct command cache_command;
 extern const struct command modules_command;
 extern const struct command info_command;
 extern const struct command samples_command;
@@ -12,6 +13,7 @@ const struct command *const commands[] = {
 	&info_command,
 	&samples_command,
 	&events_command,
+	&cache_command,
 	NULL,
 };
 // clang-format on

@@ -3,6 +3,9 @@ cli_sources += \
 cli_sources += \
 	src/cli/arguments.c \
 	src/cli/arguments.h \
+	src/cli/cache.c \
+	src/cli/cache.h \
+	src/cli/cache_transfer.c \
 	src/cli/command.c \
 	src/cli/command.h \
 	src/cli/commands.c \

@@ -1,5 +1,6 @@
 #include "cli/option.h"
 
+#include <ctype.h>
 #include <limits.h>
 #include <math.h>
 
@@ -77,6 +78,38 @@ struct symfold_error *option_milliseconds(const struct option *option, const cha
 	TRY(option_real(option, value, &milliseconds));
 	*(int64_t *)field = llround(fmin(milliseconds * 1e6, 0x1p62));
 	return NULL;
+}
+
+// A number, then one of `units` in either case, which has the scale at the same index.
+static bool parse_scaled(struct bytes text, const char *units, const uint64_t *scales,
+			 uint64_t *out)
+{
+	const char *start = (const char *)text.data;
+	char *end;
+	double number = strtod(start, &end);
+	const char *unit = *end ? strchr(units, tolower((unsigned char)*end)) : NULL;
+	if (end == start || !unit || end + 1 != start + text.size || !(number >= 0))
+		return false;
+	*out = (uint64_t)fmin(number * (double)scales[unit - units], 0x1p62);
+	return true;
+}
+
+struct symfold_error *option_size(const struct option *option, const char *value, void *field)
+{
+	static const uint64_t scales[] = {1 << 10, 1 << 20, 1 << 30, UINT64_C(1) << 40};
+	struct bytes text = bytes_without_suffix(bytes_of_string(value), "iB");
+	text = bytes_without_suffix(text, "B");
+	if (text_parse_decimal(text, field) || parse_scaled(text, "kmgt", scales, field))
+		return NULL;
+	return error_create(ERROR_USAGE, "'%s' is not a size such as 500M or 2G", value);
+}
+
+struct symfold_error *option_age(const struct option *option, const char *value, void *field)
+{
+	static const uint64_t scales[] = {1, 60, 3600, 24 * 3600, 7 * 24 * 3600};
+	if (parse_scaled(bytes_of_string(value), "smhdw", scales, field))
+		return NULL;
+	return error_create(ERROR_USAGE, "'%s' is not an age such as 12h or 30d", value);
 }
 
 struct symfold_error *option_choice(const struct option *option, const char *value, void *field)

@@ -125,12 +125,26 @@ static const struct option symbol_options[] = {
 	 PIPELINE(symbols.symbol_paths)},
 	{"sysroot", "DIR", "where the recording machine's files are", option_text_list,
 	 PIPELINE(symbols.sysroots)},
-	{"offline", NULL, "open no socket", option_flag, PIPELINE(symbols.offline)},
 	{"fetch-percent", "N", "download only for modules on N% of the stacks (1; 0 for fetch)",
 	 option_percent, PIPELINE(symbols.fetch_percent)},
 	{"retry-misses", NULL, "ask servers again for files that they lacked", option_flag,
 	 PIPELINE(symbols.retry_misses)},
 	{"no-symbols", NULL, "open no symbol file", option_flag, PIPELINE(symbols.no_symbols)},
+	{0},
+};
+
+static const struct option server_options[] = {
+	{"offline", NULL, "open no socket", option_flag, PIPELINE(symbols.offline)},
+	{"credentials", "FILE", "passwords, tokens and headers for servers", option_text,
+	 PIPELINE(symbols.servers.credentials_file)},
+	{"ca-file", "FILE", "trust the certificate authorities in this PEM file", option_text,
+	 PIPELINE(symbols.servers.ca_file)},
+	{"timeout", "SECONDS", "end a transfer that stalls this long (30; debuginfod 90)",
+	 option_unsigned, PIPELINE(symbols.servers.stall_seconds)},
+	{"max-download", "SIZE", "refuse a larger file (16G)", option_size,
+	 PIPELINE(symbols.servers.download_bytes)},
+	{"max-download-time", "SECONDS", "the time allowed for one file (3600)", option_unsigned,
+	 PIPELINE(symbols.servers.download_seconds)},
 	{0},
 };
 
@@ -154,6 +168,7 @@ const struct option_group option_groups[] = {
 	{OPTIONS_FRAMES, "Frame names", frame_options},
 	{OPTIONS_NAMES, "Frame names", name_options},
 	{OPTIONS_SYMBOLS, "Symbols", symbol_options},
+	{OPTIONS_SYMBOLS | OPTIONS_SERVERS, "Servers", server_options},
 	{0, "General", general_options},
 	{0},
 };

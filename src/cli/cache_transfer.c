@@ -1,0 +1,84 @@
+// The subcommands of `symfold cache` that move entries: export, import and push.
+#include "cache/export.h"
+#include "cache/push.h"
+#include "cli/cache.h"
+
+static struct symfold_error *conclude(struct invocation *invocation, const char *verb,
+				      const struct cache_totals *totals)
+{
+	cache_command_summarize(invocation, verb, totals);
+	if (totals->faulty)
+		return error_create(ERROR_DAMAGED, "files that could not be %s: %zu", verb,
+				    totals->faulty);
+	return NULL;
+}
+
+static struct symfold_error *run_export(struct invocation *invocation, void *settings)
+{
+	if (!invocation->output_path)
+		return error_create(ERROR_USAGE,
+				    "name the archive with -o FILE, or -o - for a pipe");
+	SCOPED(cache_destroy) struct cache *cache = NULL;
+	struct cache_totals totals = {0};
+	TRY(cache_command_open(invocation, 0, 0, &cache));
+	TRY(cache_export(cache, NULL, invocation->output, &invocation->monitor, &totals));
+	// An archive that lacks a damaged file is still worth having.
+	cache_command_summarize(invocation, "exported", &totals);
+	return NULL;
+}
+
+static struct symfold_error *run_import(struct invocation *invocation, void *settings)
+{
+	SCOPED(cache_destroy) struct cache *cache = NULL;
+	struct cache_totals totals = {0};
+	TRY(cache_command_open(invocation, 1, SIZE_MAX, &cache));
+	VECTOR_FOR_EACH(path, &invocation->operands)
+		TRY(cache_import(cache, *path, NULL, &invocation->monitor, &totals));
+	return conclude(invocation, "imported", &totals);
+}
+
+static struct symfold_error *run_push(struct invocation *invocation, void *settings)
+{
+	const struct symbol_options *options = &invocation->pipeline.options.symbols;
+	SCOPED(cache_destroy) struct cache *cache = NULL;
+	struct cache_totals totals = {0};
+	TRY(cache_command_open(invocation, 1, 1, &cache));
+	TRY(cache_push(cache, invocation->operands.items[0], &options->servers, options->offline,
+		       &invocation->monitor, &totals));
+	return conclude(invocation, "pushed", &totals);
+}
+
+const struct command cache_export_command = {
+	.name = "export",
+	.summary = "pack symbols into an archive for another machine",
+	.operands = "[TRACE...] -o FILE",
+	.description = "Writes a zip of what the cache holds for the traces, or with no trace of "
+		       "the whole cache. Run `symfold fetch` on the traces first.",
+	.example = "symfold cache export perf.data -o symbols.zip",
+	.groups = OPTIONS_OUTPUT,
+	.run = run_export,
+};
+
+const struct command cache_import_command = {
+	.name = "import",
+	.summary = "add the content of an exported archive",
+	.operands = "FILE...",
+	.description =
+		"Adds each file of the archives to the cache, after checking its checksum and "
+		"identity. Exits 1 if any was refused; the others are still added.",
+	.example = "symfold cache import symbols.zip",
+	.run = run_import,
+};
+
+const struct command cache_push_command = {
+	.name = "push",
+	.summary = "publish the symbol files to a directory or S3",
+	.operands = "STORE",
+	.description =
+		"Copies the cache's symbol files to a directory or to s3://BUCKET/PREFIX, in "
+		"the layouts of SymSrv, debuginfod and Breakpad. Files that are there already "
+		"are left alone.",
+	.example = "symfold cache push /srv/symbols\nsymfold cache push s3://builds/symbols",
+	.groups = OPTIONS_SERVERS,
+	.run = run_push,
+};
