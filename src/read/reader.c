@@ -1,10 +1,13 @@
 #include "read/reader.h"
 
+#include "read/nettrace/nettrace.h"
+
 #include "read/perf/perf_data.h"
 
 // Magic numbers first; folded stacks last, because its probe is the loosest.
 static const struct reader *const readers[] = {
 	&perf_data_reader,
+	&nettrace_reader,
 	NULL,
 };
 

@@ -1,0 +1,250 @@
+#include "read/nettrace/translator.h"
+
+#include "base/text.h"
+
+enum { SAMPLE_ERROR, SAMPLE_EXTERNAL, SAMPLE_MANAGED };
+enum { RUNDOWN_METHOD_AT_START = 143, RUNDOWN_METHOD_AT_END = 144 };
+
+struct symfold_error *translator_start(struct translator *translator)
+{
+	struct trace *trace = translator->container->trace;
+	TRY(clr_decoder_create(trace, translator->sink, &translator->runtime));
+	translator->universal = (struct universal){
+		.trace = trace, .sink = translator->sink, .runtime = translator->runtime};
+	translator->thread_time =
+		(struct thread_time){.sink = translator->sink, .stacks = translator->stacks};
+	if (translator->container->pid == NO_ID)
+		return NULL;
+	// The true name comes at the end, if ever.
+	struct event process = {.kind = EVENT_PROCESS,
+				.action = ACTION_RUNDOWN,
+				.pid = translator->container->pid,
+				.tid = NO_ID,
+				.cpu = NO_ID,
+				.process.parent_pid = NO_ID};
+	return event_emit(translator->sink, &process);
+}
+
+void translator_deinit(struct translator *translator)
+{
+	clr_decoder_destroy(translator->runtime);
+	universal_deinit(&translator->universal);
+	thread_time_deinit(&translator->thread_time);
+	field_list_deinit(&translator->fields);
+}
+
+static enum clr_provider provider_of(const struct event_metadata *metadata)
+{
+	return metadata->role == ROLE_RUNTIME ? CLR_RUNTIME : CLR_RUNDOWN;
+}
+
+bool translator_wants(const struct translator *translator, const struct event_metadata *metadata)
+{
+	const struct event_sink *sink = translator->sink;
+	if (event_sink_wants(sink, EVENT_RECORD))
+		return true;
+	switch (metadata->role) {
+	case ROLE_THREAD_SAMPLE:
+	case ROLE_MEASUREMENT:
+		return event_sink_wants(sink, EVENT_SAMPLE);
+	case ROLE_CONTEXT_SWITCH:
+		return event_sink_wants(sink, EVENT_SAMPLE) || event_sink_wants(sink, EVENT_SWITCH);
+	case ROLE_RUNTIME:
+	case ROLE_RUNDOWN:
+		return clr_decoder_wants(translator->runtime, provider_of(metadata),
+					 metadata->event_id);
+	default:
+		return metadata->role != ROLE_OTHER;
+	}
+}
+
+static struct clr_record runtime_record(const struct translator *translator,
+					const struct event_metadata *metadata, struct bytes payload)
+{
+	return (struct clr_record){.provider = provider_of(metadata),
+				   .id = metadata->event_id,
+				   .version = metadata->version,
+				   .pointer_size = translator->container->pointer_size,
+				   .payload = payload};
+}
+
+static uint32_t sample_kind(struct bytes payload)
+{
+	return payload.size >= 4 ? load_le32(payload.data) : SAMPLE_ERROR;
+}
+
+static void add_fields(struct translator *translator, const struct event_metadata *metadata,
+		       struct bytes payload)
+{
+	static const char *const sample_kinds[] = {"Error", "External", "Managed"};
+	struct field_list *fields = &translator->fields;
+	enum event_role role = metadata->role;
+	if ((role == ROLE_RUNTIME || role == ROLE_RUNDOWN) &&
+	    clr_event_name(provider_of(metadata), metadata->event_id)) {
+		struct clr_record record = runtime_record(translator, metadata, payload);
+		clr_add_fields(&record, fields);
+	} else if (role == ROLE_SYSTEM) {
+		universal_add_fields(metadata->event_id, payload, fields);
+	} else if (role == ROLE_THREAD_SAMPLE && sample_kind(payload) <= SAMPLE_MANAGED) {
+		field_list_add_text(fields, "Type",
+				    bytes_of_string(sample_kinds[sample_kind(payload)]));
+	} else if (metadata->fields != NO_ID) {
+		field_types_decode(&translator->metadata->field_types, metadata->fields,
+				   translator->container->version, payload, fields);
+	} else {
+		field_list_add_payload(fields, payload);
+	}
+}
+
+static struct symfold_error *emit_record(struct translator *translator,
+					 const struct event_metadata *metadata,
+					 struct bytes payload, struct event event)
+{
+	event.kind = EVENT_RECORD;
+	if (translator->sink->wants_fields) {
+		field_list_clear(&translator->fields);
+		add_fields(translator, metadata, payload);
+		TRY(field_list_finish(&translator->fields, &event.record));
+	}
+	return event_emit(translator->sink, &event);
+}
+
+static struct bytes program_of(struct bytes command_line)
+{
+	bool quoted = bytes_starts_with(command_line, "\"");
+	struct bytes rest = bytes_skip(command_line, quoted);
+	return text_base_name(text_split(&rest, quoted ? '"' : ' '));
+}
+
+static enum architecture architecture_of(struct bytes name)
+{
+	if (bytes_is(name, "x64"))
+		return ARCHITECTURE_X86_64;
+	if (bytes_is(name, "x86"))
+		return ARCHITECTURE_X86;
+	if (bytes_is(name, "arm64"))
+		return ARCHITECTURE_ARM64;
+	if (bytes_is(name, "arm32"))
+		return ARCHITECTURE_ARM;
+	return name.size ? ARCHITECTURE_OTHER : ARCHITECTURE_UNKNOWN;
+}
+
+static struct symfold_error *emit_process_info(struct translator *translator, struct bytes payload,
+					       struct event *event)
+{
+	SCOPED_VALUE(buffer_deinit) struct buffer command_line = {0};
+	SCOPED_VALUE(buffer_deinit) struct buffer architecture = {0};
+	struct cursor cursor = cursor_over(payload);
+	text_append_utf16(&command_line, cursor_utf16_string(&cursor));
+	cursor_utf16_string(&cursor); // operating system
+	text_append_utf16(&architecture, cursor_utf16_string(&cursor));
+	TRY(buffer_check(&command_line));
+	translator->container->trace->architecture = architecture_of(buffer_bytes(&architecture));
+	event->kind = EVENT_PROCESS;
+	event->action = ACTION_RENAME;
+	event->process = (struct process_event){.name = program_of(buffer_bytes(&command_line)),
+						.command_line = buffer_bytes(&command_line),
+						.parent_pid = NO_ID};
+	return event_emit(translator->sink, event);
+}
+
+static struct symfold_error *emit_sample(struct event_sink *sink, struct event event,
+					 uint64_t weight)
+{
+	event.kind = EVENT_SAMPLE;
+	event.sample = (struct sample_event){.weight = weight};
+	return event_emit(sink, &event);
+}
+
+// The record comes as the thread runs again, with how long it waited and where.
+static struct symfold_error *emit_wait(struct event_sink *sink, struct event *event,
+				       int64_t waited_ns)
+{
+	struct event left = *event;
+	left.time_ns = MAX_OF(event->time_ns - waited_ns, 0);
+	left.cpu = NO_ID;
+	TRY(emit_sample(sink, left, (uint64_t)(event->time_ns - left.time_ns)));
+	left.kind = event->kind = EVENT_SWITCH;
+	left.context_switch = (struct switch_event){.old_tid = event->tid,
+						    .old_pid = event->pid,
+						    .new_tid = NO_ID,
+						    .new_pid = NO_ID,
+						    .reason = "Unknown"};
+	TRY(event_emit(sink, &left));
+	event->stack = (struct event_stack){0};
+	event->context_switch = (struct switch_event){.old_tid = NO_ID,
+						      .old_pid = NO_ID,
+						      .new_tid = event->tid,
+						      .new_pid = event->pid,
+						      .reason = "Unknown"};
+	return event_emit(sink, event);
+}
+
+static struct event event_of_record(const struct translator *translator,
+				    const struct queued_record *record, uint32_t type)
+{
+	struct event event = {.type = type,
+			      .time_ns = nettrace_time_ns(translator->container, record->ticks),
+			      .pid = record->pid,
+			      .tid = record->tid,
+			      .cpu = record->cpu,
+			      .stack = stack_store_get(translator->stacks, record->stack)};
+	if (translator->container->version >= 6) {
+		struct event_stack *stack = &event.stack;
+		while (stack->kernel_depth < stack->depth &&
+		       universal_is_kernel_address(stack->addresses[stack->kernel_depth]))
+			stack->kernel_depth++;
+		stack->kernel_returns = stack->user_returns = true;
+	}
+	return event;
+}
+
+static struct symfold_error *translate(struct translator *translator,
+				       const struct event_metadata *metadata,
+				       const struct queued_record *record, struct bytes payload)
+{
+	struct event event = event_of_record(translator, record, metadata->type);
+	if (event_sink_wants(translator->sink, EVENT_RECORD))
+		TRY(emit_record(translator, metadata, payload, event));
+
+	struct cursor cursor = cursor_over(payload);
+	switch (metadata->role) {
+	case ROLE_RUNTIME:
+	case ROLE_RUNDOWN: {
+		struct clr_record runtime = runtime_record(translator, metadata, payload);
+		translator->saw_rundown_methods |=
+			runtime.provider == CLR_RUNDOWN && (runtime.id == RUNDOWN_METHOD_AT_START ||
+							    runtime.id == RUNDOWN_METHOD_AT_END);
+		return clr_decode(translator->runtime, &runtime, &event);
+	}
+	case ROLE_PROCESS_INFO:
+		return emit_process_info(translator, payload, &event);
+	case ROLE_SYSTEM:
+		return universal_decode(&translator->universal, metadata->event_id, payload,
+					&event);
+	case ROLE_MEASUREMENT:
+		return emit_sample(translator->sink, event, cursor_uleb128(&cursor));
+	case ROLE_CONTEXT_SWITCH:
+		return emit_wait(
+			translator->sink, &event,
+			nettrace_ticks_to_ns(translator->container, cursor_uleb128(&cursor)));
+	default:
+		return NULL;
+	}
+}
+
+struct symfold_error *translator_consume(void *context, const struct queued_record *record,
+					 struct bytes payload)
+{
+	struct translator *translator = context;
+	const struct event_metadata *metadata = &translator->metadata->rows.items[record->metadata];
+	// Nearly every record is a sample, which needs no event built for it yet.
+	bool is_sample = metadata->role == ROLE_THREAD_SAMPLE;
+	if (!is_sample || event_sink_wants(translator->sink, EVENT_RECORD))
+		TRY(translate(translator, metadata, record, payload));
+	if (!is_sample || !event_sink_wants(translator->sink, EVENT_SAMPLE))
+		return NULL;
+	return thread_time_add(&translator->thread_time, record, metadata->type,
+			       nettrace_time_ns(translator->container, record->ticks),
+			       sample_kind(payload) != SAMPLE_MANAGED);
+}
