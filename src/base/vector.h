@@ -59,6 +59,18 @@ void vector_deinit(void *vector);
 		 ? qsort((vector)->items, (vector)->count, sizeof(*(vector)->items), (compare))    \
 		 : (void)0)
 
+// Binary search: how many elements are `before`, an expression in the pointer
+// `item`. All those for which it holds must come first.
+#define VECTOR_PARTITION(item, vector, before)                                                     \
+	({                                                                                         \
+		size_t low_ = 0;                                                                   \
+		for (size_t left_ = (vector)->count; left_; left_ /= 2) {                          \
+			__auto_type item = &(vector)->items[low_ + left_ / 2];                     \
+			low_ += (before) ? left_ - left_ / 2 : 0;                                  \
+		}                                                                                  \
+		low_;                                                                              \
+	})
+
 // `item` points at each element in turn. The vector must not grow meanwhile.
 #define VECTOR_FOR_EACH(item, vector)                                                              \
 	for (__auto_type item = (vector)->items; item && item < (vector)->items + (vector)->count; \

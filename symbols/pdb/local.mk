@@ -1,7 +1,38 @@
 core_sources += \
+	symbols/pdb/annotations.c \
+	symbols/pdb/annotations.h \
+	symbols/pdb/dbi.c \
+	symbols/pdb/dbi.h \
+	symbols/pdb/inlinee_name.c \
+	symbols/pdb/inlinee_name.h \
+	symbols/pdb/msf.c \
+	symbols/pdb/msf.h \
 	symbols/pdb/msvc_decoder.h \
 	symbols/pdb/msvc_demangle.c \
 	symbols/pdb/msvc_demangle.h \
 	symbols/pdb/msvc_type.c \
+	symbols/pdb/omap.c \
+	symbols/pdb/omap.h \
+	symbols/pdb/pdb.c \
 	symbols/pdb/pdb.h \
-	symbols/pdb/pe.h
+	symbols/pdb/pe.c \
+	symbols/pdb/pe.h \
+	symbols/pdb/pe_section.h \
+	symbols/pdb/procedure_frames.c \
+	symbols/pdb/procedure_frames.h \
+	symbols/pdb/procedures.c \
+	symbols/pdb/procedures.h \
+	symbols/pdb/publics.c \
+	symbols/pdb/publics.h \
+	symbols/pdb/reader.h \
+	symbols/pdb/subsections.c \
+	symbols/pdb/subsections.h
+
+unit_tests += \
+	tests/unit/msvc_demangle_test \
+	tests/unit/pdb_annotations_test
+
+fuzz_targets += \
+	tests/fuzz/msvc_name \
+	tests/fuzz/pdb \
+	tests/fuzz/pe

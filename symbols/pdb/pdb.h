@@ -10,6 +10,8 @@
 bool pdb_probe(struct bytes head);
 // The GUID and age. `out->name` is NULL, as a PDB does not record its own name.
 MUST_USE struct symfold_error *pdb_identity(struct bytes file, struct identity *out);
+// A stripped PDB has the identity of the full one. RICHNESS_NONE if it cannot be read.
+enum index_richness pdb_richness(struct bytes file);
 // Reads only the modules that hold an address which `builder` wants. Sets the
 // richness and the warning of `info`, and nothing else.
 MUST_USE struct symfold_error *pdb_index(struct bytes file, struct index_builder *builder,

@@ -1,0 +1,187 @@
+#include "symbols/pdb/pdb.h"
+
+#include "symbols/pdb/omap.h"
+#include "symbols/pdb/procedures.h"
+#include "symbols/pdb/publics.h"
+
+enum {
+	INFO_HEADER_BYTES = 28,
+	DBI_AGE_OFFSET = 8,
+	// Real files need less than one unit of work for each byte.
+	WORK_PER_BYTE = 64,
+};
+
+static const struct {
+	const char *magic, *description;
+} other_kinds[] = {
+	{"BSJB", "a portable PDB, which describes .NET source and no native code"},
+	{"Microsoft MSFZ Container",
+	 "a compressed PDB (MSFZ container), which must be unpacked first"},
+	{"Microsoft C/C++ program database 2.00", "a PDB in the format of Visual C++ 6 and older"},
+};
+
+static const char *other_kind(struct bytes head)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(other_kinds); i++) {
+		if (bytes_starts_with(head, other_kinds[i].magic))
+			return other_kinds[i].description;
+	}
+	return NULL;
+}
+
+bool pdb_probe(struct bytes head)
+{
+	return bytes_starts_with(head, MSF_MAGIC) || other_kind(head);
+}
+
+static struct symfold_error *open_container(struct bytes file, struct msf *msf)
+{
+	if (!bytes_starts_with(file, MSF_MAGIC))
+		return error_create(ERROR_UNSUPPORTED, "%s", other_kind(file) ?: "not a PDB");
+	return msf_init(msf, file);
+}
+
+struct symfold_error *pdb_identity(struct bytes file, struct identity *out)
+{
+	SCOPED_VALUE(msf_deinit) struct msf msf = {0};
+	SCOPED_VALUE(arena_deinit) struct arena copies = {0};
+	TRY(open_container(file, &msf));
+	struct bytes info;
+	TRY(msf_read(&msf, PDB_INFO_STREAM, 0, INFO_HEADER_BYTES, &copies, &info));
+	// Tools that edit a PDB raise only this age. The image has the DBI stream's.
+	struct bytes age = bytes_skip(info, 8);
+	if (msf_stream_size(&msf, PDB_DBI_STREAM))
+		TRY(msf_read(&msf, PDB_DBI_STREAM, DBI_AGE_OFFSET, 4, &copies, &age));
+	*out = identity_of_pdb(info.data + 12, load_le32(age.data), NULL);
+	return NULL;
+}
+
+static enum index_richness richness_of(const struct dbi *dbi)
+{
+	VECTOR_FOR_EACH(module, &dbi->modules) {
+		if (module->subsections_size)
+			return RICHNESS_DEBUG_INFO;
+	}
+	return RICHNESS_SYMBOLS;
+}
+
+enum index_richness pdb_richness(struct bytes file)
+{
+	SCOPED_VALUE(msf_deinit) struct msf msf = {0};
+	SCOPED_VALUE(dbi_deinit) struct dbi dbi = {0};
+	SCOPED(error_destroy)
+	struct symfold_error *err = open_container(file, &msf) ?: dbi_init(&dbi, &msf);
+	return err ? RICHNESS_NONE : richness_of(&dbi);
+}
+
+// The info stream has a hash table of named streams. "/names" holds the file names.
+static struct symfold_error *load_strings(struct pdb_reader *reader)
+{
+	static const char wanted[] = "/names";
+	struct bytes info;
+	TRY(msf_read_stream(&reader->msf, PDB_INFO_STREAM, &reader->arena, &info));
+	struct cursor cursor = cursor_over(bytes_skip(info, INFO_HEADER_BYTES));
+	struct bytes names = cursor_bytes(&cursor, cursor_le32(&cursor));
+	uint32_t count = cursor_le32(&cursor);
+	cursor_skip(&cursor, 4);			// capacity
+	cursor_array(&cursor, cursor_le32(&cursor), 4); // slots in use
+	cursor_array(&cursor, cursor_le32(&cursor), 4); // deleted slots
+	for (; count && cursor_left(&cursor); count--) {
+		struct bytes name = bytes_skip(names, cursor_le32(&cursor));
+		uint32_t stream = cursor_le32(&cursor);
+		if (!bytes_equal(bytes_head(name, sizeof(wanted)),
+				 bytes_of(wanted, sizeof(wanted))))
+			continue;
+		struct bytes table;
+		TRY(msf_read_stream(&reader->msf, stream, &reader->arena, &table));
+		cursor = cursor_over(bytes_skip(table, 8));
+		reader->strings = cursor_bytes(&cursor, cursor_le32(&cursor));
+		break;
+	}
+	return NULL;
+}
+
+// Marks the modules that contributed a wanted address. If none claims some
+// wanted address, any of them might describe it.
+static struct symfold_error *choose_modules(struct pdb_reader *reader, bool *chosen)
+{
+	const struct dbi *dbi = &reader->dbi;
+	VECTOR_FOR_EACH(section, &dbi->sections) {
+		for (uint64_t start = section->start, end;
+		     section->executable && start < section->end; start = end) {
+			TRY(pdb_spend(reader, 1));
+			const struct range *next = range_map_next(&dbi->contributions, start);
+			bool claimed = next && next->start <= start;
+			end = claimed ? next->end
+			      : next  ? MIN_OF(next->start, section->end)
+				      : section->end;
+			if (!omap_wants(reader, start, end))
+				continue;
+			if (!claimed) {
+				memset(chosen, true, dbi->modules.count);
+				return NULL;
+			}
+			chosen[next->value] = true;
+		}
+	}
+	return NULL;
+}
+
+// A damaged module costs its own details; the publics still name its code.
+static struct symfold_error *index_modules(struct pdb_reader *reader, struct index_info *info)
+{
+	SCOPED(free) bool *chosen = NULL;
+	TRY(ALLOCATE(chosen, reader->dbi.modules.count));
+	TRY(choose_modules(reader, chosen));
+	for (uint32_t i = 0; i < reader->dbi.modules.count; i++) {
+		// With no publics, only the modules can tell whether there is native code.
+		bool needed = chosen[i] || !reader->publics.count;
+		SCOPED(error_destroy)
+		struct symfold_error *err = needed ? procedures_index(reader, i) : NULL;
+		if (error_is(err, ERROR_DAMAGED) || error_is(err, ERROR_TRUNCATED))
+			info->warning =
+				"the PDB has damaged modules, whose code has only public names";
+		else if (err)
+			return TAKE(err);
+	}
+	return NULL;
+}
+
+static void reader_deinit(struct pdb_reader *reader)
+{
+	msf_deinit(&reader->msf);
+	dbi_deinit(&reader->dbi);
+	arena_deinit(&reader->arena);
+	vector_deinit(&reader->omap);
+	vector_deinit(&reader->publics);
+	vector_deinit(&reader->procedure_starts);
+	vector_deinit(&reader->types.hints);
+	vector_deinit(&reader->ids.hints);
+	map_deinit(&reader->inlinee_names);
+	string_pool_deinit(&reader->names);
+	string_pool_deinit(&reader->module_names);
+	map_deinit(&reader->modules_by_name);
+	map_deinit(&reader->exports);
+}
+
+struct symfold_error *pdb_index(struct bytes file, struct index_builder *builder,
+				struct index_info *info)
+{
+	SCOPED_VALUE(reader_deinit)
+	struct pdb_reader reader = {
+		.builder = builder,
+		.work_left = (uint64_t)file.size * WORK_PER_BYTE,
+	};
+	TRY(open_container(file, &reader.msf));
+	TRY(dbi_init(&reader.dbi, &reader.msf));
+	TRY(load_strings(&reader));
+	TRY(omap_load(&reader));
+	TRY(publics_load(&reader));
+	info->richness = richness_of(&reader.dbi);
+	TRY(index_modules(&reader, info));
+	if (!reader.publics.count && !reader.procedure_starts.count)
+		return error_create(ERROR_UNSUPPORTED,
+				    "a PDB with no native code, such as a .NET assembly's");
+	TRY(publics_index(&reader));
+	return pdb_spend(&reader, 1); // an OMAP walk may have run out
+}

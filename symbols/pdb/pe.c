@@ -1,0 +1,222 @@
+#include "symbols/pdb/pe.h"
+
+#include "base/cursor.h"
+#include "base/text.h"
+#include "symbols/pdb/pe_section.h"
+
+enum {
+	HEADER_POINTER_OFFSET = 0x3c,
+	MACHINE_X64 = 0x8664,
+	MACHINE_ARM64 = 0xaa64,
+	MACHINE_THUMB = 0x1c4,
+	MAGIC_PE32_PLUS = 0x20b,
+	MOST_SECTIONS = 96,
+	MOST_NAME_BYTES = 4096,
+	DEBUG_ENTRY_BYTES = 28,
+	DEBUG_TYPE_CODEVIEW = 2,
+	// In the version field of the entry for a portable PDB.
+	DEBUG_MINOR_PORTABLE = 0x504d,
+};
+
+enum directory { DIRECTORY_EXPORTS = 0, DIRECTORY_EXCEPTIONS = 3, DIRECTORY_DEBUG = 6 };
+
+struct image {
+	struct bytes file, sections, directories;
+	uint16_t machine;
+	uint32_t timestamp, size;
+};
+
+bool pe_probe(struct bytes head)
+{
+	return bytes_starts_with(head, "MZ");
+}
+
+static struct symfold_error *parse_headers(struct bytes file, struct image *out)
+{
+	struct cursor cursor = cursor_over(file);
+	cursor_seek(&cursor, HEADER_POINTER_OFFSET);
+	cursor_seek(&cursor, cursor_le32(&cursor));
+	if (!pe_probe(file) || !bytes_equal(cursor_bytes(&cursor, 4), BYTES_LITERAL("PE\0\0")))
+		return error_create(ERROR_UNSUPPORTED, "not a PE file");
+	*out = (struct image){.file = file, .machine = cursor_le16(&cursor)};
+	uint16_t section_count = cursor_le16(&cursor);
+	out->timestamp = cursor_le32(&cursor);
+	cursor_skip(&cursor, 8); // COFF symbols
+	uint16_t optional_size = cursor_le16(&cursor);
+	cursor_skip(&cursor, 2);
+	struct cursor optional = cursor_over(cursor_bytes(&cursor, optional_size));
+	out->sections =
+		cursor_array(&cursor, MIN_OF(section_count, MOST_SECTIONS), PE_SECTION_BYTES);
+
+	bool wide = cursor_le16(&optional) == MAGIC_PE32_PLUS;
+	cursor_seek(&optional, 56);
+	out->size = cursor_le32(&optional);
+	cursor_seek(&optional, wide ? 108 : 92);
+	uint64_t directory_count = cursor_le32(&optional);
+	out->directories = bytes_head(cursor_rest(&optional), directory_count * 8);
+	if (cursor_failed(&cursor) || cursor_failed(&optional))
+		return cursor_error(&cursor, "the PE header");
+
+	for (size_t i = 0; i < out->sections.size / PE_SECTION_BYTES; i++) {
+		struct pe_section section = pe_section_at(out->sections, i);
+		if (section.file_size &&
+		    (uint64_t)section.file_offset + section.file_size > file.size)
+			return error_create(ERROR_TRUNCATED, "the PE file is cut short");
+	}
+	return NULL;
+}
+
+// Zeroed if there is none.
+static struct pe_section section_of(const struct image *image, uint32_t rva)
+{
+	for (size_t i = 0; i < image->sections.size / PE_SECTION_BYTES; i++) {
+		struct pe_section section = pe_section_at(image->sections, i);
+		if (rva >= section.rva && rva - section.rva < section.size)
+			return section;
+	}
+	return (struct pe_section){0};
+}
+
+// From `rva` to the end of its section's data.
+static struct bytes data_at(const struct image *image, uint32_t rva)
+{
+	struct pe_section section = section_of(image, rva);
+	struct bytes data =
+		bytes_head(bytes_skip(image->file, section.file_offset), section.file_size);
+	return bytes_skip(data, rva - section.rva);
+}
+
+static struct bytes directory_data(const struct image *image, enum directory directory)
+{
+	struct cursor cursor = cursor_over(bytes_skip(image->directories, directory * 8));
+	uint32_t rva = cursor_le32(&cursor);
+	return bytes_head(data_at(image, rva), cursor_le32(&cursor));
+}
+
+static bool parse_codeview(struct bytes record, struct pe_identity *out)
+{
+	struct cursor cursor = cursor_over(record);
+	bool is_pdb70 = bytes_is(cursor_bytes(&cursor, 4), "RSDS");
+	struct bytes guid = cursor_bytes(&cursor, GUID_BYTES);
+	uint32_t age = cursor_le32(&cursor);
+	struct bytes path = cursor_cstring(&cursor);
+	if (!is_pdb70 || cursor_failed(&cursor))
+		return false;
+	out->pdb_path = (const char *)path.data;
+	out->pdb = identity_of_pdb(guid.data, age,
+				   out->pdb_path + path.size - text_base_name(path).size);
+	return true;
+}
+
+struct symfold_error *pe_identity(struct bytes file, struct pe_identity *out)
+{
+	struct image image = {0};
+	TRY(parse_headers(file, &image));
+	*out = (struct pe_identity){.image = identity_of_pe(image.timestamp, image.size, NULL)};
+	// A precompiled .NET image lists its native PDB first, and then that of its source.
+	struct cursor entries = cursor_over(directory_data(&image, DIRECTORY_DEBUG));
+	for (const uint8_t *entry; (entry = cursor_take(&entries, DEBUG_ENTRY_BYTES));) {
+		struct bytes record = bytes_head(bytes_skip(file, load_le32(entry + 24)),
+						 MIN_OF(load_le32(entry + 16), MOST_NAME_BYTES));
+		if (load_le32(entry + 12) == DEBUG_TYPE_CODEVIEW &&
+		    load_le16(entry + 10) != DEBUG_MINOR_PORTABLE && parse_codeview(record, out))
+			break;
+	}
+	return NULL;
+}
+
+static struct symfold_error *add_code(const struct image *image, uint32_t rva, struct bytes name,
+				      struct index_builder *builder, size_t *named)
+{
+	if (image->machine == MACHINE_THUMB)
+		rva &= ~UINT32_C(1);
+	struct pe_section section = section_of(image, rva);
+	if (!section.executable)
+		return NULL;
+	*named += name.size > 0;
+	struct index_symbol symbol = {
+		.name = name,
+		.start = rva,
+		.limit = (uint64_t)section.rva + section.size,
+		.rank = name.size > 0,
+	};
+	return index_builder_add_symbol(builder, &symbol);
+}
+
+// Most functions are not exported. Those that the unwind table lists end the
+// export before them, so that it does not lend them its name.
+static struct symfold_error *add_function_starts(const struct image *image,
+						 struct index_builder *builder)
+{
+	enum { UNWIND_CHAINED = 0x20 };
+	bool x64 = image->machine == MACHINE_X64;
+	if (!x64 && image->machine != MACHINE_ARM64 && image->machine != MACHINE_THUMB)
+		return NULL;
+	struct cursor entries = cursor_over(directory_data(image, DIRECTORY_EXCEPTIONS));
+	uint32_t previous_end = 0;
+	size_t named = 0;
+	for (const uint8_t *entry; (entry = cursor_take(&entries, x64 ? 12 : 8));) {
+		uint32_t start = load_le32(entry);
+		bool continues = false;
+		if (x64) {
+			struct cursor unwind = cursor_over(data_at(image, load_le32(entry + 8)));
+			continues = start == previous_end && (cursor_u8(&unwind) & UNWIND_CHAINED);
+			if (start != previous_end)
+				TRY(add_code(image, previous_end, BYTES_LITERAL(""), builder,
+					     &named));
+			previous_end = load_le32(entry + 4);
+		}
+		if (!continues)
+			TRY(add_code(image, start, BYTES_LITERAL(""), builder, &named));
+	}
+	return add_code(image, previous_end, BYTES_LITERAL(""), builder, &named);
+}
+
+// A table whose RVA comes next in `directory`; empty if it does not fit the file.
+static struct bytes export_table(const struct image *image, struct cursor *directory,
+				 uint32_t count, size_t entry_size)
+{
+	struct cursor table = cursor_over(data_at(image, cursor_le32(directory)));
+	return cursor_array(&table, count, entry_size);
+}
+
+struct symfold_error *pe_index_exports(struct bytes file, struct index_builder *builder,
+				       struct index_info *info)
+{
+	struct image image = {0};
+	TRY(parse_headers(file, &image));
+	struct bytes exports = directory_data(&image, DIRECTORY_EXPORTS);
+	struct cursor directory = cursor_over(bytes_skip(exports, 20));
+	uint32_t address_count = cursor_le32(&directory);
+	uint32_t name_count = cursor_le32(&directory);
+	struct bytes addresses = export_table(&image, &directory, address_count, 4);
+	struct bytes names = export_table(&image, &directory, name_count, 4);
+	struct bytes ordinals = export_table(&image, &directory, name_count, 2);
+
+	size_t named = 0;
+	uint64_t name_bytes = 0;
+	for (size_t i = 0; i < names.size / 4 && i < ordinals.size / 2; i++) {
+		size_t ordinal = load_le16(ordinals.data + 2 * i);
+		if (ordinal >= addresses.size / 4)
+			continue;
+		uint32_t rva = load_le32(addresses.data + 4 * ordinal);
+		// An address inside the directory is the name of another library's function.
+		const uint8_t *target = data_at(&image, rva).data;
+		if (target >= exports.data && target < exports.data + exports.size)
+			continue;
+		struct cursor text = cursor_over(bytes_head(
+			data_at(&image, load_le32(names.data + 4 * i)), MOST_NAME_BYTES));
+		name_bytes += bytes_find(cursor_rest(&text), 0);
+		if (name_bytes > file.size)
+			return error_create(ERROR_DAMAGED, "the PE file's export names overlap");
+		TRY(add_code(&image, rva, cursor_cstring(&text), builder, &named));
+	}
+	if (!named)
+		return error_create(ERROR_NOT_FOUND, "the PE file exports no function");
+	// Functions that are exported by number alone.
+	for (size_t at = 0; at < addresses.size; at += 4)
+		TRY(add_code(&image, load_le32(addresses.data + at), BYTES_LITERAL(""), builder,
+			     &named));
+	info->richness = RICHNESS_EXPORTS;
+	return add_function_starts(&image, builder);
+}

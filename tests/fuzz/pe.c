@@ -1,0 +1,12 @@
+#include "symbols/pdb/pe.h"
+#include "tests/fuzz/fuzz_symbols.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct pe_identity identity = {0};
+	error_destroy(pe_identity(bytes_of(data, size), &identity));
+	if (identity.pdb_path && strlen(identity.pdb.name) > strlen(identity.pdb_path))
+		abort();
+	fuzz_symbols(pe_index_exports, bytes_of(data, size));
+	return 0;
+}
