@@ -38,7 +38,7 @@ struct symbol_request {
 	const struct module_symbols *symbols; // or NULL
 	struct identity id;		      // the recorded one, or else that of the file used
 	const char *source;		      // the file used, or NULL
-	const char *reason;		      // if there are no symbols: why, in a short phrase
+	const char *reason;		      // why some or all names are missing, or NULL
 	const char *advice;		      // what the user can do, or NULL
 	const char *const *tried;	      // each place looked in, with what was found there
 	size_t tried_count;
@@ -56,6 +56,29 @@ DEFINE_SCOPED(symbolizer_destroy, struct symbolizer)
 MUST_USE struct symfold_error *symbolizer_load(struct symbolizer *symbolizer,
 					       const struct trace *trace,
 					       struct symbol_request *requests, size_t count);
+
+// A module of no trace. Its offsets are ELF virtual addresses or PE RVAs, in any order.
+struct standalone_request {
+	const char *path; // a symbol file of any kind; or NULL, with `request.id` set
+	struct symbol_request request;
+};
+
+// Like symbolizer_load(), but a `path` that is no symbol file is an error.
+MUST_USE struct symfold_error *symbolizer_load_standalone(struct symbolizer *symbolizer,
+							  struct standalone_request *requests,
+							  size_t count);
+// Copies one symbol file into the cache, and gives the identity of its module, whose
+// name lives as long as the symbolizer. ERROR_UNSUPPORTED if it is no symbol file.
+MUST_USE struct symfold_error *symbolizer_store_file(struct symbolizer *symbolizer,
+						     const char *path, struct identity *out,
+						     bool *is_binary_out);
+
+typedef VECTOR(struct identity) identity_list;
+
+// Appends the identity of each module, helper file and trace that it has dealt with,
+// perhaps more than once. Their names live as long as the symbolizer.
+MUST_USE struct symfold_error *symbolizer_list_needs(const struct symbolizer *symbolizer,
+						     identity_list *out);
 
 // Replaces `frames` with those at one of the request's offsets; none if it has no name.
 MUST_USE struct symfold_error *module_symbols_lookup(const struct module_symbols *symbols,

@@ -20,5 +20,9 @@
 // Matching steps that a pattern may spend on one text, and that each byte of text earns back.
 #define LIMIT_PATTERN_STEPS INT64_C(50000000)
 #define LIMIT_PATTERN_STEPS_PER_BYTE 1000
+// What indexing one module may take, unless the environment says otherwise.
+#define LIMIT_INDEXER_BYTES (UINT64_C(32) << 30)
+#define LIMIT_INDEXER_SECONDS 900
+#define LIMIT_KALLSYMS_BYTES (UINT32_C(256) << 20)
 
 #endif

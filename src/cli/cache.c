@@ -2,6 +2,7 @@
 #include "cli/cache.h"
 
 #include "cache/inventory.h"
+#include "symbols/cache_contents.h"
 
 struct verify_settings {
 	bool repair;
@@ -90,7 +91,8 @@ static struct symfold_error *run_verify(struct invocation *invocation, void *own
 	SCOPED(cache_destroy) struct cache *cache = NULL;
 	struct cache_totals totals = {0};
 	TRY(cache_command_open(invocation, 0, 0, &cache));
-	TRY(cache_verify(cache, NULL, settings->repair, &invocation->monitor, &totals));
+	TRY(cache_verify(cache, symbols_check_cache_entry, settings->repair, &invocation->monitor,
+			 &totals));
 	cache_command_summarize(invocation, "checked", &totals);
 	if (totals.faulty && !settings->repair)
 		return error_create(
@@ -179,8 +181,9 @@ static const struct command prune_command = {
 };
 
 static const struct command *const subcommands[] = {
-	&path_command,	       &list_command,	      &verify_command,	   &prune_command,
-	&cache_export_command, &cache_import_command, &cache_push_command, NULL,
+	&path_command,	       &list_command,	    &cache_add_command,
+	&verify_command,       &prune_command,	    &cache_export_command,
+	&cache_import_command, &cache_push_command, NULL,
 };
 
 const struct command cache_command = {

@@ -5,7 +5,8 @@
 #include "cache/upkeep.h"
 #include "cli/command.h"
 
-extern const struct command cache_export_command, cache_import_command, cache_push_command;
+extern const struct command cache_add_command, cache_export_command, cache_import_command,
+	cache_push_command;
 
 // Opens the cache that the options name, if there are from `least` to `most` operands.
 MUST_USE struct symfold_error *cache_command_open(const struct invocation *invocation, size_t least,

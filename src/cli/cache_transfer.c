@@ -2,6 +2,8 @@
 #include "cache/export.h"
 #include "cache/push.h"
 #include "cli/cache.h"
+#include "cli/fetch.h"
+#include "symbols/cache_contents.h"
 
 static struct symfold_error *conclude(struct invocation *invocation, const char *verb,
 				      const struct cache_totals *totals)
@@ -20,8 +22,15 @@ static struct symfold_error *run_export(struct invocation *invocation, void *set
 				    "name the archive with -o FILE, or -o - for a pipe");
 	SCOPED(cache_destroy) struct cache *cache = NULL;
 	struct cache_totals totals = {0};
-	TRY(cache_command_open(invocation, 0, 0, &cache));
-	TRY(cache_export(cache, NULL, invocation->output, &invocation->monitor, &totals));
+	TRY(cache_command_open(invocation, 0, SIZE_MAX, &cache));
+	SCOPED_VALUE(vector_deinit) identity_list needs = {0};
+	if (invocation->operands.count) {
+		TRY(fetch_traces(invocation, NULL));
+		TRY(symbolizer_list_needs(invocation->pipeline.symbolizer, &needs));
+	}
+	struct cache_selection selection = {needs.items, needs.count};
+	TRY(cache_export(cache, invocation->operands.count ? &selection : NULL, invocation->output,
+			 &invocation->monitor, &totals));
 	// An archive that lacks a damaged file is still worth having.
 	cache_command_summarize(invocation, "exported", &totals);
 	return NULL;
@@ -33,7 +42,8 @@ static struct symfold_error *run_import(struct invocation *invocation, void *set
 	struct cache_totals totals = {0};
 	TRY(cache_command_open(invocation, 1, SIZE_MAX, &cache));
 	VECTOR_FOR_EACH(path, &invocation->operands)
-		TRY(cache_import(cache, *path, NULL, &invocation->monitor, &totals));
+		TRY(cache_import(cache, *path, symbols_check_cache_entry, &invocation->monitor,
+				 &totals));
 	return conclude(invocation, "imported", &totals);
 }
 
@@ -52,10 +62,10 @@ const struct command cache_export_command = {
 	.name = "export",
 	.summary = "pack symbols into an archive for another machine",
 	.operands = "[TRACE...] -o FILE",
-	.description = "Writes a zip of what the cache holds for the traces, or with no trace of "
-		       "the whole cache. Run `symfold fetch` on the traces first.",
+	.description = "Writes a zip of what the traces need, after fetching whatever the "
+		       "cache still lacks. With no trace, writes the whole cache.",
 	.example = "symfold cache export perf.data -o symbols.zip",
-	.groups = OPTIONS_OUTPUT,
+	.groups = OPTIONS_OUTPUT | OPTIONS_EVENT | OPTIONS_SYMBOLS,
 	.run = run_export,
 };
 

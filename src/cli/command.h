@@ -38,7 +38,7 @@ struct invocation {
 	struct monitor monitor;
 	enum report_format format;
 	const char *output_path;
-	bool quiet, strict, wants_help;
+	bool quiet, strict, wants_help, has_fetch_percent;
 	// Open if the command has OPTIONS_OUTPUT, and finished for it when it succeeds.
 	struct output *output;
 	bool gate_tripped;

@@ -1,6 +1,8 @@
 // The commands, in the order that help lists them.
 #include "cli/command.h"
 
+extern const struct command symbolize_command;
+extern const struct command fetch_command;
 extern const struct command cache_command;
 extern const struct command modules_command;
 extern const struct command info_command;
@@ -13,6 +15,8 @@ const struct command *const commands[] = {
 	&info_command,
 	&samples_command,
 	&events_command,
+	&symbolize_command,
+	&fetch_command,
 	&cache_command,
 	NULL,
 };

@@ -22,3 +22,8 @@ cli_sources += \
 	src/cli/events.c \
 	src/cli/info.c \
 	src/cli/samples.c
+
+cli_sources += \
+	src/cli/cache_add.c \
+	src/cli/fetch.c src/cli/fetch.h \
+	src/cli/symbolize.c

@@ -43,6 +43,15 @@ static struct symfold_error *parse_no_demangle(const struct option *option, cons
 	return NULL;
 }
 
+// Its field is the whole invocation.
+static struct symfold_error *parse_fetch_percent(const struct option *option, const char *value,
+						 void *field)
+{
+	struct invocation *invocation = field;
+	invocation->has_fetch_percent = true;
+	return option_percent(option, value, &invocation->pipeline.options.symbols.fetch_percent);
+}
+
 static const struct option output_options[] = {
 	{"output", "FILE", "write to FILE, which appears whole or not at all", option_text,
 	 FIELD(output_path), 'o'},
@@ -126,7 +135,7 @@ static const struct option symbol_options[] = {
 	{"sysroot", "DIR", "where the recording machine's files are", option_text_list,
 	 PIPELINE(symbols.sysroots)},
 	{"fetch-percent", "N", "download only for modules on N% of the stacks (1; 0 for fetch)",
-	 option_percent, PIPELINE(symbols.fetch_percent)},
+	 parse_fetch_percent},
 	{"retry-misses", NULL, "ask servers again for files that they lacked", option_flag,
 	 PIPELINE(symbols.retry_misses)},
 	{"no-symbols", NULL, "open no symbol file", option_flag, PIPELINE(symbols.no_symbols)},

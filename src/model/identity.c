@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/text.h"
+
 static struct bytes without_padding(struct bytes id)
 {
 	while (id.size && !id.data[id.size - 1])
@@ -72,4 +74,40 @@ void identity_append(struct buffer *buffer, const struct identity *identity)
 	if (identity->kind == IDENTITY_PDB || identity->kind == IDENTITY_PE)
 		buffer_printf(buffer, "%s/", identity->name ?: "");
 	identity_append_key(buffer, identity);
+}
+
+static bool parse_pdb_key(struct bytes key, struct identity *out)
+{
+	// The first three fields are printed as numbers, and stored little-endian.
+	static const uint8_t order[GUID_BYTES] = {3, 2, 1,  0,	5,  4,	7,  6,
+						  8, 9, 10, 11, 12, 13, 14, 15};
+	uint8_t printed[GUID_BYTES], guid[GUID_BYTES];
+	size_t size;
+	uint64_t age;
+	if (!text_parse_hex(bytes_skip(key, 2 * GUID_BYTES), &age) || age > UINT32_MAX ||
+	    !text_parse_hex_bytes(bytes_head(key, 2 * GUID_BYTES), printed, GUID_BYTES, &size))
+		return false;
+	for (size_t i = 0; i < GUID_BYTES; i++)
+		guid[i] = printed[order[i]];
+	*out = identity_of_pdb(guid, (uint32_t)age, NULL);
+	return true;
+}
+
+bool identity_parse(struct bytes text, struct buffer *name, struct identity *out)
+{
+	struct bytes label =
+		bytes_find(text, '/') < text.size ? text_split(&text, '/') : (struct bytes){0};
+	// Twenty bytes could be either, but only a portable PDB has an age of eight digits.
+	bool is_pdb = bytes_without_suffix(label, ".pdb").size < label.size ||
+		      (label.size && text.size > 2 * GUID_BYTES && text.size < 2 * GUID_BYTES + 8);
+	uint8_t bytes[IDENTITY_MOST_BYTES];
+	size_t size;
+	*out = (struct identity){0};
+	if (is_pdb)
+		parse_pdb_key(text, out);
+	else if (text_parse_hex_bytes(text, bytes, sizeof(bytes), &size))
+		*out = identity_of_build_id(bytes_of(bytes, size));
+	buffer_append(name, label);
+	out->name = label.size ? buffer_string(name) : NULL;
+	return out->kind && !name->failed;
 }

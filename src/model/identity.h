@@ -35,5 +35,8 @@ bool identity_equal(const struct identity *a, const struct identity *b);
 void identity_append_key(struct buffer *buffer, const struct identity *identity);
 // The key, after `NAME/` for a PDB or PE.
 void identity_append(struct buffer *buffer, const struct identity *identity);
+// The reverse, for a build id or a PDB, and also `NAME/BUILD-ID`. The empty `name`
+// takes the name, which `out` borrows.
+bool identity_parse(struct bytes text, struct buffer *name, struct identity *out);
 
 #endif

@@ -17,3 +17,4 @@ core_sources += \
 	src/write/samples.h \
 	src/write/summary.c \
 	src/write/summary.h
+core_sources += src/write/addresses.c src/write/addresses.h

@@ -1,0 +1,98 @@
+#include "symbols/kallsyms.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+
+// Symbols have no sizes, and nothing ends the last one. This is a guess on the short side.
+enum { LAST_SYMBOL_BYTES = 4096 };
+
+bool kallsyms_parse_line(struct bytes text, struct kallsyms_line *out)
+{
+	if (!text_parse_hex(text_split(&text, ' '), &out->address))
+		return false;
+	struct bytes type = text_split(&text, ' ');
+	out->name = text_split(&text, '\t');
+	out->module = text;
+	out->type = type.size == 1 ? (char)type.data[0] : '\0';
+	return out->type && out->name.size;
+}
+
+// Skips malformed lines.
+static bool next_line(struct bytes *rest, struct kallsyms_line *out)
+{
+	while (rest->size) {
+		if (kallsyms_parse_line(text_split(rest, '\n'), out))
+			return true;
+	}
+	return false;
+}
+
+uint64_t kallsyms_find(struct bytes text, const char *name)
+{
+	for (struct kallsyms_line line; next_line(&text, &line);) {
+		if (!line.module.size && bytes_is(line.name, name))
+			return line.address;
+	}
+	return 0;
+}
+
+void kallsyms_extract(struct buffer *out, struct bytes text, const char *module, uint64_t base)
+{
+	// Only a line that has the module's name is worth parsing.
+	const uint8_t *first = *module && text.size
+				       ? memmem(text.data, text.size, module, strlen(module))
+				       : text.data;
+	if (!first)
+		return;
+	while (first > text.data && first[-1] != '\n')
+		first--;
+	text = bytes_skip(text, (size_t)(first - text.data));
+
+	for (struct kallsyms_line line; next_line(&text, &line);) {
+		if (line.address && line.address >= base && bytes_is(line.module, module))
+			buffer_printf(out, "%" PRIx64 " %c %.*s\n", line.address - base, line.type,
+				      BYTES_FORMAT(line.name));
+	}
+}
+
+static bool is_code(const struct kallsyms_line *line)
+{
+	return strchr("tTwW", line->type) && !bytes_is(line->name, "_etext") &&
+	       !bytes_is(line->name, "_einittext");
+}
+
+// Among aliases, as perf chooses: strong, global, few leading underscores, long.
+static uint32_t rank_of(const struct kallsyms_line *line)
+{
+	uint32_t underscores = 0;
+	while (underscores < MIN_OF(line->name.size, 15) && line->name.data[underscores] == '_')
+		underscores++;
+	uint32_t binding = line->type == 'T' ? 3 : line->type == 't' ? 2 : 1;
+	return binding << 16 | (15 - underscores) << 8 | (uint32_t)MIN_OF(line->name.size, 255);
+}
+
+struct symfold_error *kallsyms_index(struct bytes extract, struct index_builder *builder,
+				     struct index_info *info)
+{
+	uint64_t last = 0;
+	for (struct kallsyms_line line; next_line(&extract, &line);) {
+		if (bytes_is(line.name, "_text"))
+			info->text_address = line.address;
+		if (bytes_is(line.name, "_stext"))
+			info->stext_address = line.address;
+		// ARM marks runs of code and data with symbols such as "$x".
+		if (line.name.data[0] == '$')
+			continue;
+		struct index_symbol symbol = {.start = line.address};
+		if (is_code(&line)) {
+			symbol.name = line.name;
+			symbol.rank = rank_of(&line);
+		}
+		TRY(index_builder_add_symbol(builder, &symbol));
+		last = MAX_OF(last, line.address);
+	}
+	info->richness = RICHNESS_SYMBOLS;
+	struct index_symbol end = {.start = saturating_add(last, LAST_SYMBOL_BYTES)};
+	return index_builder_add_symbol(builder, &end);
+}

@@ -1,0 +1,106 @@
+#include "symbols/search/side_file.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "symbols/search/trust.h"
+
+static struct symfold_error *judge(const char *path, const struct side_file *file,
+				   struct bytes *content)
+{
+	SCOPED_VALUE(fd_close) int fd = -1;
+	struct stat status;
+	TRY(file_open_regular(path, &fd));
+	if (fstat(fd, &status))
+		return error_errno("cannot read");
+	TRY(file_map(fd, content));
+	int64_t modified_ns = (int64_t)status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec;
+	const char *objection =
+		file->objection ? file->objection(file->context, *content, modified_ns) : NULL;
+	return objection ? error_create(ERROR_NOT_FOUND, "%s", objection) : NULL;
+}
+
+static bool try_path(struct search *search, const char *path, struct side_file *file)
+{
+	SCOPED_VALUE(file_unmap) struct bytes content = {0};
+	if (!search_accepts(search, path, judge(path, file, &content)))
+		return false;
+	file->source = search_format(search, "%s", path);
+	file->content = content;
+	content = (struct bytes){0};
+	return true;
+}
+
+// What a running process calls itself, which in a container is another number.
+static uint64_t innermost_pid(struct search *search, uint32_t pid)
+{
+	static const char field[] = "\nNSpid:";
+	char text[4096];
+	size_t size = 0;
+	SCOPED_VALUE(fd_close) int fd = -1;
+	SCOPED(error_destroy)
+	struct symfold_error *err =
+		file_open_regular(search_format(search, "/proc/%" PRIu32 "/status", pid), &fd)
+			?: file_read_at(fd, 0, text, sizeof(text) - 1, &size);
+	text[size] = '\0';
+	struct bytes rest = bytes_skip(bytes_of_string(strstr(text, field)), strlen(field));
+	uint64_t innermost = pid, number;
+	for (struct bytes line = text_split(&rest, '\n'); line.size;) {
+		if (text_parse_decimal(text_split(&line, '\t'), &number))
+			innermost = number;
+	}
+	return innermost;
+}
+
+static bool try_container(struct search *search, struct side_file *file)
+{
+	const char *root = search_format(search, "/proc/%" PRIu32 "/root", file->pid);
+	if (access(root, X_OK))
+		return false;
+	const char *path = file->path;
+	const char *mark = search_format(search, "-%" PRIu32 ".", file->pid);
+	const char *at = strstr(strrchr(path, '/'), mark);
+	if (at)
+		path = search_format(search, "%.*s-%" PRIu64 ".%s", (int)(at - path), path,
+				     innermost_pid(search, file->pid), at + strlen(mark));
+	return try_path(search, search_rooted(search, root, path), file);
+}
+
+static bool try_places(struct search *search, struct side_file *file)
+{
+	if (file->path[0] != '/')
+		return false;
+	VECTOR_FOR_EACH(root, &search->context->options.sysroots) {
+		if (try_path(search, search_rooted(search, *root, file->path), file))
+			return true;
+	}
+	// A trace that was copied into /tmp does not make the maps there its own.
+	const char *beside = search_trace_directory(search);
+	SCOPED(free) char *real = beside ? realpath(*beside ? beside : "/", NULL) : NULL;
+	const char *neighbour =
+		real ? search_format(search, "%s%s", real, strrchr(file->path, '/')) : file->path;
+	if (strcmp(neighbour, file->path) && try_path(search, neighbour, file))
+		return true;
+	if (trace_is_from_this_host(search->context->trace))
+		return try_path(search, file->path, file) || try_container(search, file);
+	if (!access(file->path, F_OK))
+		search_refuse(search, file->path, "not used, as the trace is from another host",
+			      NULL);
+	return false;
+}
+
+struct symfold_error *side_file_find(struct search *search, struct side_file *file)
+{
+	const char *label = search_format(search, "%" PRIu32 " %s", file->pid, file->path);
+	SCOPED_VALUE(buffer_deinit) struct buffer path = {0};
+	if (search_context_read_file(search->context, label, &path, &file->content))
+		file->source = search_format(search, "%s", buffer_string(&path));
+	else if (!try_places(search, file))
+		file->reason =
+			search->problem ?: search_format(search, "%s: not found", file->path);
+	else if (search->context->options.store)
+		TRY(search_context_store_file(search->context, label, file->content));
+	return search_check(search);
+}

@@ -1,0 +1,12 @@
+// Where PDBs and PE images lie: in the trace's zip, beside the trace, and under sysroots.
+#ifndef SYMFOLD_SYMBOLS_SEARCH_WINDOWS_SEARCH_H
+#define SYMFOLD_SYMBOLS_SEARCH_WINDOWS_SEARCH_H
+
+#include "symbols/search/search.h"
+
+void windows_search_pdb(struct search *search);
+void windows_search_image(struct search *search);
+// If only the image's identity was known, turns to the PDB that the image names.
+void windows_search_adopt_pdb(struct search *search);
+
+#endif
