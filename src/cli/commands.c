@@ -4,6 +4,8 @@
 extern const struct command symbolize_command;
 extern const struct command fetch_command;
 extern const struct command cache_command;
+extern const struct command top_command;
+extern const struct command folded_command;
 extern const struct command modules_command;
 extern const struct command info_command;
 extern const struct command samples_command;
@@ -11,6 +13,8 @@ extern const struct command events_command;
 
 // clang-format off
 const struct command *const commands[] = {
+	&top_command,
+	&folded_command,
 	&modules_command,
 	&info_command,
 	&samples_command,

@@ -27,3 +27,4 @@ cli_sources += \
 	src/cli/cache_add.c \
 	src/cli/fetch.c src/cli/fetch.h \
 	src/cli/symbolize.c
+cli_sources += src/cli/top.c src/cli/folded.c

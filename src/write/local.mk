@@ -18,3 +18,5 @@ core_sources += \
 	src/write/summary.c \
 	src/write/summary.h
 core_sources += src/write/addresses.c src/write/addresses.h
+core_sources += src/write/view_report.c src/write/view_report.h
+core_sources += src/write/top.c src/write/top.h

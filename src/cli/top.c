@@ -1,0 +1,47 @@
+#include "write/top.h"
+#include "cli/command.h"
+
+struct settings {
+	unsigned rows;
+	struct totals_options totals;
+	bool when;
+};
+
+static const struct option options[] = {
+	{"rows", "N", "how many to show (20; 0 is all)", option_unsigned,
+	 offsetof(struct settings, rows), 'n'},
+	{"inclusive", NULL, "sort by weight with callees, not by own weight", option_flag,
+	 offsetof(struct settings, totals.by_inclusive)},
+	{"by", "function|module|line|thread|process", "what to sum by", option_choice,
+	 offsetof(struct settings, totals.by)},
+	{"when", NULL, "add a histogram of when each one ran", option_flag,
+	 offsetof(struct settings, when)},
+	{0},
+};
+
+static struct symfold_error *run(struct invocation *invocation, void *context)
+{
+	const struct settings *settings = context;
+	SCOPED_VALUE(loaded_view_deinit) struct loaded_view loaded = {0};
+	TRY(invocation_load_view(invocation, settings->when ? LOAD_SAMPLES : 0, &loaded));
+	if (settings->when && loaded.view->rows.count && !loaded.profile->samples.count)
+		monitor_note(&invocation->monitor, "--when needs times, and this input has none");
+	SCOPED(totals_destroy) struct totals *totals = NULL;
+	TRY(totals_create(loaded.view, &settings->totals, &invocation->monitor, &totals));
+	return top_write(totals, settings->rows, invocation->format, &invocation->monitor,
+			 invocation->output);
+}
+
+const struct command top_command = {
+	.name = "top",
+	.summary = "the hottest functions, modules, lines, threads or processes",
+	.description =
+		"Exclusive weight is spent in the function itself, and inclusive weight in it "
+		"or its callees. A recursive function counts once for each sample.",
+	.example = "symfold top -n 10 --inclusive perf.data",
+	.groups = OPTIONS_OF_VIEW | OPTIONS_FORMAT,
+	.options = options,
+	.settings_size = sizeof(struct settings),
+	.defaults = &(const struct settings){.rows = 20},
+	.run = run,
+};

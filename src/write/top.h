@@ -1,0 +1,15 @@
+// The table of the hottest functions, modules, lines, threads or processes.
+#ifndef SYMFOLD_WRITE_TOP_H
+#define SYMFOLD_WRITE_TOP_H
+
+#include "query/totals.h"
+#include "write/report.h"
+
+// The heading of the column of names.
+const char *top_heading(enum totals_key by);
+// Writes the first `most_rows` rows; 0 is all. They have "when" columns if the view has times.
+MUST_USE struct symfold_error *top_write(const struct totals *totals, size_t most_rows,
+					 enum report_format format, struct monitor *monitor,
+					 struct output *output);
+
+#endif

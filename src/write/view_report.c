@@ -1,0 +1,55 @@
+#include "write/view_report.h"
+
+#include <stdio.h>
+
+static bool is_time(const struct view *view)
+{
+	return !strcmp(view->unit, "ns");
+}
+
+void view_report_describe(struct report *report, const struct view *view)
+{
+	report_field(report, "event", NULL, value_optional_text(view->event));
+	report_field(report, "unit", NULL, value_text(view->unit));
+	report_field(report, "total", NULL, view_report_weight(view, view->total));
+	if (view->profile->has_counts)
+		report_field(report, "samples", NULL, value_count(view->sample_count));
+
+	SCOPED_VALUE(buffer_deinit) struct buffer line = {0};
+	value_append(&line, view_report_weight(view, view->total), true);
+	buffer_printf(&line, " %s", view->unit);
+	if (*view->meaning && strcmp(view->meaning, view->unit))
+		buffer_printf(&line, " (%s)", view->meaning);
+	if (view->profile->has_counts && strcmp(view->unit, "samples")) {
+		buffer_append_string(&line, " in ");
+		value_append(&line, value_count(view->sample_count), true);
+		buffer_append_string(&line, view->sample_count == 1 ? " sample" : " samples");
+	}
+	if (*view->event && strcmp(view->event, view->unit))
+		buffer_printf(&line, " of %s", view->event);
+	report_line(report, "Total: %s", buffer_string(&line));
+}
+
+const char *view_report_unit_for_people(const struct view *view)
+{
+	return is_time(view) ? "ms" : view->unit;
+}
+
+struct value view_report_weight_for_people(const struct view *view, uint64_t weight)
+{
+	if (!is_time(view))
+		return view_report_weight(view, weight);
+	// Long runs need no microseconds.
+	bool is_long = view->total / view->weight_scale >= 100000000;
+	return value_real((double)weight / view->weight_scale / 1e6, is_long ? 1 : 3);
+}
+
+struct weight_heading view_report_heading(const struct view *view, const char *what)
+{
+	enum { LONGEST_UNIT = 12 };
+	const char *unit = view_report_unit_for_people(view);
+	struct weight_heading heading;
+	snprintf(heading.text, sizeof(heading.text), "%s %s", what,
+		 strlen(unit) <= LONGEST_UNIT ? unit : "weight");
+	return heading;
+}
