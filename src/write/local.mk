@@ -1,4 +1,6 @@
 core_sources += \
+	src/write/missing_events.c \
+	src/write/missing_events.h \
 	src/write/json.c \
 	src/write/json.h \
 	src/write/modules.c \
