@@ -10,6 +10,10 @@
 #define LIMIT_STACK_DEPTH (UINT32_C(1) << 20)
 // One record or block of a binary trace.
 #define LIMIT_RECORD_BYTES (UINT32_C(256) << 20)
+// One buffer of an ETL file, and all those that overlap in time.
+#define LIMIT_ETL_BUFFER_BYTES (UINT32_C(64) << 20)
+#define LIMIT_ETL_OPEN_BUFFER_BYTES (UINT32_C(1) << 30)
+#define LIMIT_CPU_COUNT (UINT32_C(1) << 16)
 #define LIMIT_WRAPPER_DEPTH 4
 // Past the floor, unpacked data may be at most this many times its packed size.
 #define LIMIT_EXPANSION_RATIO 10000

@@ -129,6 +129,7 @@ struct event_sink {
 	bool wants_fields;
 	// An error ends the reading and is passed up unchanged.
 	struct symfold_error *(*consume)(struct event_sink *sink, const struct event *event);
+	bool ignores_stacks; // a reader may then leave them out
 };
 
 static inline bool event_sink_wants(const struct event_sink *sink, enum event_kind kind)

@@ -1,5 +1,6 @@
 #include "read/reader.h"
 
+#include "read/etl/etl.h"
 #include "read/nettrace/nettrace.h"
 
 #include "read/perf/perf_data.h"
@@ -8,6 +9,7 @@
 static const struct reader *const readers[] = {
 	&perf_data_reader,
 	&nettrace_reader,
+	&etl_reader,
 	NULL,
 };
 

@@ -1,0 +1,53 @@
+// The pieces that ETW logs stacks in, each kept once. A piece comes as
+// addresses, or as a key that a later record defines.
+#ifndef SYMFOLD_READ_ETL_FRAGMENTS_H
+#define SYMFOLD_READ_ETL_FRAGMENTS_H
+
+#include "base/arena.h"
+#include "base/map.h"
+
+// A reference to a fragment. 0 is none.
+typedef uint32_t fragment_ref;
+
+// Leaf first, and never empty.
+struct fragment {
+	struct hash128 hash;
+	const uint64_t *addresses;
+	uint32_t depth;
+	uint32_t kernel_depth; // so many of the first addresses are the kernel's
+};
+
+// Set `kernel_start` and zero the rest.
+struct fragments {
+	uint64_t kernel_start;
+	VECTOR(struct fragment) items;
+	struct table table;
+	struct arena arena;
+	// For each life of a key, its fragment's id, or 0 while it is undefined.
+	u32_vector key_lives;
+	struct map open_keys[2]; // user and kernel: key to life
+};
+
+void fragments_deinit(struct fragments *fragments);
+// `out` is 0 if there is no address.
+MUST_USE struct symfold_error *fragments_add(struct fragments *fragments, struct bytes addresses,
+					     unsigned pointer_size, fragment_ref *out);
+MUST_USE struct symfold_error *fragments_use_key(struct fragments *fragments, uint64_t key,
+						 bool in_kernel, fragment_ref *out);
+// Gives the key's earlier uses their addresses, and frees it.
+MUST_USE struct symfold_error *fragments_define_key(struct fragments *fragments, uint64_t key,
+						    struct bytes addresses, unsigned pointer_size);
+// By the outermost address.
+bool fragments_end_in_kernel(const struct fragments *fragments, struct bytes addresses,
+			     unsigned pointer_size);
+size_t fragments_undefined_keys(const struct fragments *fragments);
+
+enum { FRAGMENT_KEYED_BIT = 31 };
+
+// One more than an index in `items`; 0 for none, and for a key that was never defined.
+static inline uint32_t fragments_id(const struct fragments *fragments, fragment_ref ref)
+{
+	return ref >> FRAGMENT_KEYED_BIT ? fragments->key_lives.items[ref & INT32_MAX] : ref;
+}
+
+#endif

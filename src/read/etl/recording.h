@@ -1,0 +1,51 @@
+// The files of one recording, as a list of their buffers. Each buffer holds
+// records of one CPU in time order; the buffers themselves are in any order.
+#ifndef SYMFOLD_READ_ETL_RECORDING_H
+#define SYMFOLD_READ_ETL_RECORDING_H
+
+#include "base/input.h"
+#include "model/trace.h"
+#include "read/etl/log_header.h"
+#include "read/etl/spool.h"
+
+struct etl_file {
+	const char *name; // to add to messages; empty if it is the only one
+	int fd;
+	uint64_t size;
+	struct etl_log_header header;
+};
+
+struct etl_buffer {
+	int64_t first_ticks;
+	uint64_t offset;		    // of its records
+	uint32_t stored_size, records_size; // without the header
+	uint32_t file;			    // or NO_ID: the reader wrote it to the spool
+	uint16_t cpu;
+	bool compressed;
+	bool faulty; // it was reported as cut or damaged
+};
+
+typedef VECTOR(uint8_t) etl_bytes;
+
+// Set `trace` and zero the rest.
+struct etl_recording {
+	struct trace *trace;
+	VECTOR(struct etl_file) files;
+	VECTOR(struct etl_buffer) buffers;
+	struct etl_clock clock; // starts with the earliest file
+	struct spool spool;
+	etl_bytes packed;
+};
+
+void etl_recording_deinit(struct etl_recording *recording);
+// Lists the buffers of the inputs, and describes the recording in the trace.
+MUST_USE struct symfold_error *etl_recording_open(struct etl_recording *recording,
+						  struct input *const *inputs, size_t count);
+// Replaces `out` with the records of a buffer, or with as many as can be unpacked.
+MUST_USE struct symfold_error *etl_recording_load(struct etl_recording *recording,
+						  struct etl_buffer *buffer, etl_bytes *out);
+// Warns, unless it already has for this buffer.
+void etl_recording_report(struct etl_recording *recording, struct etl_buffer *buffer,
+			  const char *fault);
+
+#endif

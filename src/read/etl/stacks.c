@@ -1,0 +1,320 @@
+#include "read/etl/stacks.h"
+
+enum { IDLE_PID = 0, SYSTEM_PID = 4 };
+// Entries go to the spool so many at a time, and as many stay behind for late fragments.
+enum { CHUNK_ENTRIES = 256 };
+
+// The stack of the event at `ticks`.
+struct entry {
+	int64_t ticks;
+	fragment_ref kernel, user;
+};
+
+struct thread_stacks {
+	VECTOR(struct entry) entries; // by time, after those in `chunks`
+	u64_vector chunks;	      // offsets in the spool
+	// The entries from this time on await the next user half.
+	bool waiting;
+	int64_t waiting_since;
+	int64_t last_runtime_ticks;
+
+	// The second pass.
+	struct entry *loaded;
+	const struct entry *next, *end;
+	size_t parts_read;
+};
+
+// Whose fragment it is.
+struct owner {
+	int64_t ticks;
+	uint32_t pid, tid;
+	uint16_t cpu;
+};
+
+void etl_stacks_deinit(struct etl_stacks *stacks)
+{
+	VECTOR_FOR_EACH(thread, &stacks->threads) {
+		vector_deinit(&thread->entries);
+		vector_deinit(&thread->chunks);
+		free(thread->loaded);
+	}
+	vector_deinit(&stacks->threads);
+	map_deinit(&stacks->thread_index);
+	vector_deinit(&stacks->joined);
+	fragments_deinit(&stacks->fragments);
+}
+
+// Each CPU has its own thread 0.
+static uint64_t thread_key(uint32_t tid, uint16_t cpu)
+{
+	return map_key(tid ? 0 : cpu, tid);
+}
+
+static struct thread_stacks *find_thread(struct etl_stacks *stacks, uint32_t tid, uint16_t cpu)
+{
+	uint32_t index = map_find_id(&stacks->thread_index, thread_key(tid, cpu));
+	return index == NO_ID ? NULL : &stacks->threads.items[index];
+}
+
+static struct symfold_error *get_thread(struct etl_stacks *stacks, const struct owner *owner,
+					struct thread_stacks **out)
+{
+	*out = find_thread(stacks, owner->tid, owner->cpu);
+	if (*out)
+		return NULL;
+	TRY(vector_push(&stacks->threads, (struct thread_stacks){0}));
+	*out = vector_last(&stacks->threads);
+	return map_set(&stacks->thread_index, thread_key(owner->tid, owner->cpu),
+		       stacks->threads.count - 1);
+}
+
+static struct symfold_error *spill(struct etl_stacks *stacks, struct thread_stacks *thread)
+{
+	struct entry *entries = thread->entries.items;
+	size_t settled = 0;
+	while (thread->entries.count - settled >= (size_t)2 * CHUNK_ENTRIES &&
+	       !(thread->waiting &&
+		 entries[settled + CHUNK_ENTRIES].ticks > thread->waiting_since)) {
+		uint64_t offset;
+		TRY(spool_append(stacks->spool,
+				 bytes_of(entries + settled, CHUNK_ENTRIES * sizeof(*entries)),
+				 &offset));
+		TRY(vector_push(&thread->chunks, offset));
+		settled += CHUNK_ENTRIES;
+	}
+	if (settled) {
+		thread->entries.count -= settled;
+		memmove(entries, entries + settled, thread->entries.count * sizeof(*entries));
+	}
+	return NULL;
+}
+
+// Finds or makes the entry for a time, which is nearly always the last. `out` is
+// NULL for a time too far back.
+static struct symfold_error *get_entry(struct etl_stacks *stacks, struct thread_stacks *thread,
+				       int64_t ticks, struct entry **out)
+{
+	TRY(spill(stacks, thread));
+	TRY(vector_reserve(&thread->entries, 1));
+	struct entry *entries = thread->entries.items;
+	size_t count = thread->entries.count, position = count;
+	*out = NULL;
+	for (; position && entries[position - 1].ticks > ticks; position--) {
+		if (count - position == CHUNK_ENTRIES)
+			return NULL;
+	}
+	if (position && entries[position - 1].ticks == ticks) {
+		*out = &entries[position - 1];
+		return NULL;
+	}
+	if (position < count)
+		memmove(entries + position + 1, entries + position,
+			(count - position) * sizeof(*entries));
+	thread->entries.count++;
+	entries[position] = (struct entry){.ticks = ticks};
+	*out = &entries[position];
+	return NULL;
+}
+
+static void complete_waiting(struct thread_stacks *thread, fragment_ref user)
+{
+	struct entry *entries = thread->entries.items;
+	for (size_t i = thread->entries.count; i-- && entries[i].ticks >= thread->waiting_since;)
+		entries[i].user = entries[i].user ?: user;
+	thread->waiting = false;
+}
+
+enum half { KERNEL_HALF, USER_HALF, WHOLE };
+
+static struct symfold_error *add_half(struct etl_stacks *stacks, const struct owner *owner,
+				      enum half half, fragment_ref fragment)
+{
+	struct thread_stacks *thread;
+	struct entry *entry;
+	TRY(get_thread(stacks, owner, &thread));
+	if (half == USER_HALF && thread->waiting)
+		complete_waiting(thread, fragment);
+	TRY(get_entry(stacks, thread, owner->ticks, &entry));
+	if (!entry)
+		return NULL;
+	if (half != KERNEL_HALF) {
+		entry->user = entry->user ?: fragment;
+		return NULL;
+	}
+	entry->kernel = entry->kernel ?: fragment;
+	if (owner->pid == IDLE_PID || owner->pid == SYSTEM_PID || entry->user)
+		return NULL;
+	if (!thread->waiting || owner->ticks < thread->waiting_since)
+		thread->waiting_since = owner->ticks;
+	thread->waiting = true;
+	return NULL;
+}
+
+static struct symfold_error *add_addresses(struct etl_stacks *stacks, const struct owner *owner,
+					   struct bytes addresses, unsigned pointer_size)
+{
+	struct fragments *fragments = &stacks->fragments;
+	fragment_ref fragment;
+	TRY(fragments_add(fragments, addresses, pointer_size, &fragment));
+	if (!fragment)
+		return NULL;
+	if (fragments_end_in_kernel(fragments, addresses, pointer_size))
+		return add_half(stacks, owner, KERNEL_HALF, fragment);
+	// Windows 7 logs both halves as one.
+	bool whole = fragments->items.items[fragment - 1].kernel_depth;
+	return add_half(stacks, owner, whole ? WHOLE : USER_HALF, fragment);
+}
+
+static struct symfold_error *note_stack(struct etl_stacks *stacks, const struct etl_record *record)
+{
+	struct cursor cursor = cursor_over(record->payload);
+	struct owner owner = {.cpu = record->cpu};
+	owner.ticks = (int64_t)cursor_le64(&cursor);
+	owner.pid = cursor_le32(&cursor);
+	owner.tid = cursor_le32(&cursor);
+	if (record->code == ETL_STACK)
+		return add_addresses(stacks, &owner, cursor_rest(&cursor), record->pointer_size);
+	uint64_t key = cursor_pointer(&cursor, record->pointer_size);
+	if (cursor_failed(&cursor))
+		return NULL;
+	bool in_kernel = record->code == ETL_STACK_KERNEL_KEY;
+	fragment_ref fragment;
+	TRY(fragments_use_key(&stacks->fragments, key, in_kernel, &fragment));
+	return add_half(stacks, &owner, in_kernel ? KERNEL_HALF : USER_HALF, fragment);
+}
+
+static struct symfold_error *note_definition(struct etl_stacks *stacks,
+					     const struct etl_record *record)
+{
+	struct cursor cursor = cursor_over(record->payload);
+	uint64_t key = cursor_pointer(&cursor, record->pointer_size);
+	return fragments_define_key(&stacks->fragments, key, cursor_rest(&cursor),
+				    record->pointer_size);
+}
+
+// The runtime's own stack walk belongs to its previous event on the thread.
+static struct symfold_error *note_runtime_event(struct etl_stacks *stacks,
+						const struct etl_record *record, struct owner owner)
+{
+	struct thread_stacks *thread;
+	TRY(get_thread(stacks, &owner, &thread));
+	if (record->code != ETL_CLR_STACK) {
+		thread->last_runtime_ticks = record->ticks;
+		return NULL;
+	}
+	struct cursor cursor = cursor_over(bytes_skip(record->payload, 4));
+	uint32_t depth = cursor_le32(&cursor);
+	struct bytes addresses = bytes_head(
+		cursor_rest(&cursor), (size_t)MIN_OF(depth, UINT16_MAX) * record->pointer_size);
+	fragment_ref fragment;
+	TRY(fragments_add(&stacks->fragments, addresses, record->pointer_size, &fragment));
+	owner.ticks = thread->last_runtime_ticks;
+	return fragment && owner.ticks ? add_half(stacks, &owner, WHOLE, fragment) : NULL;
+}
+
+static struct symfold_error *note_provider_event(struct etl_stacks *stacks,
+						 const struct etl_record *record)
+{
+	struct owner owner = {record->ticks, record->pid, record->tid, record->cpu};
+	struct bytes item;
+	// The addresses follow an id for matching halves, which the thread's order makes needless.
+	if (etl_record_item(record, ETL_ITEM_STACK64, &item))
+		TRY(add_addresses(stacks, &owner, bytes_skip(item, 8), 8));
+	else if (etl_record_item(record, ETL_ITEM_STACK32, &item))
+		TRY(add_addresses(stacks, &owner, bytes_skip(item, 8), 4));
+	return etl_record_source(record) == ETL_CLR ? note_runtime_event(stacks, record, owner)
+						    : NULL;
+}
+
+// A new thread must not complete the stacks of the last one with its id.
+static void note_thread_start(struct etl_stacks *stacks, const struct etl_record *record)
+{
+	struct cursor cursor = cursor_over(bytes_skip(record->payload, 4));
+	struct thread_stacks *thread = find_thread(stacks, cursor_le32(&cursor), record->cpu);
+	if (thread)
+		thread->waiting = false;
+}
+
+struct symfold_error *etl_stacks_note(struct etl_stacks *stacks, const struct etl_record *record)
+{
+	switch (record->code) {
+	case ETL_STACK:
+	case ETL_STACK_KERNEL_KEY:
+	case ETL_STACK_USER_KEY:
+		return note_stack(stacks, record);
+	case ETL_STACK_KEY_DELETE:
+	case ETL_STACK_KEY_RUNDOWN:
+		return note_definition(stacks, record);
+	case ETL_THREAD_START:
+		note_thread_start(stacks, record);
+		return NULL;
+	default:
+		return record->provider ? note_provider_event(stacks, record) : NULL;
+	}
+}
+
+// Moves on to the next chunk, and after those to the entries that stayed in memory.
+static struct symfold_error *load_part(struct etl_stacks *stacks, struct thread_stacks *thread)
+{
+	size_t part = thread->parts_read++;
+	if (part == thread->chunks.count) {
+		thread->next = thread->entries.items;
+		thread->end = thread->next ? thread->next + thread->entries.count : NULL;
+		return NULL;
+	}
+	if (!thread->loaded)
+		TRY(ALLOCATE(thread->loaded, CHUNK_ENTRIES));
+	thread->next = thread->loaded;
+	thread->end = thread->loaded + CHUNK_ENTRIES;
+	return spool_read(stacks->spool, thread->chunks.items[part], thread->loaded,
+			  CHUNK_ENTRIES * sizeof(struct entry));
+}
+
+static struct symfold_error *join(struct etl_stacks *stacks, const struct entry *entry,
+				  struct event_stack *out)
+{
+	const struct fragments *fragments = &stacks->fragments;
+	uint32_t kernel_id = fragments_id(fragments, entry->kernel);
+	uint32_t user_id = fragments_id(fragments, entry->user);
+	if (!kernel_id && !user_id)
+		return NULL;
+	const struct fragment *inner = &fragments->items.items[(kernel_id ?: user_id) - 1];
+	*out = (struct event_stack){
+		.addresses = inner->addresses,
+		.depth = inner->depth,
+		.kernel_depth = inner->kernel_depth,
+		.kernel_returns = true,
+		.user_returns = true,
+		.key = map_key(kernel_id, user_id),
+	};
+	if (!kernel_id || !user_id)
+		return NULL;
+	const struct fragment *outer = &fragments->items.items[user_id - 1];
+	stacks->joined.count = 0;
+	TRY(vector_append(&stacks->joined, inner->addresses, inner->depth));
+	TRY(vector_append(&stacks->joined, outer->addresses, outer->depth));
+	out->addresses = stacks->joined.items;
+	out->depth += outer->depth;
+	if (inner->kernel_depth == inner->depth)
+		out->kernel_depth += outer->kernel_depth;
+	return NULL;
+}
+
+struct symfold_error *etl_stacks_find(struct etl_stacks *stacks, const struct etl_record *record,
+				      uint32_t tid, struct event_stack *out)
+{
+	struct thread_stacks *thread = find_thread(stacks, tid, record->cpu);
+	if (!thread)
+		return NULL;
+	for (;;) {
+		while (thread->next != thread->end && thread->next->ticks < record->ticks)
+			thread->next++;
+		if (thread->next != thread->end)
+			return thread->next->ticks == record->ticks
+				       ? join(stacks, thread->next, out)
+				       : NULL;
+		if (thread->parts_read > thread->chunks.count)
+			return NULL;
+		TRY(load_part(stacks, thread));
+	}
+}

@@ -1,0 +1,33 @@
+// Joins stack fragments to the events that own them. A user half may come any
+// time after its kernel half, and a key's definition at the very end. So the
+// first pass lists each thread's stacks, and the second reads the lists in step
+// with the events, none of which then has to wait.
+#ifndef SYMFOLD_READ_ETL_STACKS_H
+#define SYMFOLD_READ_ETL_STACKS_H
+
+#include "model/event.h"
+#include "read/etl/fragments.h"
+#include "read/etl/record.h"
+#include "read/etl/spool.h"
+
+// Set `spool` and `fragments.kernel_start`, and zero the rest.
+struct etl_stacks {
+	struct spool *spool;
+	struct fragments fragments;
+	VECTOR(struct thread_stacks) threads;
+	struct map thread_index;
+	u64_vector joined;
+};
+
+void etl_stacks_deinit(struct etl_stacks *stacks);
+// The first pass. Takes every record, in time order.
+MUST_USE struct symfold_error *etl_stacks_note(struct etl_stacks *stacks,
+					       const struct etl_record *record);
+// The second pass: the stack of what a thread did at the time of `record`.
+// Times must not go back. `out` is valid until the next call, and is left
+// alone if there is no stack.
+MUST_USE struct symfold_error *etl_stacks_find(struct etl_stacks *stacks,
+					       const struct etl_record *record, uint32_t tid,
+					       struct event_stack *out);
+
+#endif
