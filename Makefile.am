@@ -33,6 +33,7 @@ include cache/local.mk
 include symbols/local.mk
 include symbols/elf/local.mk
 include symbols/dwarf/local.mk
+include symbols/indexer/local.mk
 include symbols/pdb/local.mk
 include symbols/breakpad/local.mk
 include symbols/jit/local.mk
@@ -45,13 +46,20 @@ include src/pipeline/local.mk
 include src/viewer/local.mk
 include src/cli/local.mk
 
-noinst_LIBRARIES = libcore.a
+noinst_LIBRARIES = libcore.a libindexer.a
 libcore_a_SOURCES = $(core_sources)
 core_libraries = libcore.a $(DEPENDENCY_LIBS) -lm
 
 bin_PROGRAMS = symfold
 symfold_SOURCES = $(cli_sources)
 symfold_LDADD = $(core_libraries)
+
+# Only this program links libdwarf.
+libindexer_a_SOURCES = $(indexer_sources)
+indexer_libraries = libindexer.a $(core_libraries) $(LIBDWARF_LIBS)
+pkglibexec_PROGRAMS = symfold-indexer
+symfold_indexer_SOURCES = symbols/indexer/main.c
+symfold_indexer_LDADD = $(indexer_libraries)
 
 # Each unit test and fuzz target is one source file, named after the program.
 LDADD = $(core_libraries) $(CMOCKA_LIBS)

@@ -6,6 +6,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "config.h"
+#include "symbols/pdb/msvc_demangle.h"
 
 #ifdef HAVE_LIBIBERTY_DEMANGLE_H
 #include <libiberty/demangle.h>
@@ -191,12 +192,21 @@ static struct bytes without_arguments(struct bytes name)
 	return takes_arguments(rest) ? rest : name;
 }
 
+// `Ljava/lang/String;::charAt(I)C`, as JVM agents write it to perf maps.
+static bool is_jvm_name(struct bytes name)
+{
+	return bytes_starts_with(name, "L") && bytes_find(name, '/') < name.size &&
+	       bytes_find(name, ';') < name.size;
+}
+
 static void append_readable(struct buffer *out, struct bytes name, enum name_style style)
 {
 	struct bytes unsuffixed = before(name, ".llvm.");
 	struct bytes path = without_rust_hash(unsuffixed);
 	if (path.size < unsuffixed.size || before(name, "$LT$").size < name.size)
 		append_rust_unescaped(out, style == NAME_SHORT ? path : name);
+	else if (is_jvm_name(name))
+		buffer_append(out, bytes_skip(style == NAME_SHORT ? before(name, "(") : name, 1));
 	else if (style == NAME_SHORT)
 		buffer_append(out, without_arguments(before(name, " [clone .")));
 	else
@@ -209,6 +219,8 @@ void function_name_append(struct buffer *out, struct bytes stored, enum name_sty
 		buffer_append(out, stored);
 		return;
 	}
+	if (msvc_demangle(out, stored, style == NAME_SIGNATURE))
+		return;
 	// `@plt`, or a symbol version.
 	struct bytes name = stored;
 	if (function_name_is_mangled(name))

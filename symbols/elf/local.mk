@@ -5,3 +5,9 @@ core_sources += \
 	symbols/elf/elf_probe.h \
 	symbols/elf/relocatable.c \
 	symbols/elf/relocatable.h
+
+indexer_sources += \
+	symbols/elf/plt.c \
+	symbols/elf/plt.h \
+	symbols/elf/symbol_table.c \
+	symbols/elf/symbol_table.h

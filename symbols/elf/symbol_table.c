@@ -1,0 +1,147 @@
+#include "symbols/elf/symbol_table.h"
+
+#include "base/decompress.h"
+#include "base/limits.h"
+#include "symbols/elf/relocatable.h"
+
+void symbol_table_deinit(struct symbol_table *table)
+{
+	vector_deinit(&table->symbols);
+	elf_file_destroy(table->mini_file);
+	input_destroy(table->mini_input);
+}
+
+struct bytes elf_symbol_name(const struct elf_file *file, const struct elf_section *section,
+			     const GElf_Sym *symbol)
+{
+	struct bytes name =
+		bytes_of_string(elf_strptr(file->elf, section->header.sh_link, symbol->st_name));
+	// Go's names may hold an `@` of their own, before a module's version and a slash.
+	size_t version = bytes_find(name, '@');
+	return version && bytes_find(name, '/') == name.size ? bytes_head(name, version) : name;
+}
+
+uint32_t elf_symbol_rank(const GElf_Sym *symbol, struct bytes name)
+{
+	uint32_t underscores = 0;
+	while (underscores < MIN_OF(name.size, 15) && name.data[underscores] == '_')
+		underscores++;
+	// In libraries the public name is often a weak alias of an internal one.
+	uint32_t is_public = GELF_ST_BIND(symbol->st_info) != STB_LOCAL;
+	uint32_t is_strong = GELF_ST_BIND(symbol->st_info) != STB_WEAK;
+	return is_public << 16 | (15 - underscores) << 9 | is_strong << 8 |
+	       (uint32_t)MIN_OF(name.size, 255);
+}
+
+// Labels that mark a place and name no function. ARM's and RISC-V's begin with `$`.
+static bool is_marker(const GElf_Sym *symbol, struct bytes name)
+{
+	return GELF_ST_TYPE(symbol->st_info) == STT_NOTYPE &&
+	       (bytes_starts_with(name, "$") || bytes_starts_with(name, ".L") ||
+		bytes_starts_with(name, ".annobin"));
+}
+
+static const struct elf_section *code_section_of(const struct elf_file *file,
+						 const GElf_Sym *symbol, Elf32_Word extended)
+{
+	size_t index = symbol->st_shndx == SHN_XINDEX	   ? extended
+		       : symbol->st_shndx >= SHN_LORESERVE ? SIZE_MAX
+							   : symbol->st_shndx;
+	return index < file->sections.count && elf_section_is_code(&file->sections.items[index])
+		       ? &file->sections.items[index]
+		       : NULL;
+}
+
+struct symfold_error *symbol_table_add(struct symbol_table *table, struct elf_file *file,
+				       uint32_t type)
+{
+	const struct elf_section *section = elf_file_find_type(file, type);
+	if (!section || !section->header.sh_size)
+		return NULL;
+	Elf_Data *entries = elf_file_table(file, elf_file_index_of(file, section));
+	if (!entries || !elf_strptr(file->elf, section->header.sh_link, 0))
+		return error_create(ERROR_DAMAGED, "section %s cannot be read", section->name);
+	const struct elf_section *extension = elf_file_find_type(file, SHT_SYMTAB_SHNDX);
+	Elf_Data *indexes = extension && type == SHT_SYMTAB
+				    ? elf_file_table(file, elf_file_index_of(file, extension))
+				    : NULL;
+
+	GElf_Sym entry;
+	Elf32_Word extended = 0;
+	for (int i = 0; gelf_getsymshndx(entries, indexes, i, &entry, &extended); i++) {
+		const struct elf_section *code = code_section_of(file, &entry, extended);
+		unsigned kind = GELF_ST_TYPE(entry.st_info);
+		if (!code && kind != STT_NOTYPE)
+			continue;
+		struct bytes name = elf_symbol_name(file, section, &entry);
+		uint64_t start = elf_symbol_address(file, &entry);
+		if (bytes_is(name, "_text"))
+			table->text_address = start;
+		if (bytes_is(name, "_stext"))
+			table->stext_address = start;
+		if (!code || !name.size || is_marker(&entry, name))
+			continue;
+
+		bool is_function = kind == STT_FUNC || kind == STT_GNU_IFUNC;
+		if (is_function && file->header.e_machine == EM_ARM)
+			start &= ~UINT64_C(1); // the Thumb bit
+		// What follows an unsized export may be any function that was stripped.
+		bool is_named = (is_function || kind == STT_NOTYPE) &&
+				(entry.st_size || type == SHT_SYMTAB);
+		struct index_symbol symbol = {
+			.name = is_named ? name : BYTES_LITERAL(""),
+			.start = start,
+			.size = entry.st_size,
+			.limit = saturating_add(code->header.sh_addr, code->header.sh_size),
+			.rank = (uint32_t)is_named << 26 | (uint32_t) !!entry.st_size << 25 |
+				(uint32_t)is_function << 24 | elf_symbol_rank(&entry, name),
+		};
+		TRY(vector_push(&table->symbols, symbol));
+	}
+	return NULL;
+}
+
+static struct symfold_error *add_mini(struct symbol_table *table, struct bytes packed)
+{
+	SCOPED(input_destroy) struct input *input = NULL;
+	unsigned depth = 0;
+	TRY(input_open_memory("its content", packed, &input));
+	TRY(decompress_unwrap(&input, &depth));
+	struct bytes image;
+	TRY(input_peek(input, LIMIT_MINI_DEBUG_INFO_BYTES, &image));
+	if (input_fault(input))
+		return error_copy(input_fault(input));
+	TRY(elf_file_open_bytes(image, &table->mini_file));
+	table->mini_input = TAKE(input);
+	return symbol_table_add(table, table->mini_file, SHT_SYMTAB);
+}
+
+struct symfold_error *symbol_table_add_mini(struct symbol_table *table, struct elf_file *file)
+{
+	struct bytes packed;
+	TRY(elf_file_read_named(file, ".gnu_debugdata", &packed));
+	struct symfold_error *err = packed.size ? add_mini(table, packed) : NULL;
+	return err ? error_wrap(err, "section .gnu_debugdata") : NULL;
+}
+
+static int compare_symbols(const void *left, const void *right)
+{
+	const struct index_symbol *a = left, *b = right;
+	return COMPARE(a->start, b->start)
+		       ?: COMPARE(b->rank, a->rank) ?: bytes_compare(a->name, b->name);
+}
+
+void symbol_table_sort(struct symbol_table *table)
+{
+	vector_sort(&table->symbols, compare_symbols);
+}
+
+const struct index_symbol *symbol_table_before(const struct symbol_table *table, uint64_t address)
+{
+	size_t count = VECTOR_PARTITION(symbol, &table->symbols, symbol->start <= address);
+	if (!count)
+		return NULL;
+	uint64_t start = table->symbols.items[count - 1].start;
+	return &table->symbols
+			.items[VECTOR_PARTITION(symbol, &table->symbols, symbol->start < start)];
+}

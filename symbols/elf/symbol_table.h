@@ -1,0 +1,34 @@
+// The code symbols of a module, gathered from all its ELF files.
+#ifndef SYMFOLD_SYMBOLS_ELF_SYMBOL_TABLE_H
+#define SYMFOLD_SYMBOLS_ELF_SYMBOL_TABLE_H
+
+#include "symbols/elf/elf_file.h"
+#include "symbols/index_builder.h"
+
+// A zeroed table is empty. Names borrow the files.
+struct symbol_table {
+	VECTOR(struct index_symbol) symbols;
+	uint64_t text_address, stext_address; // of `_text` and `_stext`, or 0
+	struct input *mini_input;	      // holds the bytes of `mini_file`
+	struct elf_file *mini_file;
+};
+
+void symbol_table_deinit(struct symbol_table *table);
+// Adds the section of that type, SHT_SYMTAB or SHT_DYNSYM, if there is one.
+MUST_USE struct symfold_error *symbol_table_add(struct symbol_table *table, struct elf_file *file,
+						uint32_t type);
+// Adds MiniDebugInfo, if there is any: the symbols that .dynsym lacks, in a compressed file.
+MUST_USE struct symfold_error *symbol_table_add_mini(struct symbol_table *table,
+						     struct elf_file *file);
+// Orders the symbols by address, the best alias first. Needed for the look-up below.
+void symbol_table_sort(struct symbol_table *table);
+// The best of the last symbols that start at or before `address`, or NULL.
+const struct index_symbol *symbol_table_before(const struct symbol_table *table, uint64_t address);
+
+// The name of an entry of the symbol section `section`, without its version.
+struct bytes elf_symbol_name(const struct elf_file *file, const struct elf_section *section,
+			     const GElf_Sym *symbol);
+// Higher for the alias that users know: public, few leading underscores, strong, long.
+uint32_t elf_symbol_rank(const GElf_Sym *symbol, struct bytes name);
+
+#endif
