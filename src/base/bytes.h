@@ -67,6 +67,16 @@ static inline int bytes_compare(struct bytes a, struct bytes b)
 	return (shared ? memcmp(a.data, b.data, shared) : 0) ?: COMPARE(a.size, b.size);
 }
 
+static inline size_t bytes_common_prefix(struct bytes a, struct bytes b)
+{
+	size_t most = MIN_OF(a.size, b.size), size = 0;
+	while (size + 8 <= most && !memcmp(a.data + size, b.data + size, 8))
+		size += 8;
+	while (size < most && a.data[size] == b.data[size])
+		size++;
+	return size;
+}
+
 static inline bool bytes_is(struct bytes view, const char *text)
 {
 	return bytes_equal(view, bytes_of_string(text));

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/limits.h"
+
 struct symfold_error {
 	enum error_code code;
 	int errno_value;
@@ -104,4 +106,10 @@ const char *error_message(const struct symfold_error *err)
 int error_errno_value(const struct symfold_error *err)
 {
 	return err->errno_value;
+}
+
+struct symfold_error *error_stack_too_deep(void)
+{
+	return error_create(ERROR_LIMIT, "a stack is deeper than the limit of %u frames",
+			    LIMIT_STACK_DEPTH);
 }

@@ -168,6 +168,46 @@ bool text_parse_hex(struct bytes text, uint64_t *out)
 	return parse_digits(bytes_skip(text, prefixed ? 2 : 0), 16, out);
 }
 
+static bool parse_exponent(struct bytes text, int *out)
+{
+	bool negative = bytes_starts_with(text, "-");
+	uint64_t size;
+	if (!text_parse_decimal(bytes_skip(text, negative || bytes_starts_with(text, "+")),
+				&size) ||
+	    size > 999)
+		return false;
+	*out = negative ? -(int)size : (int)size;
+	return true;
+}
+
+bool text_parse_scaled(struct bytes text, int decimals, unsigned __int128 *out)
+{
+	size_t end = 0, point = SIZE_MAX;
+	for (; end < text.size; end++) {
+		if (text.data[end] == '.' && point == SIZE_MAX)
+			point = end;
+		else if (digit_value(text.data[end]) > 9)
+			break;
+	}
+	int exponent = 0;
+	if (end == (point != SIZE_MAX) ||
+	    (end < text.size && ((text.data[end] | 0x20) != 'e' ||
+				 !parse_exponent(bytes_skip(text, end + 1), &exponent))))
+		return false;
+
+	int64_t digits_left = (int64_t)MIN_OF(point, end) + exponent + decimals;
+	unsigned __int128 value = 0;
+	for (size_t i = 0; digits_left >= 0; i++, digits_left--) {
+		i += i == point;
+		unsigned digit = i < end ? digit_value(text.data[i]) : 0;
+		if (value >> 120)
+			return false;
+		value = digits_left ? value * 10 + digit : value + (digit >= 5);
+	}
+	*out = value;
+	return true;
+}
+
 bool text_parse_hex_bytes(struct bytes text, uint8_t *out, size_t capacity, size_t *size_out)
 {
 	if (text.size % 2 || text.size / 2 > capacity)

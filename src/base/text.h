@@ -25,6 +25,8 @@ struct bytes text_split(struct bytes *rest, char separator);
 // These take the whole text, and fail on overflow. Hex may begin with "0x".
 bool text_parse_decimal(struct bytes text, uint64_t *out);
 bool text_parse_hex(struct bytes text, uint64_t *out);
+// A number such as 12, 0.25 or 1e+06, times 10 to the `decimals`, and rounded.
+bool text_parse_scaled(struct bytes text, int decimals, unsigned __int128 *out);
 // Pairs of hex digits, as at most `capacity` bytes.
 bool text_parse_hex_bytes(struct bytes text, uint8_t *out, size_t capacity, size_t *size_out);
 

@@ -62,6 +62,7 @@ struct image_event {
 
 struct sample_event {
 	uint64_t weight;
+	uint64_t count;		     // of the samples that it sums, as in pprof; 0 is one
 	uint16_t weight_thousandths; // folded text has fractions
 	bool idle;		     // dropped unless asked for
 	bool unmanaged;		     // a .NET thread was waiting or in native code
@@ -141,6 +142,20 @@ MUST_USE static inline struct symfold_error *event_emit(struct event_sink *sink,
 							const struct event *event)
 {
 	return event_sink_wants(sink, event->kind) ? sink->consume(sink, event) : NULL;
+}
+
+// For formats in which each record is a sample.
+MUST_USE static inline struct symfold_error *event_emit_sample(struct event_sink *sink,
+							       struct event *event,
+							       struct sample_event sample,
+							       struct record_event record)
+{
+	event->kind = EVENT_RECORD;
+	event->record = record;
+	TRY(event_emit(sink, event));
+	event->kind = EVENT_SAMPLE;
+	event->sample = sample;
+	return event_emit(sink, event);
 }
 
 // The struct that embeds `sink` as `member`.

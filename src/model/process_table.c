@@ -29,7 +29,12 @@ static struct symfold_error *start_thread(struct process_table *table, uint32_t 
 					  int64_t start_ns, uint32_t *out)
 {
 	struct thread thread = {.tid = tid, .start_ns = start_ns, .end_ns = INT64_MAX};
-	TRY(process_table_process(table, pid, &thread.process));
+	// Without pids, as in the default text of `perf script`, no two threads are known to be
+	// kin.
+	if (pid == NO_ID && tid != NO_ID && table->trace->names_threads)
+		TRY(start_process(table, pid, start_ns, &thread.process));
+	else
+		TRY(process_table_process(table, pid, &thread.process));
 	*out = (uint32_t)table->threads.count;
 	TRY(vector_push(&table->threads, thread));
 	// One tid can be live in two processes: .NET traces of containers, and "no thread".
@@ -95,8 +100,8 @@ static struct symfold_error *apply_thread(struct process_table *table, const str
 
 	// On Linux a process goes by its main thread's name, or else by any thread's.
 	struct process *process = &table->processes.items[thread->process];
-	if (table->trace->names_threads && thread->name &&
-	    (thread->tid == process->pid || !process->name))
+	if (table->trace->names_threads && thread->name && thread->tid != NO_ID &&
+	    (thread->tid == process->pid || process->pid == NO_ID || !process->name))
 		process->name = thread->name;
 	return NULL;
 }

@@ -23,7 +23,7 @@ static bool allows(const u32_vector *ids, uint32_t wanted)
 
 bool selection_has_ids(const struct selection *selection, uint32_t pid, uint32_t tid)
 {
-	return allows(&selection->pids, pid) && allows(&selection->tids, tid);
+	return allows(&selection->pids, pid == NO_ID ? tid : pid) && allows(&selection->tids, tid);
 }
 
 // Root frames show `_` for a space, so either spelling selects.

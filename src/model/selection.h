@@ -13,6 +13,7 @@ struct selection {
 };
 
 void selection_deinit(struct selection *selection);
+// A thread whose pid is unknown answers to its tid, as a main thread does.
 bool selection_has_ids(const struct selection *selection, uint32_t pid, uint32_t tid);
 // Ignores case and a final ".exe". On Linux a thread's own name counts too.
 bool selection_has_name(const struct selection *selection, const char *process_name,

@@ -98,7 +98,7 @@ static bool same_frame(const struct named_frame *a, const struct named_frame *b)
 {
 	return a->function == b->function && a->module == b->module && a->file == b->file &&
 	       a->line == b->line && a->offset == b->offset && a->inlined == b->inlined &&
-	       a->verbatim == b->verbatim;
+	       a->spelling == b->spelling;
 }
 
 struct symfold_error *trace_add_frame(struct trace *trace, struct named_frame frame, uint32_t *out)
@@ -118,7 +118,7 @@ struct symfold_error *trace_add_frame(struct trace *trace, struct named_frame fr
 
 struct symfold_error *trace_add_label(struct trace *trace, struct bytes text, uint32_t *out)
 {
-	struct named_frame frame = {.module = NO_ID, .verbatim = true};
+	struct named_frame frame = {.module = NO_ID, .spelling = SPELLING_VERBATIM};
 	TRY(string_pool_intern(&trace->strings, text, &frame.function));
 	return trace_add_frame(trace, frame, out);
 }

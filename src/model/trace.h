@@ -28,6 +28,12 @@ struct event_type {
 	bool sampled;
 };
 
+enum spelling {
+	SPELLING_STORED,   // to be demangled and shortened
+	SPELLING_FINAL,	   // kept, though a module or an annotation may be added
+	SPELLING_VERBATIM, // shown exactly as it is
+};
+
 // A frame that the trace itself names. Strings are ids in `trace.strings`.
 struct named_frame {
 	uint32_t function; // 0 if unknown
@@ -35,8 +41,7 @@ struct named_frame {
 	uint32_t file, line;
 	uint64_t offset;
 	bool inlined;
-	// Shown exactly as it is, with no demangling, trimming or module.
-	bool verbatim;
+	enum spelling spelling;
 };
 
 // Strings are never NULL, and numbers are 0 where unknown.
@@ -61,8 +66,10 @@ struct trace {
 
 	// A stack's root is its thread's name, as on Linux, and not its process's.
 	bool names_threads;
-	// Stacks come whole, as in folded text: no process, no time, no root to add.
+	// Stacks come whole, as in folded text: no process, and no root to add.
 	bool stacks_only;
+	// Events have no times; weights do not tell how many samples they stand for.
+	bool lacks_times, lacks_counts;
 	// Recorded stacks were walked by frame pointers, so they may be cut.
 	bool frame_pointer_stacks;
 

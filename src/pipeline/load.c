@@ -103,12 +103,16 @@ static struct symfold_error *check_selectable(const struct trace *trace,
 					      const struct selection *selection)
 {
 	bool selects = selection_limits_time(selection) || selection_limits_threads(selection);
-	if (!trace->stacks_only || !selects)
-		return NULL;
-	return error_create(ERROR_USAGE,
-			    "%s: %s input has no processes, threads or times to choose from; "
-			    "use --include to choose stacks",
-			    trace->name, trace->format);
+	if (trace->stacks_only && selects)
+		return error_create(
+			ERROR_USAGE,
+			"%s: %s input has no processes, threads or times to choose from; "
+			"use --include to choose stacks",
+			trace->name, trace->format);
+	if (trace->lacks_times && selection_limits_time(selection))
+		return error_create(ERROR_USAGE, "%s: its samples have no times to choose from",
+				    trace->name);
+	return NULL;
 }
 
 static struct symfold_error *load_source(void *context, struct source *source)

@@ -106,15 +106,13 @@ static const char *annotation(uint32_t flags)
 	return flags & FRAME_JIT ? "_[j]" : "";
 }
 
-struct symfold_error *frame_names_code(struct frame_names *names, struct frame frame,
-				       struct bytes function, uint32_t *out)
+static struct symfold_error *name_frame(struct frame_names *names, struct frame frame,
+					uint32_t shown, uint32_t *out)
 {
 	const struct string_pool *pool = &names->profile->names;
 	const struct profile_module *module = &names->profile->modules.items[frame.module];
 	struct bytes module_name = string_pool_bytes(pool, module->name);
 	struct buffer *raw = &names->raw;
-	uint32_t shown;
-	TRY(show_function(names, function, &shown));
 	frame.flags |= (shown ? 0 : FRAME_UNNAMED) |
 		       (module->kind == MODULE_KERNEL ? FRAME_KERNEL : 0) |
 		       (module->kind == MODULE_JIT ? FRAME_JIT : 0);
@@ -137,6 +135,24 @@ struct symfold_error *frame_names_code(struct frame_names *names, struct frame f
 		buffer_append_string(raw, annotation(frame.flags));
 	TRY(intern_raw(names, &frame.name));
 	return intern_frame(names, frame, out);
+}
+
+struct symfold_error *frame_names_code(struct frame_names *names, struct frame frame,
+				       struct bytes function, uint32_t *out)
+{
+	uint32_t shown;
+	TRY(show_function(names, function, &shown));
+	return name_frame(names, frame, shown, out);
+}
+
+struct symfold_error *frame_names_final(struct frame_names *names, struct frame frame,
+					struct bytes function, uint32_t *out)
+{
+	if (function_name_is_mangled(function))
+		return frame_names_code(names, frame, function, out);
+	uint32_t shown;
+	TRY(frame_names_text(names, function, &shown));
+	return name_frame(names, frame, shown, out);
 }
 
 struct symfold_error *frame_names_verbatim(struct frame_names *names, struct frame frame,

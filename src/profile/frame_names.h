@@ -36,6 +36,9 @@ MUST_USE struct symfold_error *frame_names_module(struct frame_names *names,
 // `frame` lacks only its names. `function` is as stored, and empty if unknown.
 MUST_USE struct symfold_error *frame_names_code(struct frame_names *names, struct frame frame,
 						struct bytes function, uint32_t *out);
+// Likewise, for a name that is not to be demangled or shortened.
+MUST_USE struct symfold_error *frame_names_final(struct frame_names *names, struct frame frame,
+						 struct bytes function, uint32_t *out);
 // A frame that is shown as `text`, whatever the options.
 MUST_USE struct symfold_error *frame_names_verbatim(struct frame_names *names, struct frame frame,
 						    struct bytes text, uint32_t *out);

@@ -223,13 +223,19 @@ static struct symfold_error *expand_named_frame(struct naming *naming, struct fr
 	if (named->inlined && naming->names->options.no_inlines)
 		return NULL;
 	frame.flags = named->inlined ? FRAME_INLINED : 0;
-	if (!named->verbatim)
+	if (named->spelling == SPELLING_STORED)
 		return push_frame(naming, frame, &source);
+	uint32_t id;
+	if (named->spelling == SPELLING_FINAL) {
+		frame.line = source.line;
+		TRY(frame_names_text(naming->names, source.file, &frame.file));
+		TRY(frame_names_final(naming->names, frame, source.function, &id));
+		return vector_push(&naming->expanded, id);
+	}
 
 	// Folded text is all verbatim; in any other trace such a frame is a label.
 	if (named->module == NO_ID && !naming->trace->stacks_only)
 		frame = (struct frame){.module = NO_ID, .flags = FRAME_MARKER};
-	uint32_t id;
 	TRY(frame_names_verbatim(naming->names, frame, source.function, &id));
 	return vector_push(&naming->expanded, id);
 }
@@ -239,7 +245,7 @@ static struct symfold_error *expand(struct naming *naming, const struct location
 {
 	const struct module_use *module = &naming->modules.items[place->module];
 	struct frame frame = {.module = module->in_profile, .offset = place->offset};
-	if (location->space == NO_ID)
+	if (location->space == NO_ID && (place->function || !module->answer))
 		return expand_named_frame(naming, frame,
 					  &naming->trace->frames.items[location->named_frame]);
 

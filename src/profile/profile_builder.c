@@ -177,7 +177,7 @@ static struct symfold_error *add_rows(struct addition *addition)
 			.thread = (uint32_t)*thread_plus_one - 1,
 			.stack = first_stack + row->stack,
 			.weight = row->weight,
-			.count = recording->trace->stacks_only ? whole : row->count,
+			.count = recording->trace->lacks_counts ? whole : row->count,
 		};
 	}
 	return NULL;
@@ -237,8 +237,8 @@ struct symfold_error *profile_builder_add(struct profile_builder *builder,
 	TRY(take_samples(&addition));
 
 	builder->process_count += (uint32_t)recording->processes.processes.count;
-	builder->lacks_times |= trace->stacks_only;
-	profile->has_counts &= !trace->stacks_only;
+	builder->lacks_times |= trace->lacks_times;
+	profile->has_counts &= !trace->lacks_counts;
 	profile->damaged |= trace->damaged;
 	profile->duration_ns = MAX_OF(profile->duration_ns, trace->duration_ns);
 	if (trace->start_unix_ns)

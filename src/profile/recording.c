@@ -49,8 +49,7 @@ static struct symfold_error *add_stack(struct recording *recording, const struct
 {
 	const struct event_stack *stack = whole->body;
 	if (stack->depth > LIMIT_STACK_DEPTH)
-		return error_create(ERROR_LIMIT, "a stack is deeper than the limit of %u frames",
-				    LIMIT_STACK_DEPTH);
+		return error_stack_too_deep();
 	TRY(vector_reserve(&recording->stacks.frames, stack->depth + 2));
 	uint32_t top = whole->top_plus_one - 1, leaf = whole->leaf_plus_one - 1;
 	TRY(locate_named_frames(recording, &top, top != NO_ID));
@@ -175,8 +174,8 @@ static struct symfold_error *add_to_row(struct recording *recording, const struc
 	struct recorded_row *row = &recording->rows.items[id];
 	row->weight = saturating_add(row->weight, sample.weight);
 	row->weight_thousandths += sample.weight_thousandths;
-	row->count += counts;
-	if (!recording->options.keep_samples || recording->trace->stacks_only)
+	row->count = saturating_add(row->count, counts ? sample.count ?: 1 : 0);
+	if (!recording->options.keep_samples || recording->trace->lacks_times)
 		return NULL;
 	return vector_push(&recording->samples,
 			   (struct profile_sample){event->time_ns, sample.weight, id, event->cpu});

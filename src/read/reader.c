@@ -2,15 +2,12 @@
 
 #include "read/etl/etl.h"
 #include "read/nettrace/nettrace.h"
-
 #include "read/perf/perf_data.h"
+#include "read/text/folded.h"
 
 // Magic numbers first; folded stacks last, because its probe is the loosest.
 static const struct reader *const readers[] = {
-	&perf_data_reader,
-	&nettrace_reader,
-	&etl_reader,
-	NULL,
+	&perf_data_reader, &nettrace_reader, &etl_reader, &folded_reader, NULL,
 };
 
 const struct reader *reader_detect(struct bytes head)

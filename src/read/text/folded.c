@@ -1,0 +1,188 @@
+#include "read/text/folded.h"
+
+#include <inttypes.h>
+
+#include "base/limits.h"
+#include "base/text.h"
+#include "read/text/lines.h"
+
+struct folded {
+	struct trace *trace;
+	struct lines lines;
+	u32_vector frame_of_name; // plus one, by id in `trace.strings`
+	// The previous stack: its text, and for each frame its id and where its name ends.
+	struct buffer text;
+	u32_vector frames, name_ends;
+	u32_vector leaf_first;
+};
+
+static void folded_deinit(struct folded *folded)
+{
+	lines_deinit(&folded->lines);
+	vector_deinit(&folded->frame_of_name);
+	buffer_deinit(&folded->text);
+	vector_deinit(&folded->frames);
+	vector_deinit(&folded->name_ends);
+	vector_deinit(&folded->leaf_first);
+}
+
+static bool is_blank(uint8_t byte)
+{
+	return byte == ' ' || byte == '\t';
+}
+
+static struct bytes trim_end(struct bytes text)
+{
+	while (text.size && is_blank(text.data[text.size - 1]))
+		text.size--;
+	return text;
+}
+
+static bool is_comment_or_empty(struct bytes line)
+{
+	line = text_trim(line);
+	return !line.size || line.data[0] == '#';
+}
+
+static bool parse_line(struct bytes line, struct bytes *stack, struct sample_event *sample)
+{
+	line = trim_end(line);
+	size_t start = line.size;
+	while (start && !is_blank(line.data[start - 1]))
+		start--;
+	unsigned __int128 thousandths;
+	if (!start || !text_parse_scaled(bytes_skip(line, start), 3, &thousandths) ||
+	    thousandths / 1000 > UINT64_MAX)
+		return false;
+	*sample = (struct sample_event){.weight = (uint64_t)(thousandths / 1000),
+					.weight_thousandths = (uint16_t)(thousandths % 1000)};
+	// Blanks may pad a column, but stackcollapse-perf.pl also uses one as a name.
+	*stack = trim_end(bytes_head(line, start));
+	if (bytes_ends_with(*stack, ";"))
+		stack->size = start - 1;
+	return true;
+}
+
+// Prose and logs also have lines that end in a number, but few of them, and no `;`.
+static bool probe(struct bytes head)
+{
+	SCOPED_VALUE(buffer_deinit) struct buffer storage = {0};
+	struct bytes rest = lines_decode_head(head, &storage);
+	size_t readable = 0, nested = 0, others = 0;
+	while (rest.size) {
+		struct bytes line = lines_split(&rest), stack;
+		struct sample_event sample;
+		bool has_frames = bytes_find(line, ';') < line.size;
+		bool is_cut = !rest.size && head.size == READER_HEAD_BYTES;
+		if (is_comment_or_empty(line))
+			continue;
+		if (is_cut ? has_frames && text_clean_length(line) > line.size / 2
+			   : parse_line(line, &stack, &sample)) {
+			readable++;
+			nested += has_frames;
+		} else {
+			others += !is_cut;
+		}
+	}
+	return readable > others || (nested && nested * 20 >= others);
+}
+
+// PerfView's `module!function`, as --modules writes it.
+static struct symfold_error *find_module(struct trace *trace, struct bytes name, uint32_t *out)
+{
+	struct bytes stem = bytes_head(name, bytes_find(name, '!'));
+	*out = NO_ID;
+	if (!stem.size || stem.size + 1 >= name.size || bytes_is(stem, "?") ||
+	    bytes_ends_with(stem, "operator") || bytes_find(stem, '<') < stem.size ||
+	    bytes_find(stem, ':') < stem.size)
+		return NULL;
+	struct module module = {.kind = MODULE_NATIVE};
+	TRY(trace_keep_text(trace, stem, &module.name));
+	return trace_add_module(trace, module, out);
+}
+
+static struct symfold_error *find_frame(struct folded *folded, struct bytes name, uint32_t *out)
+{
+	struct named_frame frame = {.spelling = SPELLING_VERBATIM};
+	if (name.size > LIMIT_NAME_BYTES)
+		return error_create(ERROR_LIMIT, "a name is longer than the limit of %u MiB",
+				    LIMIT_NAME_BYTES >> 20);
+	TRY(string_pool_intern(&folded->trace->strings, name, &frame.function));
+	if (frame.function >= folded->frame_of_name.count)
+		TRY(vector_resize(&folded->frame_of_name, (size_t)frame.function + 1));
+	uint32_t *known = &folded->frame_of_name.items[frame.function];
+	if (*known) {
+		*out = *known - 1;
+		return NULL;
+	}
+	TRY(find_module(folded->trace, name, &frame.module));
+	TRY(trace_add_frame(folded->trace, frame, out));
+	*known = *out + 1;
+	return NULL;
+}
+
+// Sorted lines share most of their frames with the one before, and those need no look-up.
+static struct symfold_error *parse_stack(struct folded *folded, struct bytes text)
+{
+	size_t shared = bytes_common_prefix(buffer_bytes(&folded->text), text);
+	size_t kept = VECTOR_PARTITION(end, &folded->name_ends, *end < shared);
+	folded->frames.count = folded->name_ends.count = kept;
+	buffer_truncate(&folded->text, shared);
+	buffer_append(&folded->text, bytes_skip(text, shared));
+	TRY(buffer_check(&folded->text));
+
+	for (size_t start = kept ? folded->name_ends.items[kept - 1] + 1 : 0; start < text.size;) {
+		struct bytes name = bytes_skip(text, start);
+		name.size = bytes_find(name, ';');
+		uint32_t frame;
+		if (folded->frames.count == LIMIT_STACK_DEPTH)
+			return error_stack_too_deep();
+		TRY(find_frame(folded, name, &frame));
+		TRY(vector_push(&folded->frames, frame));
+		TRY(vector_push(&folded->name_ends, (uint32_t)(start + name.size)));
+		start += name.size + 1;
+	}
+
+	size_t depth = folded->frames.count;
+	TRY(vector_reserve(&folded->leaf_first, depth));
+	for (size_t i = 0; i < depth; i++)
+		folded->leaf_first.items[i] = folded->frames.items[depth - 1 - i];
+	return NULL;
+}
+
+static struct symfold_error *read_folded(const struct reading *reading)
+{
+	struct trace *trace = reading->trace;
+	SCOPED_VALUE(folded_deinit) struct folded folded = {trace};
+	struct lines *lines = &folded.lines;
+	struct event event = {.pid = NO_ID, .tid = NO_ID, .cpu = NO_ID};
+	trace->stacks_only = trace->lacks_times = trace->lacks_counts = true;
+	TRY(trace_add_type(trace, (struct event_type){"samples", .sampled = true}, &event.type));
+	TRY(lines_init(lines, reading->inputs[0]));
+	for (;;) {
+		struct bytes line, stack;
+		struct sample_event sample;
+		TRY(lines_next(lines, &line));
+		// The last line of a cut wrapper may have lost digits.
+		if (!line.data || (lines->unterminated && input_fault(lines->raw)))
+			break;
+		if (is_comment_or_empty(line))
+			continue;
+		if (!parse_line(line, &stack, &sample)) {
+			lines_skip(lines, lines->number, line);
+			continue;
+		}
+		struct symfold_error *err = parse_stack(&folded, stack);
+		if (err)
+			return error_wrap(err, "line %" PRIu64, lines->number);
+		event.stack = (struct event_stack){.named_frames = folded.leaf_first.items,
+						   .depth = (uint32_t)folded.frames.count};
+		trace->events_total++;
+		TRY(event_emit_sample(reading->sink, &event, sample, (struct record_event){0}));
+	}
+	if (!trace->events_total && !lines->skipped)
+		return error_create(ERROR_UNSUPPORTED, "the file holds no stacks");
+	return lines_finish(lines, trace, trace->events_total);
+}
+
+const struct reader folded_reader = {"folded", probe, .read = read_folded};
