@@ -1,11 +1,9 @@
 #include "cache/finder.h"
 
-#include <time.h>
-
 #include "base/workers.h"
 #include "cache/search.h"
 
-enum { PARALLEL_DOWNLOADS = 8, PROGRESS_INTERVAL_NS = 100 * 1000 * 1000 };
+enum { PARALLEL_DOWNLOADS = 8 };
 
 struct finder {
 	struct search_scope scope;
@@ -19,7 +17,8 @@ struct finder {
 struct batch {
 	struct search *searches;
 	size_t count;
-	const struct monitor *monitor;
+	const struct finder *finder;
+	uint64_t received_before;
 };
 
 static struct symfold_error *create_servers(struct finder *finder)
@@ -88,35 +87,15 @@ bool finder_has_servers(const struct finder *finder)
 static struct symfold_error *search_task(void *context, size_t index)
 {
 	struct batch *batch = context;
-	return monitor_check(batch->monitor) ?: search_run(&batch->searches[index]);
+	return monitor_check(batch->finder->monitor) ?: search_run(&batch->searches[index]);
 }
 
-static void *run_in_parallel(void *context)
+// The searches notice a cancellation themselves.
+static void show_progress(void *context)
 {
-	struct batch *batch = context;
-	return workers_run(PARALLEL_DOWNLOADS, batch->count, search_task, batch);
-}
-
-// Only the caller's thread may report progress, so it does nothing else.
-static struct symfold_error *run_with_progress(struct finder *finder, struct batch *batch)
-{
-	pthread_t thread;
-	if (pthread_create(&thread, NULL, run_in_parallel, batch))
-		return run_in_parallel(batch);
-	uint64_t before = http_client_received(finder->client);
-	for (;;) {
-		struct timespec until;
-		clock_gettime(CLOCK_REALTIME, &until);
-		until.tv_nsec += PROGRESS_INTERVAL_NS;
-		until.tv_sec += until.tv_nsec / 1000000000;
-		until.tv_nsec %= 1000000000;
-		void *err;
-		if (!pthread_timedjoin_np(thread, &err, &until))
-			return err;
-		// The searches notice a cancellation themselves.
-		error_destroy(monitor_progress(finder->monitor, "downloading symbols",
-					       http_client_received(finder->client) - before, 0));
-	}
+	const struct batch *batch = context;
+	uint64_t received = http_client_received(batch->finder->client) - batch->received_before;
+	error_destroy(monitor_progress(batch->finder->monitor, "downloading symbols", received, 0));
 }
 
 static void pass_on_messages(struct finder *finder, const struct batch *batch)
@@ -146,8 +125,8 @@ struct symfold_error *finder_get(struct finder *finder, struct finder_request *r
 	if (!count)
 		return NULL;
 	TRY(vector_reserve(&finder->searches, count));
-	struct batch batch = {finder->searches.items + finder->searches.count, count,
-			      finder->monitor};
+	struct batch batch = {finder->searches.items + finder->searches.count, count, finder,
+			      finder->client ? http_client_received(finder->client) : 0};
 	finder->searches.count += count;
 	bool downloads = false;
 	for (size_t i = 0; i < count; i++) {
@@ -157,7 +136,8 @@ struct symfold_error *finder_get(struct finder *finder, struct finder_request *r
 		batch.searches[i] = (struct search){&finder->scope, request, .kept_fd = -1};
 		downloads |= finder->client && request->may_download;
 	}
-	TRY(downloads ? run_with_progress(finder, &batch)
+	TRY(downloads ? workers_run_watched(PARALLEL_DOWNLOADS, count, search_task, show_progress,
+					    &batch)
 		      : workers_run(1, count, search_task, &batch));
 	pass_on_messages(finder, &batch);
 	return NULL;

@@ -24,6 +24,7 @@ struct finder_request {
 	// everywhere before the next. Make two requests to get two files.
 	enum cache_kind kinds[3];
 	bool may_download;
+	bool skips_cache; // whose file is known to be no better than one in hand
 	// Judges every candidate, cached ones too. Called on any thread, but never on two at once.
 	cache_check *check;
 	void *context;

@@ -390,7 +390,8 @@ struct symfold_error *search_run(struct search *search)
 	const struct search_scope *scope = search->scope;
 	for (size_t i = 0; i < ARRAY_LENGTH(request->kinds) && request->kinds[i]; i++) {
 		// The first visit is to the cache.
-		for (size_t next = 0; next <= scope->path.places.count && !request->path; next++) {
+		for (size_t next = request->skips_cache;
+		     next <= scope->path.places.count && !request->path; next++) {
 			SCOPED_VALUE(visit_deinit)
 			struct visit visit = {search, {request->kinds[i], request->id}};
 			if (next) {

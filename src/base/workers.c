@@ -2,8 +2,9 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <time.h>
 
-enum { MOST_THREADS = 64 };
+enum { MOST_THREADS = 64, TICK_NS = 100 * 1000 * 1000 };
 
 struct batch {
 	workers_task *task;
@@ -60,4 +61,36 @@ struct symfold_error *workers_run(unsigned jobs, size_t count, workers_task *tas
 	while (started)
 		pthread_join(threads[--started], NULL);
 	return batch.err;
+}
+
+struct delegation {
+	unsigned jobs;
+	size_t count;
+	workers_task *task;
+	void *context;
+};
+
+static void *run_delegation(void *argument)
+{
+	const struct delegation *all = argument;
+	return workers_run(all->jobs, all->count, all->task, all->context);
+}
+
+struct symfold_error *workers_run_watched(unsigned jobs, size_t count, workers_task *task,
+					  void (*tick)(void *context), void *context)
+{
+	struct delegation all = {jobs, count, task, context};
+	pthread_t thread;
+	if (!count || pthread_create(&thread, NULL, run_delegation, &all))
+		return run_delegation(&all);
+	for (;; tick(context)) {
+		struct timespec until;
+		clock_gettime(CLOCK_REALTIME, &until);
+		until.tv_nsec += TICK_NS;
+		until.tv_sec += until.tv_nsec / 1000000000;
+		until.tv_nsec %= 1000000000;
+		void *err;
+		if (!pthread_timedjoin_np(thread, &err, &until))
+			return err;
+	}
 }

@@ -13,5 +13,9 @@ unsigned workers_count(unsigned jobs);
 // the error of the lowest index is returned.
 MUST_USE struct symfold_error *workers_run(unsigned jobs, size_t count, workers_task *task,
 					   void *context);
+// The same on other threads alone, while the caller's runs `tick` ten times a
+// second. That lets it report the progress of tasks that take long.
+MUST_USE struct symfold_error *workers_run_watched(unsigned jobs, size_t count, workers_task *task,
+						   void (*tick)(void *context), void *context);
 
 #endif
