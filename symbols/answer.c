@@ -55,7 +55,7 @@ bool answer_without_search(const struct symbol_options *options, const struct mo
 static const char *advice_for(const struct search *search)
 {
 	if (!search->id.kind)
-		return "give the recorded files with --sysroot, or record with perf record --buildid-mmap";
+		return ADVICE_NO_IDENTITY;
 	if (search->server_skipped && search->context->options.offline)
 		return "run symfold fetch with the network, or import a cache";
 	if (search->server_skipped)

@@ -3,7 +3,7 @@
 #include <dirent.h>
 #include <sys/stat.h>
 
-#include "symbols/indexing.h"
+#include "symbols/stored_index.h"
 
 static struct symfold_error *check_index(const struct cache_key *key, struct bytes content)
 {
@@ -12,7 +12,7 @@ static struct symfold_error *check_index(const struct cache_key *key, struct byt
 	// Another version of symfold may share the cache.
 	if (error_is(err, ERROR_UNSUPPORTED) && index_probe(content))
 		return NULL;
-	if (!err && !indexing_fits_key(index, key))
+	if (!err && !stored_index_fits_key(index, key))
 		return error_create(ERROR_DAMAGED, "the index of another module, or of a part");
 	return TAKE(err);
 }

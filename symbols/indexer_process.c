@@ -55,12 +55,16 @@ static struct symfold_error *locate_program(struct buffer *path)
 	char self[PATH_MAX];
 	ssize_t length = readlink("/proc/self/exe", self, sizeof(self));
 	const char *slash = length > 0 ? memrchr(self, '/', (size_t)length) : NULL;
-	if (slash)
-		buffer_printf(path, "%.*s/" INDEXER_PROGRAM, (int)(slash - self), self);
-	if (access(buffer_string(path), X_OK)) {
+	// In the build tree, then in an installed tree that was moved.
+	static const char *const folders[] = {"", "/../libexec/symfold"};
+	for (size_t i = 0; slash && i < ARRAY_LENGTH(folders); i++) {
+		buffer_printf(path, "%.*s%s/" INDEXER_PROGRAM, (int)(slash - self), self,
+			      folders[i]);
+		if (!access(buffer_string(path), X_OK))
+			return buffer_check(path);
 		buffer_clear(path);
-		buffer_append_string(path, PKGLIBEXECDIR "/" INDEXER_PROGRAM);
 	}
+	buffer_append_string(path, PKGLIBEXECDIR "/" INDEXER_PROGRAM);
 	return buffer_check(path);
 }
 

@@ -1,74 +1,9 @@
 #include "symbols/indexing.h"
 
-#include <pthread.h>
-#include <stdio.h>
-
-#include "base/file.h"
 #include "base/workers.h"
 #include "symbols/index_source.h"
-
-// Each is a cache entry of its own.
-enum index_flavour { NAMES, NAMES_FROM_BREAKPAD, UNWIND, UNWIND_WITH_DEBUG_FILE };
-
-struct index_key {
-	struct cache_key key;
-	char variant[CACHE_VARIANT_MOST_BYTES];
-};
-
-static const struct cache_key *key_of(const struct search *search, enum index_flavour flavour,
-				      struct index_key *storage)
-{
-	static const char *const names[] = {"names", "breakpad", "unwind", "unwind-debug"};
-	snprintf(storage->variant, sizeof(storage->variant), "%s-%d", names[flavour],
-		 INDEX_VERSION);
-	storage->key = (struct cache_key){CACHE_INDEX, search->id, storage->variant};
-	return &storage->key;
-}
-
-static struct symfold_error *open_path(const char *path, struct index **out)
-{
-	SCOPED_VALUE(fd_close) int fd = -1;
-	TRY(file_open_regular(path, &fd));
-	return index_open_fd(fd, out);
-}
-
-// NULL if there is none. A damaged one is removed, so that it is built again.
-static struct index *open_stored(struct search *search, enum index_flavour flavour)
-{
-	struct index_key storage;
-	const struct cache_key *key = key_of(search, flavour, &storage);
-	SCOPED_VALUE(buffer_deinit) struct buffer path = {0};
-	if (!search->id.kind || !cache_find(search->context->cache, key, &path))
-		return NULL;
-	SCOPED(index_destroy) struct index *index = NULL;
-	SCOPED(error_destroy) struct symfold_error *err = open_path(buffer_string(&path), &index);
-	if (!err && indexing_fits_key(index, key))
-		return TAKE(index);
-	if (error_is_fatal(err))
-		search_survives(search, TAKE(err));
-	else if (!error_is(err, ERROR_SYSTEM))
-		cache_remove(search->context->cache, key);
-	return NULL;
-}
-
-bool indexing_fits_key(const struct index *index, const struct cache_key *key)
-{
-	const struct index_info *info = index_info(index);
-	bool has_names = !bytes_starts_with(bytes_of_string(key->variant), "unwind");
-	return (identity_is_content_hash(&key->id) || identity_equal(&info->id, &key->id)) &&
-	       !(has_names && info->partial);
-}
-
-// A failure counts only if storing was the point.
-static struct symfold_error *store(const struct search *search, enum index_flavour flavour)
-{
-	struct index_key storage;
-	SCOPED(error_destroy)
-	struct symfold_error *err =
-		cache_add_bytes(search->context->cache, key_of(search, flavour, &storage),
-				index_bytes(search->index), NULL);
-	return search->context->options.store ? TAKE(err) : NULL;
-}
+#include "symbols/search/keep.h"
+#include "symbols/stored_index.h"
 
 // Higher is better. Only the binary has PLT stubs and exact offsets.
 static unsigned quality_of(const struct index_info *info)
@@ -82,10 +17,17 @@ static unsigned quality_so_far(const struct search *search)
 	return search->index ? quality_of(index_info(search->index)) : 0;
 }
 
-// Takes `index`, which may be NULL. True if it is no worse than the one so far, and was kept.
+// Of two that lack something, the larger lacks less.
+static bool is_better(const struct index *index, const struct index *other)
+{
+	return !other || (COMPARE(quality_of(index_info(index)), quality_of(index_info(other)))
+				  ?: COMPARE(index_bytes(index).size, index_bytes(other).size)) > 0;
+}
+
+// Takes `index`, which may be NULL. True if it is better than the one so far, and was kept.
 static bool offer_index(struct search *search, struct index *index)
 {
-	bool is_kept = index && quality_of(index_info(index)) >= quality_so_far(search);
+	bool is_kept = index && is_better(index, search->index);
 	struct index *spare = is_kept ? search->index : index;
 	if (is_kept)
 		search->index = index;
@@ -106,13 +48,17 @@ static bool is_final(const struct search *search)
 	return quality_so_far(search) >= quality_of(&best);
 }
 
+static enum index_flavour flavour_of(const struct search *search)
+{
+	return index_source_is_breakpad(search) ? NAMES_FROM_BREAKPAD : NAMES;
+}
+
 void indexing_open_stored(struct search *search)
 {
 	// Whoever names a PDB or a Breakpad file asks what that very file says.
 	if (search->standalone && search->debug.path && search->debug.kind != CACHE_ELF_DEBUG) {
 		SCOPED(index_destroy)
-		struct index *index = open_stored(
-			search, index_source_is_breakpad(search) ? NAMES_FROM_BREAKPAD : NAMES);
+		struct index *index = stored_index_open(search, flavour_of(search));
 		search->has_richer_index =
 			index && index_info(index)->richness > search->debug.richness;
 		if (!search->has_richer_index)
@@ -120,9 +66,9 @@ void indexing_open_stored(struct search *search)
 		search->settled = search->id.kind == IDENTITY_PDB;
 		return;
 	}
-	offer_index(search, open_stored(search, NAMES));
+	offer_index(search, stored_index_open(search, NAMES));
 	if (!search->index || index_info(search->index)->richness < RICHNESS_DEBUG_INFO)
-		offer_index(search, open_stored(search, NAMES_FROM_BREAKPAD));
+		offer_index(search, stored_index_open(search, NAMES_FROM_BREAKPAD));
 	search->settled = is_final(search) && !search->context->options.store;
 }
 
@@ -183,33 +129,62 @@ static struct symfold_error *list_addresses(const struct search *search, u64_vec
 	return NULL;
 }
 
+static struct wanted_addresses wanted_of(const u64_vector *addresses)
+{
+	return addresses->count ? (struct wanted_addresses){addresses->items, addresses->count}
+				: no_addresses();
+}
+
 static struct symfold_error *build_partial(struct search *search, struct index **out)
 {
 	SCOPED_VALUE(vector_deinit) u64_vector addresses = {0};
 	TRY(list_addresses(search, &addresses));
-	struct wanted_addresses wanted = {addresses.items, addresses.count};
-	if (!wanted.count)
-		wanted = no_addresses();
-	struct symfold_error *err = index_source_build(search, wanted, out);
+	struct symfold_error *err = index_source_build(search, wanted_of(&addresses), out);
 	if (!error_is(err, ERROR_LIMIT) || search->id.kind != IDENTITY_BUILD_ID ||
 	    index_source_is_breakpad(search) || !search_has_debug_info(search))
 		return err;
 	search->loss =
 		search_format(search, "only its symbol table was read, as %s", error_message(err));
 	error_destroy(err);
-	return index_source_build_symbols(search, wanted, out);
+	return index_source_build_symbols(search, wanted_of(&addresses), out);
 }
 
-// Whether the identity was seen before; from now on it has been.
-static bool has_returned(const struct search *search)
+static struct symfold_error *count_names(const struct index *index, const u64_vector *addresses,
+					 size_t *out)
 {
-	struct cache_key key = {CACHE_MARK, search->id, "seen"};
-	if (cache_find(search->context->cache, &key, NULL))
-		return true;
-	SCOPED(error_destroy)
-	struct symfold_error *ignored =
-		cache_add_bytes(search->context->cache, &key, BYTES_LITERAL("seen\n"), NULL);
-	return false;
+	SCOPED_VALUE(vector_deinit) source_frames frames = {0};
+	*out = 0;
+	VECTOR_FOR_EACH(address, addresses) {
+		TRY(index_lookup(index, *address, &frames));
+		VECTOR_FOR_EACH(frame, &frames)
+			*out += frame->function.size > 0;
+	}
+	return NULL;
+}
+
+// Only the indexer knows where .dwo files would be, so it tries the wanted addresses.
+static struct symfold_error *finds_more_names(const struct search *search, bool *out)
+{
+	SCOPED_VALUE(vector_deinit) u64_vector addresses = {0};
+	SCOPED(index_destroy) struct index *trial = NULL;
+	size_t before, after;
+	TRY(list_addresses(search, &addresses));
+	TRY(index_source_build(search, wanted_of(&addresses), &trial));
+	TRY(count_names(search->index, &addresses, &before));
+	TRY(count_names(trial, &addresses, &after));
+	*out = after > before;
+	return NULL;
+}
+
+static bool could_improve(struct search *search)
+{
+	if (search_has_unchecked_kallsyms(search))
+		offer_index(search, stored_index_open(search, NAMES));
+	struct index_info forecast = index_source_forecast(search);
+	if (!forecast.richness || quality_of(&forecast) <= quality_so_far(search))
+		return false;
+	return !search->index || search->context->options.store ||
+	       !stored_index_has_mark(search, MARK_EXHAUSTED);
 }
 
 static bool wants_whole(const struct search *search)
@@ -219,99 +194,132 @@ static bool wants_whole(const struct search *search)
 	// Every line of kallsyms is needed anyway, since each ends the one before.
 	if (search->context->options.store || search->kallsyms.source)
 		return true;
-	// What spoilt the stored index may spoil the next too, which no header tells.
-	const struct index_info *stored = search->index ? index_info(search->index) : NULL;
-	if (stored)
-		return !*stored->warning && !stored->lacks_files;
-	return search->is_whole_wanted || has_returned(search);
+	if (search->index || search->is_whole_wanted || stored_index_has_mark(search, MARK_SEEN))
+		return !stored_index_has_mark(search, MARK_OUTGROWN);
+	stored_index_set_mark(search, MARK_SEEN);
+	return false;
+}
+
+// On ERROR_LIMIT, `is_whole` turns false and the wanted addresses are tried instead.
+static struct symfold_error *build(struct search *search, bool *is_whole, struct index **out)
+{
+	if (!*is_whole)
+		return build_partial(search, out);
+	struct symfold_error *err = index_source_build(search, (struct wanted_addresses){0}, out);
+	if (!error_is(err, ERROR_LIMIT) || search->kallsyms.source)
+		return err;
+	error_destroy(err);
+	stored_index_set_mark(search, MARK_OUTGROWN);
+	*is_whole = false;
+	return build_partial(search, out);
 }
 
 static struct symfold_error *improve(struct search *search)
 {
 	struct index_info forecast = index_source_forecast(search);
-	unsigned before = quality_so_far(search);
-	if (!forecast.richness || quality_of(&forecast) <= before)
+	const struct index_info *stored = search->index ? index_info(search->index) : NULL;
+	struct symfold_error *err = NULL;
+	bool is_worthwhile = true, is_whole = wants_whole(search);
+	if (stored && stored->lacks_files && !search->alternate.path &&
+	    !search->context->options.store)
+		err = finds_more_names(search, &is_worthwhile);
+	if (!is_worthwhile)
 		return NULL;
 
 	struct index *index = NULL;
-	struct symfold_error *err = NULL;
-	bool is_whole = wants_whole(search);
-	if (is_whole)
-		err = index_source_build(search, (struct wanted_addresses){0}, &index);
-	if (!is_whole || (error_is(err, ERROR_LIMIT) && !search->kallsyms.source)) {
-		SCOPED(error_destroy) struct symfold_error *outgrown = err;
-		is_whole = false;
-		err = build_partial(search, &index);
-	}
+	err = err ?: build(search, &is_whole, &index);
 	if (err && !error_is_fatal(err)) {
 		search->problem = NULL;
 		search->loss = search_format(search, "%s", error_message(err));
 	}
-	if (!search_accepts(search, forecast.source, err) || !offer_index(search, index))
+	if (!search_accepts(search, forecast.source, err))
 		return NULL;
-
-	enum index_flavour flavour = index_source_is_breakpad(search) ? NAMES_FROM_BREAKPAD : NAMES;
-	struct index_key storage;
-	if (is_whole && indexing_is_reusable(search))
-		return store(search, flavour);
-	// The next run will then build the whole of the better one.
-	if (before && quality_so_far(search) > before && !is_whole)
-		cache_remove(search->context->cache, key_of(search, flavour, &storage));
+	if (offer_index(search, index) && is_whole)
+		TRY(stored_index_put(search, flavour_of(search)));
+	if (is_whole && quality_so_far(search) < quality_of(&forecast) &&
+	    !index_info(search->index)->lacks_files)
+		stored_index_set_mark(search, MARK_EXHAUSTED);
 	return NULL;
 }
 
 bool indexing_is_reusable(const struct search *search)
 {
 	return search->index && !index_info(search->index)->partial &&
-	       (!search->kallsyms.source || search->kallsyms.checked);
+	       !search_has_unchecked_kallsyms(search);
 }
 
 struct batch {
-	const search_list *searches;
-	pthread_t owner;
+	search_list searches;
 	atomic_size_t done;
 };
 
 static struct symfold_error *build_one(void *context, size_t index)
 {
 	struct batch *batch = context;
-	struct search *search = batch->searches->items[index];
-	struct monitor *monitor = search->context->monitor;
-	TRY(pthread_equal(pthread_self(), batch->owner)
-		    ? monitor_progress(monitor, "indexing symbols", batch->done,
-				       batch->searches->count)
-		    : monitor_check(monitor));
+	struct search *search = batch->searches.items[index];
+	TRY(monitor_check(search->context->monitor));
 	if (search->context->options.store)
-		TRY(locate_store_files(search));
-	TRY(improve(search));
+		TRY(keep_found_files(search));
+	if (!search->context->options.store || could_improve(search))
+		TRY(improve(search));
 	search_release_files(search);
 	batch->done++;
 	return search_check(search);
 }
 
+// The tasks notice a cancellation themselves.
+static void show_progress(void *context)
+{
+	struct batch *batch = context;
+	size_t count = batch->searches.count;
+	error_destroy(monitor_progress(batch->searches.items[0]->context->monitor,
+				       "indexing symbols", batch->done, count > 1 ? count : 0));
+}
+
+static uint64_t size_of(const struct search *search)
+{
+	const struct symbol_file *richest = search_richest(search);
+	return richest ? richest->size : buffer_size(&search->kallsyms.text);
+}
+
+static int compare_largest_first(const void *a, const void *b)
+{
+	return COMPARE(size_of(*(struct search *const *)b), size_of(*(struct search *const *)a));
+}
+
 struct symfold_error *indexing_build(const search_list *searches)
 {
-	if (!searches->count)
+	SCOPED_VALUE(vector_deinit) search_list wanted = {0};
+	VECTOR_FOR_EACH(each, searches) {
+		struct search *search = *each;
+		if (search->context->options.store || could_improve(search))
+			TRY(vector_push(&wanted, search));
+		else
+			search_release_files(search);
+		TRY(search_check(search));
+	}
+	if (!wanted.count)
 		return NULL;
-	struct batch batch = {.searches = searches, .owner = pthread_self()};
-	unsigned jobs = searches->items[0]->context->options.jobs;
-	return workers_run(workers_count(jobs), searches->count, build_one, &batch);
+	// No core should be left to start the longest task last.
+	vector_sort(&wanted, compare_largest_first);
+	return workers_run_watched(wanted.items[0]->context->options.jobs, wanted.count, build_one,
+				   show_progress, &(struct batch){wanted});
 }
 
 struct symfold_error *indexing_get_unwind_rules(struct search *search)
 {
 	bool is_storing = search->context->options.store;
-	search->index = open_stored(search, UNWIND_WITH_DEBUG_FILE);
+	search->index = stored_index_open(search, UNWIND_WITH_DEBUG_FILE);
 	if (search->index && !is_storing)
 		return search_check(search);
 	TRY(locate_unwind_rules(search));
 	if (is_storing)
-		TRY(locate_store_files(search));
+		TRY(keep_found_files(search));
 
 	// A debug file may add .debug_frame.
 	enum index_flavour flavour = search->debug.path ? UNWIND_WITH_DEBUG_FILE : UNWIND;
 	if (!search->index && flavour == UNWIND)
-		search->index = open_stored(search, UNWIND);
+		search->index = stored_index_open(search, UNWIND);
 	if (!search->index && search->binary.path) {
 		SCOPED(error_destroy)
 		struct symfold_error *err = index_source_build_unwind_rules(search, &search->index);
@@ -321,7 +329,7 @@ struct symfold_error *indexing_get_unwind_rules(struct search *search)
 			monitor_warn(search->context->monitor, "%s: cannot read unwind rules: %s",
 				     search->binary.source, error_message(err));
 		else
-			TRY(store(search, flavour));
+			TRY(stored_index_put(search, flavour));
 	}
 	search_release_files(search);
 	return search_check(search);

@@ -2,8 +2,7 @@
 //
 // A first run indexes only the wanted addresses, which suits someone who edits
 // and rebuilds. The whole index is built and stored on request and once an
-// identity returns, and again when a richer source appears. A cache that cannot
-// be written costs only speed.
+// identity returns, and again when a richer source appears.
 #ifndef SYMFOLD_SYMBOLS_INDEXING_H
 #define SYMFOLD_SYMBOLS_INDEXING_H
 
@@ -18,8 +17,6 @@ void indexing_open_stored(struct search *search);
 MUST_USE struct symfold_error *indexing_build(const search_list *searches);
 // Whether the search's index would serve any trace with that identity.
 bool indexing_is_reusable(const struct search *search);
-// Whether an index may be stored under `key`.
-bool indexing_fits_key(const struct index *index, const struct cache_key *key);
 // How a module's offsets map to the search's index.
 MUST_USE struct symfold_error *indexing_place(const struct search *search,
 					      const struct module *module, struct placement *out);

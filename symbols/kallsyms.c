@@ -7,7 +7,14 @@
 // Symbols have no sizes, and nothing ends the last one. This is a guess on the short side.
 enum { LAST_SYMBOL_BYTES = 4096 };
 
-bool kallsyms_parse_line(struct bytes text, struct kallsyms_line *out)
+struct kallsyms_line {
+	uint64_t address; // 0 if the kernel hides it
+	char type;
+	struct bytes name;
+	struct bytes module; // with its brackets; empty for the kernel's own
+};
+
+static bool parse_line(struct bytes text, struct kallsyms_line *out)
 {
 	if (!text_parse_hex(text_split(&text, ' '), &out->address))
 		return false;
@@ -22,7 +29,7 @@ bool kallsyms_parse_line(struct bytes text, struct kallsyms_line *out)
 static bool next_line(struct bytes *rest, struct kallsyms_line *out)
 {
 	while (rest->size) {
-		if (kallsyms_parse_line(text_split(rest, '\n'), out))
+		if (parse_line(text_split(rest, '\n'), out))
 			return true;
 	}
 	return false;
@@ -37,20 +44,36 @@ uint64_t kallsyms_find(struct bytes text, const char *name)
 	return 0;
 }
 
-void kallsyms_extract(struct buffer *out, struct bytes text, const char *module, uint64_t base)
+// Where the line begins that holds `at`.
+static size_t line_start(struct bytes text, size_t at)
+{
+	const uint8_t *newline = memrchr(text.data, '\n', at);
+	return newline ? (size_t)(newline + 1 - text.data) : 0;
+}
+
+void kallsyms_extract_kernel(struct buffer *out, struct bytes text)
+{
+	if (!kallsyms_find(text, "_stext") && !kallsyms_find(text, "_text"))
+		return;
+	// Only a module's line has a tab, so the others can be copied in runs, unparsed.
+	for (size_t tab; (tab = bytes_find(text, '\t')) < text.size;) {
+		buffer_append(out, bytes_head(text, line_start(text, tab)));
+		text = bytes_skip(text, tab);
+		text_split(&text, '\n');
+	}
+	buffer_append(out, text);
+}
+
+void kallsyms_extract_module(struct buffer *out, struct bytes text, const char *module,
+			     uint64_t base)
 {
 	// Only a line that has the module's name is worth parsing.
-	const uint8_t *first = *module && text.size
-				       ? memmem(text.data, text.size, module, strlen(module))
-				       : text.data;
-	if (!first)
-		return;
-	while (first > text.data && first[-1] != '\n')
-		first--;
-	text = bytes_skip(text, (size_t)(first - text.data));
-
-	for (struct kallsyms_line line; next_line(&text, &line);) {
-		if (line.address && line.address >= base && bytes_is(line.module, module))
+	const uint8_t *found;
+	while (text.size && (found = memmem(text.data, text.size, module, strlen(module)))) {
+		text = bytes_skip(text, line_start(text, (size_t)(found - text.data)));
+		struct kallsyms_line line;
+		if (parse_line(text_split(&text, '\n'), &line) && line.address &&
+		    line.address >= base && bytes_is(line.module, module))
 			buffer_printf(out, "%" PRIx64 " %c %.*s\n", line.address - base, line.type,
 				      BYTES_FORMAT(line.name));
 	}

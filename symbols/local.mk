@@ -16,6 +16,7 @@ core_sources += \
 	symbols/placement.c symbols/placement.h \
 	symbols/search/context.c symbols/search/context.h \
 	symbols/search/elf_search.c symbols/search/elf_search.h \
+	symbols/search/keep.c symbols/search/keep.h \
 	symbols/search/kernel_search.c symbols/search/kernel_search.h \
 	symbols/search/locate.c symbols/search/locate.h \
 	symbols/search/search.c symbols/search/search.h \
@@ -24,7 +25,12 @@ core_sources += \
 	symbols/search/sysroot.c symbols/search/sysroot.h \
 	symbols/search/trust.c symbols/search/trust.h \
 	symbols/search/windows_search.c symbols/search/windows_search.h \
+	symbols/stored_index.c symbols/stored_index.h \
 	symbols/symbol_file.c symbols/symbol_file.h
+
+fuzz_targets += \
+	tests/fuzz/kallsyms \
+	tests/fuzz/manifest
 
 core_sources += \
 	symbols/index.c symbols/index.h \

@@ -13,7 +13,7 @@
 // Follows the hash, to tell it from a linker's build id.
 #define CONTENT_HASH_TAG "no-build-id!"
 
-static struct identity identity_of_content(struct bytes content)
+struct identity identity_of_content(struct bytes content)
 {
 	struct hash128 hash = hash_bytes128(content, 0);
 	uint64_t words[] = {htole64(hash.low), htole64(hash.high)};
@@ -89,8 +89,8 @@ static const struct {
 
 struct symfold_error *symbol_file_examine(struct bytes content, struct symbol_file *out)
 {
-	*out = (struct symbol_file){
-		.path = out->path, .source = out->source, .in_cache = out->in_cache};
+	*out = (struct symbol_file){out->path, out->source, out->in_cache, out->size,
+				    out->modified_unix_ns};
 	for (size_t i = 0; i < ARRAY_LENGTH(formats); i++) {
 		if (formats[i].probe(content))
 			return formats[i].examine(content, out);

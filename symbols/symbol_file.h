@@ -12,6 +12,8 @@ struct symbol_file {
 	const char *path;   // to open; NULL if there is no file
 	const char *source; // what to call it
 	bool in_cache;
+	uint64_t size;
+	int64_t modified_unix_ns;
 
 	// An ELF file with code is a binary, even if it holds debug information too.
 	enum cache_kind kind;
@@ -23,7 +25,7 @@ struct symbol_file {
 	char pdb_name[NAME_MAX + 1];
 };
 
-// Fills all but the first three members. ERROR_UNSUPPORTED if it is no symbol file.
+// Fills all but the first five members. ERROR_UNSUPPORTED if it is no symbol file.
 MUST_USE struct symfold_error *symbol_file_examine(struct bytes content, struct symbol_file *out);
 // ERROR_NOT_FOUND, saying what the file is instead, unless it belongs to `id`.
 MUST_USE struct symfold_error *symbol_file_match(const struct symbol_file *file,
@@ -40,6 +42,7 @@ MUST_USE struct symfold_error *symbol_file_spool(struct input *input, int *fd_ou
 
 // An ELF file with no build id is known by a hash of its content instead. No
 // server has such an identity.
+struct identity identity_of_content(struct bytes content);
 bool identity_is_content_hash(const struct identity *id);
 
 #endif

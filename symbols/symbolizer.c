@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "symbols/answer.h"
 #include "symbols/indexing.h"
+#include "symbols/search/keep.h"
 #include "symbols/search/side_file.h"
 #include "symbols/search/standalone.h"
 
@@ -120,11 +121,13 @@ static struct symfold_error *merge_searches(struct symbolizer *symbolizer, erran
 		if (earlier && indexing_is_reusable(earlier) &&
 		    earlier->may_download >= own->may_download) {
 			errand->search = earlier;
+			own->is_spare = true;
 		} else if (twin) {
 			errand->search = twin;
 			twin->may_download |= own->may_download;
 			TRY(vector_push(&twin->uses, own->uses.items[0]));
-			if (own->binary.path)
+			// An image is stored under the name of the module that it was found for.
+			if (own->binary.kind == CACHE_ELF_BINARY)
 				search_offer(twin, &own->binary);
 			if (own->debug.path)
 				search_offer(twin, &own->debug);
@@ -134,6 +137,21 @@ static struct symfold_error *merge_searches(struct symbolizer *symbolizer, erran
 		}
 	}
 	return NULL;
+}
+
+// Without this, memory and descriptors would grow with the number of traces.
+static void tidy_searches(struct symbolizer *symbolizer, size_t newest)
+{
+	search_list *owned = &symbolizer->owned;
+	size_t kept = owned->count - newest;
+	for (size_t i = kept; i < owned->count; i++) {
+		search_release_files(owned->items[i]);
+		if (owned->items[i]->is_spare)
+			search_destroy(owned->items[i]);
+		else
+			owned->items[kept++] = owned->items[i];
+	}
+	owned->count = kept;
 }
 
 static struct symfold_error *finish_errands(struct symbolizer *symbolizer, errand_list *errands)
@@ -160,6 +178,7 @@ static struct symfold_error *finish_errands(struct symbolizer *symbolizer, erran
 	}
 	VECTOR_FOR_EACH(errand, errands)
 		TRY(answer_request(errand->search, errand->module, errand->request));
+	tidy_searches(symbolizer, errands->count);
 	return NULL;
 }
 
@@ -179,9 +198,11 @@ struct symfold_error *symbolizer_load(struct symbolizer *symbolizer, const struc
 		TRY(vector_push(&errands, errand));
 		TRY(vector_push(&searches, errand.search));
 	}
-	if (!errands.count)
+	if (!errands.count && !options->store)
 		return NULL;
 	TRY(select_trace(symbolizer, trace));
+	if (options->store)
+		TRY(keep_archived_pdbs(&symbolizer->context));
 	TRY(locate_identities(&searches));
 	TRY(finish_errands(symbolizer, &errands));
 	return search_context_save(&symbolizer->context);
@@ -230,7 +251,7 @@ struct symfold_error *symbolizer_store_file(struct symbolizer *symbolizer, const
 			search_destroy(symbolizer->owned.items[--symbolizer->owned.count]);
 		return err;
 	}
-	err = locate_store_files(errand.search);
+	err = keep_found_files(errand.search);
 	search_release_files(errand.search);
 	*out = errand.search->id;
 	*is_binary_out = errand.search->binary.path;
@@ -270,8 +291,9 @@ struct symfold_error *symbolizer_load_unwind_rules(struct symbolizer *symbolizer
 		TRY(indexing_get_unwind_rules(search));
 	if (search->index)
 		TRY(search_table_add(&symbolizer->unwind_rules, search));
-	search_release_files(search);
 	*out = earlier ? earlier->index : search->index;
+	search->is_spare = earlier;
+	tidy_searches(symbolizer, 1);
 	return search_context_save(&symbolizer->context);
 }
 

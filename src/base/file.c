@@ -92,3 +92,13 @@ void file_unmap(struct bytes *mapping)
 		munmap((void *)mapping->data, mapping->size);
 	*mapping = (struct bytes){0};
 }
+
+int64_t file_modified_ns(int fd)
+{
+	struct stat status;
+	int64_t ns;
+	if (fstat(fd, &status) || __builtin_mul_overflow(status.st_mtim.tv_sec, 1000000000, &ns) ||
+	    __builtin_add_overflow(ns, status.st_mtim.tv_nsec, &ns))
+		return 0;
+	return ns;
+}

@@ -17,6 +17,8 @@ MUST_USE struct symfold_error *file_read_at(int fd, uint64_t offset, void *data,
 // A read-only mapping that outlives the descriptor. Release it with file_unmap().
 MUST_USE struct symfold_error *file_map(int fd, struct bytes *out);
 MUST_USE struct symfold_error *file_map_path(const char *path, struct bytes *out);
+// When the file last changed, in Unix nanoseconds; 0 if that is not known.
+int64_t file_modified_ns(int fd);
 void file_unmap(struct bytes *mapping);
 
 #endif

@@ -6,10 +6,10 @@
 #include "symbols/search/trust.h"
 
 #define DEBUG_DIRECTORY "/usr/lib/debug"
-#define ADVICE_NO_IDENTITY                                                                         \
-	"give the recorded files with --sysroot, or record with perf record --buildid-mmap"
+#define ADVICE_OTHER_BUILD                                                                         \
+	"give the recorded build with --symbols or --sysroot; symfold fetch keeps one for later"
 
-static bool adopt(struct search *search, const char *path)
+bool elf_search_adopt(struct search *search, const char *path)
 {
 	const struct module *module = search_module(search);
 	struct symbol_file file;
@@ -23,7 +23,7 @@ static bool adopt(struct search *search, const char *path)
 		search_refuse(search, path, objection, ADVICE_NO_IDENTITY);
 		return false;
 	}
-	search_set_id(search, &file.id, module->name);
+	search_set_id(search, &file.id, search->id.name);
 	search_note(search, path, "found");
 	search_offer(search, &file);
 	return true;
@@ -39,7 +39,7 @@ void elf_search_identify(struct search *search)
 			**root ? NULL : objection_to_own_path(search->context->trace, module);
 		if (objection)
 			search_refuse(search, module->path, objection, ADVICE_NO_IDENTITY);
-		else if (adopt(search, search_rooted(search, *root, module->path)))
+		else if (elf_search_adopt(search, search_rooted(search, *root, module->path)))
 			return;
 	}
 }
@@ -90,8 +90,16 @@ const char *elf_search_perf_cache(struct search *search, size_t index, const cha
 
 static void try_binary(struct search *search, const char *path)
 {
-	if (!search->binary.path)
-		search_try(search, path, NULL);
+	struct symbol_file file;
+	if (search->binary.path || !search_open(search, path, NULL, &file))
+		return;
+	SCOPED(error_destroy) struct symfold_error *err = symbol_file_match(&file, &search->id);
+	if (err) {
+		search_refuse(search, path, error_message(err), ADVICE_OTHER_BUILD);
+		return;
+	}
+	search_note(search, path, "found");
+	search_offer(search, &file);
 }
 
 void elf_search_binary(struct search *search)
@@ -162,14 +170,27 @@ static void follow_debuglink(struct search *search, const char *root, const char
 	}
 }
 
+// Distributions strip a kernel module without leaving a debuglink in it.
+static void try_kernel_module_debug_files(struct search *search, const char *root)
+{
+	const char *path = search_module(search)->path, *suffix = strstr(path, ".ko");
+	for (int i = 0; path[0] == '/' && suffix && i < 2; i++) {
+		const char *debug = search_format(search, DEBUG_DIRECTORY "%.*s.ko%s",
+						  (int)(suffix - path), path, i ? ".debug" : "");
+		try_debug_file(search, search_rooted(search, root, debug));
+	}
+}
+
 void elf_search_debug_file(struct search *search)
 {
 	if (search_has_debug_info(search))
 		return;
-	if (has_build_id(&search->id)) {
-		VECTOR_FOR_EACH(root, &search->context->roots)
+	VECTOR_FOR_EACH(root, &search->context->roots) {
+		if (has_build_id(&search->id))
 			try_debug_file(search,
 				       debug_directory_path(search, *root, &search->id, ".debug"));
+		if (search->form == FORM_LINUX_MODULE)
+			try_kernel_module_debug_files(search, *root);
 	}
 	const char *link = search->binary.elf.debuglink, *recorded = search_module(search)->path;
 	if (search->binary.path && *link && !strchr(link, '/')) {
@@ -216,5 +237,18 @@ void elf_search_alternate(struct search *search)
 			try_alternate(search,
 				      debug_directory_path(search, *root, &holder->elf.alternate_id,
 							   ".debug"));
+	}
+}
+
+void elf_search_package(struct search *search)
+{
+	const char *recorded = search_module(search)->path;
+	if (recorded[0] != '/' || !search_has_debug_info(search))
+		return;
+	const char *package = search_format(search, "%s.dwp", recorded);
+	VECTOR_FOR_EACH(root, &search->context->roots) {
+		const char *path = search_rooted(search, *root, package);
+		if (!search->package && !access(path, R_OK))
+			search->package = path;
 	}
 }

@@ -114,36 +114,57 @@ static const char *objection_to_address(struct search *search, uint64_t address)
 	return NULL;
 }
 
+static const struct {
+	const char *before, *after; // the release
+} vmlinux_places[] = {
+	{"/usr/lib/debug/boot/vmlinux-", ""},
+	{"/usr/lib/debug/lib/modules/", "/vmlinux"},
+	{"/lib/modules/", "/build/vmlinux"},
+	{"/boot/vmlinux-", ""},
+};
+
+// NULL past the last place.
+static const char *vmlinux_path(struct search *search, const char *root, size_t index)
+{
+	const char *release = search->context->trace->os_release;
+	if (index >= ARRAY_LENGTH(vmlinux_places) || !*release)
+		return NULL;
+	return search_rooted(search, root,
+			     search_format(search, "%s%s%s", vmlinux_places[index].before, release,
+					   vmlinux_places[index].after));
+}
+
+static void adopt_from_sysroots(struct search *search)
+{
+	VECTOR_FOR_EACH(root, &search->context->options.sysroots) {
+		const char *path;
+		for (size_t i = 0; (path = vmlinux_path(search, *root, i)); i++) {
+			if (elf_search_adopt(search, path))
+				return;
+		}
+	}
+}
+
 void kernel_search_identify(struct search *search)
 {
 	const char *objection = objection_to_running_kernel(search->context->trace)
 					?: objection_to_address(search, loaded_address(search, ""));
 	struct identity id = objection ? (struct identity){0} : loaded_identity(search, "");
 	if (id.kind)
-		search_set_id(search, &id, search->form == FORM_LINUX_KERNEL ? "vmlinux" : NULL);
+		search_set_id(search, &id, search->id.name);
+	else if (search->form == FORM_LINUX_KERNEL)
+		adopt_from_sysroots(search);
 }
 
 void kernel_search_vmlinux(struct search *search)
 {
-	static const struct {
-		const char *before, *after;
-	} places[] = {
-		{"/usr/lib/debug/boot/vmlinux-", ""},
-		{"/usr/lib/debug/lib/modules/", "/vmlinux"},
-		{"/lib/modules/", "/build/vmlinux"},
-		{"/boot/vmlinux-", ""},
-	};
-	const char *beside = search_trace_directory(search);
-	const char *release = search->context->trace->os_release;
+	const char *beside = search_trace_directory(search), *path;
 	if (beside && !search_has_debug_info(search))
 		search_try(search, search_format(search, "%s/vmlinux", beside), NULL);
 	VECTOR_FOR_EACH(root, &search->context->roots) {
-		for (size_t i = 0; i < ARRAY_LENGTH(places) && *release; i++) {
-			const char *path = search_format(search, "%s%s%s", places[i].before,
-							 release, places[i].after);
-			if (!search_has_debug_info(search))
-				search_try(search, search_rooted(search, *root, path), NULL);
-		}
+		for (size_t i = 0;
+		     !search_has_debug_info(search) && (path = vmlinux_path(search, *root, i)); i++)
+			search_try(search, path, NULL);
 	}
 }
 
@@ -155,9 +176,11 @@ const char *kernel_search_label(struct search *search)
 static bool take_kallsyms(struct search *search, const char *source, struct bytes text,
 			  uint64_t module_address, bool checked)
 {
-	bool is_kernel = search->form == FORM_LINUX_KERNEL;
-	kallsyms_extract(&search->kallsyms.text, text, is_kernel ? "" : search_module(search)->name,
-			 is_kernel ? 0 : module_address);
+	if (search->form == FORM_LINUX_KERNEL)
+		kallsyms_extract_kernel(&search->kallsyms.text, text);
+	else
+		kallsyms_extract_module(&search->kallsyms.text, text, search_module(search)->name,
+					module_address);
 	if (!search_survives(search, buffer_check(&search->kallsyms.text)))
 		return false;
 	if (!buffer_size(&search->kallsyms.text)) {

@@ -6,7 +6,7 @@
 #include "symbols/search/search.h"
 
 // For a kernel or kernel module with no identity: takes the running one's, if the
-// trace is from this boot.
+// trace is from this boot, or else that of a sysroot's vmlinux of the same release.
 void kernel_search_identify(struct search *search);
 void kernel_search_vmlinux(struct search *search);
 void kernel_search_kallsyms(struct search *search);

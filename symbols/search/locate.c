@@ -1,6 +1,5 @@
 #include "symbols/search/locate.h"
 
-#include "base/file.h"
 #include "symbols/search/elf_search.h"
 #include "symbols/search/kernel_search.h"
 #include "symbols/search/windows_search.h"
@@ -61,6 +60,19 @@ static bool identify(struct search *search, struct finder_request *request)
 	return false;
 }
 
+// Then the cache's files have been indexed, and only a new one could add names.
+static bool is_warm(const struct search *search)
+{
+	return search->index && !search->context->options.store;
+}
+
+// Unpacking a kernel module is slow, and those that are packed have been stripped.
+static bool is_packed_and_indexed(const struct search *search)
+{
+	return search->form == FORM_LINUX_MODULE && is_warm(search) &&
+	       !bytes_ends_with(bytes_of_string(search_module(search)->path), ".ko");
+}
+
 // A stored binary may be richer than the stripped one at hand.
 static bool find_binary_nearby(struct search *search, struct finder_request *request)
 {
@@ -68,12 +80,29 @@ static bool find_binary_nearby(struct search *search, struct finder_request *req
 		return false;
 	if (search->form == FORM_VDSO && !search->binary.path)
 		kernel_search_vdso(search);
-	elf_search_binary(search);
+	if (!is_packed_and_indexed(search))
+		elf_search_binary(search);
 	if (search->form == FORM_LINUX_KERNEL)
 		kernel_search_vmlinux(search);
 	request->may_download = false;
+	request->skips_cache = search->binary.path && is_warm(search);
 	return (!search->binary.path || !search_has_debug_info(search)) &&
 	       ask(request, CACHE_ELF_BINARY);
+}
+
+// Most of Windows has stripped PDBs. One that will not be read needs no checksum.
+static void recall_indexed_pdb(struct search *search)
+{
+	SCOPED_VALUE(buffer_deinit) struct buffer path = {0};
+	struct symbol_file file;
+	if (search->debug.path || !is_warm(search) || *index_info(search->index)->warning ||
+	    !cache_find(search->context->cache, &(struct cache_key){CACHE_PDB, search->id},
+			&path) ||
+	    !search_open(search, buffer_string(&path), NULL, &file))
+		return;
+	file.in_cache = true;
+	if (file.richness == index_info(search->index)->richness)
+		search_offer(search, &file);
 }
 
 static bool find_debug_file(struct search *search, struct finder_request *request)
@@ -83,8 +112,29 @@ static bool find_debug_file(struct search *search, struct finder_request *reques
 		return !search_has_debug_info(search) && ask(request, CACHE_ELF_DEBUG);
 	}
 	windows_search_pdb(search);
+	recall_indexed_pdb(search);
 	request->kinds[1] = CACHE_BREAKPAD;
 	return search->id.kind == IDENTITY_PDB && !search->debug.path && ask(request, CACHE_PDB);
+}
+
+static struct symfold_error *check_debug_info(void *context, const struct cache_key *key, int fd,
+					      struct bytes content)
+{
+	struct symbol_file file = {0};
+	TRY(symbol_file_check(context, key, fd, content) ?: symbol_file_examine(content, &file));
+	return file.richness == RICHNESS_DEBUG_INFO ? NULL
+						    : error_create(ERROR_NOT_FOUND, "stripped");
+}
+
+// A stripped debug file has the identity of the full one, and must not hide it. A server
+// would send its stripped file in every run, so it is asked only on request.
+static bool find_full_debug_file(struct search *search, struct finder_request *request)
+{
+	request->check = check_debug_info;
+	request->skips_cache = search->debug.in_cache || is_warm(search);
+	request->may_download &= search->context->options.retry_misses;
+	return search->debug.path && !search_has_debug_info(search) &&
+	       search_module(search)->kind != MODULE_PREJIT && ask(request, search->debug.kind);
 }
 
 static bool find_debug_file_nearby(struct search *search, struct finder_request *request)
@@ -100,6 +150,7 @@ static bool download_binary(struct search *search, struct finder_request *reques
 		return !search->debug.path && find_image(search, request);
 	bool is_wanted =
 		!search_has_debug_info(search) || (!search->binary.path && !is_kernel(search));
+	request->skips_cache = search->binary.path;
 	return is_elf(search) && is_wanted && ask(request, CACHE_ELF_BINARY);
 }
 
@@ -116,6 +167,7 @@ static bool find_breakpad_file(struct search *search, struct finder_request *req
 
 static bool find_alternate(struct search *search, struct finder_request *request)
 {
+	elf_search_package(search);
 	elf_search_alternate(search);
 	if (!search_lacks_alternate(search))
 		return false;
@@ -133,16 +185,21 @@ static bool find_kallsyms(struct search *search, struct finder_request *request)
 	return false;
 }
 
-static void take_answer(struct search *search, const struct finder_request *request, step *asker)
+static void take_outcomes(struct search *search, const struct finder_request *request)
 {
-	// That step's request is made again, in earnest.
-	bool is_final = asker != find_binary_nearby;
-	for (size_t i = 0; i < request->tried_count && is_final; i++)
+	for (size_t i = 0; i < request->tried_count; i++)
 		search_note(search, request->tried[i], "");
 	search->problem = search->problem ?: request->problem;
 	search->server_skipped |=
-		request->server_skipped && is_final && !identity_is_content_hash(&request->id);
+		request->server_skipped && !identity_is_content_hash(&request->id);
 	search->miss_remembered |= request->miss_remembered;
+}
+
+static void take_answer(struct search *search, const struct finder_request *request, step *asker)
+{
+	// These two repeat another step's request, which tells the user all.
+	if (asker != find_binary_nearby && asker != find_full_debug_file)
+		take_outcomes(search, request);
 
 	struct symbol_file file;
 	if (!request->path || !search_open(search, request->path, request->source, &file))
@@ -196,7 +253,7 @@ struct symfold_error *locate_identities(const search_list *searches)
 struct symfold_error *locate_symbols(const search_list *searches)
 {
 	static step *const steps[] = {
-		find_binary_nearby, find_debug_file, download_binary,
+		find_binary_nearby, find_debug_file, find_full_debug_file, download_binary,
 		find_breakpad_file, find_alternate,  find_kallsyms,
 	};
 	for (size_t i = 0; i < ARRAY_LENGTH(steps); i++)
@@ -210,48 +267,4 @@ struct symfold_error *locate_unwind_rules(struct search *search)
 	TRY(run_step(&one, find_binary_nearby));
 	TRY(run_step(&one, download_missing_binary));
 	return run_step(&one, find_debug_file_nearby);
-}
-
-static struct symfold_error *store_file(const struct cache *cache, const struct symbol_file *file,
-					struct identity id)
-{
-	if (!file->path || file->in_cache)
-		return NULL;
-	struct cache_key key = {.kind = file->kind, .id = id};
-	SCOPED_VALUE(file_unmap) struct bytes content = {0};
-	if (cache_read(cache, &key, NULL, &content)) {
-		struct symbol_file stored = {0};
-		SCOPED(error_destroy)
-		struct symfold_error *err = symbol_file_examine(content, &stored);
-		if (!err && stored.richness >= file->richness)
-			return NULL;
-	}
-
-	// Look again at what will be stored, since a build may have replaced the file by now.
-	SCOPED_VALUE(fd_close) int fd = -1;
-	struct symbol_file current = {0};
-	file_unmap(&content);
-	struct symfold_error *err = file_open_regular(file->path, &fd)
-					    ?: file_map(fd, &content)
-					    ?: symbol_file_examine(content, &current)
-					    ?: symbol_file_match(&current, &file->id)
-					    ?: cache_add_fd(cache, &key, fd, NULL);
-	return err ? error_wrap(err, "storing %s", file->source) : NULL;
-}
-
-struct symfold_error *locate_store_files(struct search *search)
-{
-	const struct cache *cache = search->context->cache;
-	struct identity binary_id = search->id;
-	if (search->binary.kind == CACHE_PE) {
-		binary_id = search->binary.id;
-		binary_id.name = search_module(search)->name;
-	}
-	TRY(store_file(cache, &search->binary, binary_id));
-	TRY(store_file(cache, &search->debug, search->id));
-	TRY(store_file(cache, &search->alternate, search->alternate.id));
-	if (search->kallsyms.source && !search->kallsyms.is_stored)
-		TRY(search_context_store_file(search->context, kernel_search_label(search),
-					      buffer_bytes(&search->kallsyms.text)));
-	return search_check(search);
 }

@@ -14,7 +14,5 @@ MUST_USE struct symfold_error *locate_identities(const search_list *searches);
 MUST_USE struct symfold_error *locate_symbols(const search_list *searches);
 // Finds the binary, and a debug file if one is at hand.
 MUST_USE struct symfold_error *locate_unwind_rules(struct search *search);
-// Puts in the cache what was found elsewhere, unless it holds something richer.
-MUST_USE struct symfold_error *locate_store_files(struct search *search);
 
 #endif

@@ -177,13 +177,17 @@ struct symfold_error *search_examine(struct search *search, struct symbol_file *
 {
 	file->path = shareable_path(search, file->path);
 	SCOPED_VALUE(file_unmap) struct bytes content = {0};
-	TRY(file_map_path(file->path, &content));
+	SCOPED_VALUE(fd_close) int fd = -1;
+	TRY(file_open_regular(file->path, &fd));
+	TRY(file_map(fd, &content));
+	file->size = content.size;
+	file->modified_unix_ns = file_modified_ns(fd);
+	fd_close(&fd);
 	SCOPED(error_destroy) struct symfold_error *err = symbol_file_examine(content, file);
 	if (!error_is(err, ERROR_UNSUPPORTED))
 		return TAKE(err);
 
 	SCOPED_VALUE(buffer_deinit) struct buffer member = {0};
-	SCOPED_VALUE(fd_close) int fd = -1;
 	TRY(symbol_file_unpack(file->path, content, search->context->cache, &member, &fd));
 	if (fd < 0)
 		return TAKE(err);

@@ -7,6 +7,9 @@
 #include "symbols/search/context.h"
 #include "symbols/symbol_file.h"
 
+#define ADVICE_NO_IDENTITY                                                                         \
+	"give the recorded files with --sysroot, or record with perf record --buildid-mmap"
+
 // A trace may know one identity under several paths.
 struct module_use {
 	const struct module *module;
@@ -23,16 +26,18 @@ struct search {
 	VECTOR(struct module_use) uses;
 	bool may_download;
 	bool standalone; // of no trace, so that offsets are the module's own addresses
+	bool is_spare;	 // an earlier search has answered in its place
 	bool settled;	 // nothing more is worth looking for
 
 	// What was found.
 	struct symbol_file binary;    // ELF with code, or PE
 	struct symbol_file debug;     // ELF debug file, PDB or Breakpad
 	struct symbol_file alternate; // dwz
+	const char *package;	      // split DWARF, or NULL
 	struct {
-		struct buffer text; // see kallsyms_extract()
+		struct buffer text; // an extract; see symbols/kallsyms.h
 		const char *source;
-		bool checked; // against the identity; if not, it serves only this trace
+		bool checked; // against the identity
 		bool is_stored;
 	} kallsyms;
 
@@ -97,6 +102,12 @@ bool search_open(struct search *search, const char *path, const char *source,
 void search_offer(struct search *search, const struct symbol_file *file);
 // Opens, checks and offers. True if the identity was right.
 bool search_try(struct search *search, const char *path, const char *source);
+
+// Such names serve only this trace, and are not the identity's.
+static inline bool search_has_unchecked_kallsyms(const struct search *search)
+{
+	return search->kallsyms.source && !search->kallsyms.checked;
+}
 
 // The file that will give the names, or NULL.
 const struct symbol_file *search_richest(const struct search *search);

@@ -1,7 +1,6 @@
 #include "symbols/search/side_file.h"
 
 #include <inttypes.h>
-#include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -11,14 +10,11 @@ static struct symfold_error *judge(const char *path, const struct side_file *fil
 				   struct bytes *content)
 {
 	SCOPED_VALUE(fd_close) int fd = -1;
-	struct stat status;
 	TRY(file_open_regular(path, &fd));
-	if (fstat(fd, &status))
-		return error_errno("cannot read");
 	TRY(file_map(fd, content));
-	int64_t modified_ns = (int64_t)status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec;
 	const char *objection =
-		file->objection ? file->objection(file->context, *content, modified_ns) : NULL;
+		file->objection ? file->objection(file->context, *content, file_modified_ns(fd))
+				: NULL;
 	return objection ? error_create(ERROR_NOT_FOUND, "%s", objection) : NULL;
 }
 

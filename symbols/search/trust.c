@@ -2,8 +2,10 @@
 
 #include <elf.h>
 #include <linux/fs.h>
+#include <linux/magic.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/utsname.h>
 #include <time.h>
 
@@ -43,6 +45,14 @@ static bool inode_was_reused(const struct module *module)
 	       generation[0] && generation[0] != (uint32_t)module->inode_generation;
 }
 
+// On an overlay, perf may record the inode of the layer beneath.
+static bool inodes_are_comparable(const struct module *module)
+{
+	struct statfs system;
+	return module->inode &&
+	       (statfs(module->path, &system) || system.f_type != OVERLAYFS_SUPER_MAGIC);
+}
+
 const char *objection_to_own_path(const struct trace *trace, const struct module *module)
 {
 	struct stat status;
@@ -54,6 +64,9 @@ const char *objection_to_own_path(const struct trace *trace, const struct module
 				    : "not used, as the trace does not say which host it is from";
 	if (same_inode && inode_was_reused(module))
 		return "replaced since the recording";
+	// The host's name does not tell its own files from those of its containers.
+	if (!same_inode && inodes_are_comparable(module))
+		return "replaced since it was recorded, or recorded in a container";
 
 	int64_t end_ns = recording_end_ns(trace);
 	if (!end_ns)

@@ -30,6 +30,19 @@ static bool try_image(struct search *search, const char *path, const char *sourc
 	return search->binary.path;
 }
 
+const char *windows_search_unpack(struct search *search, size_t member, const char **source)
+{
+	struct archive *archive = search->context->trace->archive;
+	*source = search_format(search, "%s(%s)", archive_name(archive),
+				archive_member_name(archive, member));
+	struct input *input = NULL;
+	int fd = -1;
+	struct symfold_error *err = archive_open_member(archive, member, &input);
+	return search_accepts(search, *source, err ?: symbol_file_spool(input, &fd))
+		       ? search_keep_scratch(search, fd)
+		       : NULL;
+}
+
 static bool try_archive(struct search *search, const char *name, attempt *try)
 {
 	const struct trace *trace = search->context->trace;
@@ -40,13 +53,8 @@ static bool try_archive(struct search *search, const char *name, attempt *try)
 		if (!bytes_equal_ignoring_case(text_base_name(bytes_of_string(member)),
 					       bytes_of_string(name)))
 			continue;
-		const char *source =
-			search_format(search, "%s(%s)", archive_name(trace->archive), member);
-		struct input *input = NULL;
-		int fd = -1;
-		struct symfold_error *err = archive_open_member(trace->archive, i, &input);
-		if (search_accepts(search, source, err ?: symbol_file_spool(input, &fd)) &&
-		    try(search, search_keep_scratch(search, fd), source))
+		const char *source, *path = windows_search_unpack(search, i, &source);
+		if (path && try(search, path, source))
 			return true;
 	}
 	search_note(search, search_format(search, "%s(%s)", archive_name(trace->archive), name),
