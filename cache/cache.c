@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <time.h>
 
 #include "base/file.h"
@@ -12,9 +13,12 @@
 
 // A use is recorded at most this often, to spare the disk.
 enum { USE_RESOLUTION_SECONDS = 60 };
+// With less room than this on the cache's disk, $TMPDIR may be the better place to work in.
+enum { AMPLE_ROOM_BYTES = 1 << 30 };
 
 struct cache {
 	struct buffer directory, format_path;
+	bool is_personal; // in the home directory, by default
 };
 
 // The files that carry one key: usually one, but racing writers can leave more.
@@ -40,12 +44,31 @@ struct symfold_error *cache_check_format(struct bytes text)
 	return NULL;
 }
 
-// An empty file is what a power cut leaves, and counts as a missing one.
-static bool read_format(const struct cache *cache, struct bytes *out)
+static struct symfold_error *check_own_format(const struct cache *cache)
 {
-	SCOPED(error_destroy)
-	struct symfold_error *err = file_map_path(buffer_string(&cache->format_path), out);
-	return !err && out->size;
+	SCOPED_VALUE(file_unmap) struct bytes text = {0};
+	struct symfold_error *err = file_map_path(buffer_string(&cache->format_path), &text);
+	// ERROR_UNSUPPORTED is left to mean a newer version.
+	if (error_is(err, ERROR_UNSUPPORTED)) {
+		error_destroy(err);
+		return error_create(ERROR_DAMAGED, CACHE_FORMAT_FILE " is not a file");
+	}
+	return err ?: cache_check_format(text);
+}
+
+// A garbled version is replaced like a missing one: every entry vouches for itself.
+static struct symfold_error *prepare_to_write(const struct cache *cache)
+{
+	struct symfold_error *err = check_own_format(cache);
+	if (!error_is(err, ERROR_NOT_FOUND) && !error_is(err, ERROR_DAMAGED))
+		return err;
+	error_destroy(err);
+	// It will hold copies of private programs, and the kernel's addresses.
+	if (cache->is_personal) {
+		TRY(disk_make_parents(cache_directory(cache)));
+		mkdir(cache_directory(cache), 0700);
+	}
+	return disk_write(buffer_string(&cache->format_path), BYTES_LITERAL(CACHE_FORMAT_LINE));
 }
 
 struct symfold_error *cache_open(const char *directory, struct cache **out)
@@ -54,6 +77,7 @@ struct symfold_error *cache_open(const char *directory, struct cache **out)
 	TRY(ALLOCATE(cache, 1));
 	struct buffer *root = &cache->directory;
 	const char *named = directory && *directory ? directory : environment_get("SYMFOLD_CACHE");
+	cache->is_personal = !named;
 	if (named)
 		buffer_append_string(root, named);
 	else
@@ -65,10 +89,9 @@ struct symfold_error *cache_open(const char *directory, struct cache **out)
 		buffer_printf(&cache->format_path, "%s/" CACHE_FORMAT_FILE, buffer_string(root));
 	TRY(buffer_check(&cache->format_path));
 
-	SCOPED_VALUE(file_unmap) struct bytes format = {0};
-	struct symfold_error *err = read_format(cache, &format) ? cache_check_format(format) : NULL;
-	if (err)
-		return error_wrap(err, "cannot use the cache %s (--cache names another)",
+	SCOPED(error_destroy) struct symfold_error *err = check_own_format(cache);
+	if (error_is(err, ERROR_UNSUPPORTED) || error_is_fatal(err))
+		return error_wrap(TAKE(err), "cannot use the cache %s (--cache names another)",
 				  buffer_string(root));
 	*out = TAKE(cache);
 	return NULL;
@@ -238,10 +261,7 @@ static struct symfold_error *add(const struct cache *cache, const struct cache_k
 	// Only what was there beforehand is removed, so two writers cannot undo each other.
 	SCOPED_VALUE(versions_deinit) struct versions earlier = {0};
 	TRY(list_versions(cache, key, &earlier));
-	SCOPED_VALUE(file_unmap) struct bytes format = {0};
-	TRY(read_format(cache, &format) ? cache_check_format(format)
-					: disk_write(buffer_string(&cache->format_path),
-						     BYTES_LITERAL(CACHE_FORMAT_LINE)));
+	TRY(prepare_to_write(cache));
 
 	SCOPED_VALUE(buffer_deinit) struct buffer stored = {0};
 	buffer_append(&stored, buffer_bytes(&earlier.folder));
@@ -275,8 +295,26 @@ void cache_remove(const struct cache *cache, const struct cache_key *key)
 		remove_versions(cache, &versions, "");
 }
 
+static uint64_t room_beside(int fd)
+{
+	struct statvfs status;
+	return fstatvfs(fd, &status) ? 0 : (uint64_t)status.f_bavail * status.f_frsize;
+}
+
 struct symfold_error *cache_create_scratch(const struct cache *cache, int *fd_out)
 {
 	*fd_out = open(cache_directory(cache), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-	return *fd_out < 0 ? file_create_temporary(fd_out) : NULL;
+	if (*fd_out < 0)
+		return file_create_temporary(fd_out);
+	uint64_t room = room_beside(*fd_out);
+	if (room >= AMPLE_ROOM_BYTES)
+		return NULL;
+	SCOPED_VALUE(fd_close) int other = -1;
+	SCOPED(error_destroy) struct symfold_error *err = file_create_temporary(&other);
+	if (!err && room_beside(other) > room) {
+		close(*fd_out);
+		*fd_out = other;
+		other = -1;
+	}
+	return NULL;
 }

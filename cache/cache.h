@@ -43,12 +43,14 @@ MUST_USE struct symfold_error *cache_add_fd(const struct cache *cache, const str
 					    int fd, struct buffer *path);
 // For an entry found damaged.
 void cache_remove(const struct cache *cache, const struct cache_key *key);
-// An unnamed file for work in progress: on the cache's disk if possible, else in $TMPDIR.
+// An unnamed file for work in progress: on the cache's disk if that has room, else in $TMPDIR.
 MUST_USE struct symfold_error *cache_create_scratch(const struct cache *cache, int *fd_out);
 
 // Says whether a file is what `key` names: NULL if so, else an error that tells what it is
 // instead. `content` maps the whole of `fd`.
 typedef struct symfold_error *cache_check(void *context, const struct cache_key *key, int fd,
 					  struct bytes content);
+// Whether a symbol file has debug information, and not only a table of symbols.
+typedef bool cache_richness_test(struct bytes content);
 
 #endif

@@ -36,7 +36,7 @@ struct symfold_error *disk_list(const char *directory, struct listing *out)
 	return NULL;
 }
 
-static struct symfold_error *make_parents(const char *path)
+struct symfold_error *disk_make_parents(const char *path)
 {
 	SCOPED(free) char *parent = strdup(path);
 	if (!parent)
@@ -51,7 +51,7 @@ static struct symfold_error *make_parents(const char *path)
 
 static struct symfold_error *write_once(const char *path, struct bytes content)
 {
-	TRY(make_parents(path));
+	TRY(disk_make_parents(path));
 	struct stat status;
 	if (!lstat(path, &status) && S_ISLNK(status.st_mode) && unlink(path))
 		return error_errno("cannot replace");

@@ -13,6 +13,7 @@ struct listing {
 void listing_deinit(struct listing *listing);
 // The names in a directory, in byte order and without `.` and `..`. None if it is missing.
 MUST_USE struct symfold_error *disk_list(const char *directory, struct listing *out);
+MUST_USE struct symfold_error *disk_make_parents(const char *path);
 // Creates the directories above `path`, then the file, which appears whole or not at all.
 // It replaces a symbolic link instead of following it.
 MUST_USE struct symfold_error *disk_write(const char *path, struct bytes content);

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "base/decompress.h"
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/text.h"
@@ -129,16 +130,20 @@ static struct bytes head_of(const struct transfer *transfer)
 static void store_body(struct transfer *transfer, struct bytes data)
 {
 	const struct http_request *request = transfer->request;
-	curl_off_t length = -1;
+	curl_off_t length = -1, packed = 0;
+	curl_easy_getinfo(transfer->curl, CURLINFO_SIZE_DOWNLOAD_T, &packed);
 	curl_easy_getinfo(transfer->curl, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
 	uint64_t most = transfer->endpoint->most_bytes;
-	if (transfer->received > most || (length > 0 && (uint64_t)length > most)) {
+	if (MAX_OF(transfer->received, transfer->promised) > most ||
+	    (length > 0 && (uint64_t)length > most)) {
 		stop(transfer, HTTP_FAILED,
 		     "the file is larger than the limit of %" PRIu64 " bytes (see --max-download)",
 		     most);
 		return;
 	}
-	SCOPED(error_destroy) struct symfold_error *err = file_write(request->fd, data);
+	SCOPED(error_destroy)
+	struct symfold_error *err = decompress_check_expansion((uint64_t)packed, transfer->received)
+					    ?: file_write(request->fd, data);
 	transfer->client->received += data.size;
 	if (err)
 		stop(transfer, HTTP_FAILED, "saving the download: %s", error_message(err));
@@ -201,7 +206,7 @@ static int on_progress(void *context, curl_off_t download_total, curl_off_t down
 	if (err)
 		stop(transfer, HTTP_FAILED, "%s", error_message(err));
 	else if (now_ms - transfer->progress_ms > (int64_t)endpoint->stall_seconds * 1000)
-		stop(transfer, HTTP_STALLED, "stalled for %u s (see --timeout)",
+		stop(transfer, HTTP_NO_SERVICE, "stalled for %u s (see --timeout)",
 		     endpoint->stall_seconds);
 	else if (now_ms > transfer->deadline_ms)
 		stop(transfer, HTTP_FAILED, "took more than %u s (see --max-download-time)",
@@ -300,7 +305,10 @@ static void judge_status(struct transfer *transfer, long status)
 	struct bytes code = s3_error_code(head_of(transfer));
 	enum http_outcome outcome = HTTP_FAILED;
 	const char *meaning = "unexpected answer";
-	if ((status == 404 || status == 410) && !bytes_is(code, "NoSuchBucket")) {
+	if (s3_explain_lasting_error(code)) {
+		outcome = HTTP_UNREACHABLE;
+		meaning = s3_explain_lasting_error(code);
+	} else if (status == 404 || status == 410) {
 		outcome = HTTP_NOT_FOUND;
 		meaning = "not found";
 	} else if (status == 403) {
@@ -308,7 +316,8 @@ static void judge_status(struct transfer *transfer, long status)
 		meaning = transfer->endpoint->aws_scope ? "access denied, or no such file"
 							: "access denied";
 	} else if (status == 401 || status == 407) {
-		meaning = status == 401 ? "credentials are missing or wrong"
+		outcome = HTTP_NO_SERVICE;
+		meaning = status == 401 ? "credentials are missing or wrong; see --credentials"
 					: "the proxy's credentials are missing or wrong";
 	} else if (status == 408 || status == 429 || status >= 500) {
 		outcome = HTTP_TRY_AGAIN;
@@ -360,6 +369,15 @@ static void append_origin(struct buffer *origin, const char *url)
 		buffer_printf(origin, "%s://%s:%s", scheme, host, port);
 }
 
+// One file's broken link says little about the server that gave it.
+static void blame_other_origin(struct transfer *transfer, const char *origin)
+{
+	struct http_reply reply = *transfer->reply;
+	if (reply.outcome != HTTP_DONE)
+		stop(transfer, reply.outcome == HTTP_UNREACHABLE ? HTTP_TRY_AGAIN : reply.outcome,
+		     "it leads to %.80s: %.160s", origin, reply.reason);
+}
+
 // Redirects are followed here, since libcurl would forward custom headers to any origin.
 static struct symfold_error *hop(struct transfer *transfer, struct buffer *url)
 {
@@ -381,11 +399,14 @@ static struct symfold_error *hop(struct transfer *transfer, struct buffer *url)
 	SCOPED(curl_slist_free_all) struct curl_slist *headers = NULL;
 	curl_easy_reset(transfer->curl);
 	TRY(configure(transfer, buffer_string(url)));
-	if (bytes_equal_ignoring_case(buffer_bytes(&origin), buffer_bytes(&home)))
+	bool is_home = bytes_equal_ignoring_case(buffer_bytes(&origin), buffer_bytes(&home));
+	if (is_home)
 		TRY(authenticate(transfer->curl, transfer->endpoint, &headers));
 	CURLcode code = curl_easy_perform(transfer->curl);
 	if (!transfer->stopped)
 		judge(transfer, code, url);
+	if (transfer->stopped && !is_home)
+		blame_other_origin(transfer, buffer_string(&origin));
 	return monitor_check(transfer->client->monitor);
 }
 

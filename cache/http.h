@@ -12,7 +12,7 @@ enum http_outcome {
 	HTTP_FORBIDDEN,	  // which is also how S3 may say "not found"
 	HTTP_FAILED,	  // and would again, for this file
 	HTTP_TRY_AGAIN,	  // busy, or cut off
-	HTTP_STALLED,	  // nothing arrived in the time allowed
+	HTTP_NO_SERVICE,  // stalled, or wants a login: perhaps for every file
 	HTTP_UNREACHABLE, // and would be for every file
 };
 

@@ -1,5 +1,6 @@
 #include "base/archive.h"
 #include "base/file.h"
+#include "base/limits.h"
 #include "cache/export.h"
 
 enum { CHUNK_BYTES = 1 << 16 };
@@ -76,6 +77,9 @@ static struct symfold_error *import_member(struct importer *importer, size_t ind
 			      error_create(ERROR_DAMAGED, "not a cache entry's name"));
 	if (entry.kind == CACHE_MARK || entry.kind == CACHE_MISS)
 		return NULL;
+	if (entry.size > LIMIT_DOWNLOAD_BYTES)
+		return error_create(ERROR_LIMIT, "%s is larger than the limit of %d GiB", name,
+				    (int)(LIMIT_DOWNLOAD_BYTES >> 30));
 	if (has_as_much(importer->cache, &entry)) {
 		importer->totals->present++;
 		return NULL;

@@ -9,6 +9,7 @@ struct pusher {
 	const struct place *place;
 	struct server *server; // NULL for a directory
 	struct store_shape shape;
+	cache_richness_test *is_rich;
 	struct monitor *monitor;
 	struct cache_totals *totals;
 };
@@ -46,6 +47,10 @@ static struct symfold_error *push_file(const struct pusher *pusher, const struct
 	SCOPED_VALUE(fd_close) int fd = -1;
 	SCOPED_VALUE(file_unmap) struct bytes content = {0};
 	SCOPED(error_destroy) struct symfold_error *fault = stored_file_open(file, &fd, &content);
+	if (!fault && key.kind == CACHE_ELF_BINARY && pusher->is_rich(content)) {
+		key.kind = CACHE_ELF_DEBUG;
+		TRY(store_keys_to_write(pusher->shape, &key, false, &keys));
+	}
 	if (fault || !keys.names.count) {
 		monitor_warn(pusher->monitor, "leaving out %s: %s", file->path,
 			     fault ? error_message(fault) : "a store needs its module's name");
@@ -65,29 +70,28 @@ static struct symfold_error *push_file(const struct pusher *pusher, const struct
 	return NULL;
 }
 
-struct symfold_error *cache_push(const struct cache *cache, const char *store,
-				 const struct server_options *options, bool offline,
+struct symfold_error *cache_push(const struct cache *cache, const struct push_options *options,
 				 struct monitor *monitor, struct cache_totals *out)
 {
 	SCOPED_VALUE(symbol_path_deinit) struct symbol_path path = {0};
-	TRY(symbol_path_append(&path, bytes_of_string(store)));
+	TRY(symbol_path_append(&path, bytes_of_string(options->store)));
 	const struct place *place = path.places.items;
 	if (path.places.count != 1 ||
 	    (place->transport != TRANSPORT_DISK && place->transport != TRANSPORT_S3))
 		return error_create(ERROR_USAGE,
 				    "the store must be a directory or s3://BUCKET/PREFIX");
 
-	struct pusher pusher = {place, NULL, {LAYOUT_ANY_STORE}, monitor, out};
+	struct pusher pusher = {place, NULL, {LAYOUT_ANY_STORE}, options->is_rich, monitor, out};
 	SCOPED(http_client_destroy) struct http_client *client = NULL;
 	SCOPED(server_destroy) struct server *server = NULL;
 	if (place->transport == TRANSPORT_DISK) {
 		pusher.shape = store_shape_on_disk(place->location, LAYOUT_ANY_STORE);
-	} else if (offline) {
+	} else if (options->offline) {
 		return error_create(ERROR_USAGE, "--offline forbids pushing to %s",
 				    place->location);
 	} else {
 		TRY(http_client_create(monitor, &client));
-		TRY(server_create(place, options, client, monitor, &server));
+		TRY(server_create(place, &options->servers, client, monitor, &server));
 		pusher.server = server;
 	}
 

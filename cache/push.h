@@ -5,9 +5,17 @@
 #include "cache/server_options.h"
 #include "cache/upkeep.h"
 
-// `store` is a directory or `s3://BUCKET/PREFIX`. Nothing that is there already is replaced.
-MUST_USE struct symfold_error *cache_push(const struct cache *cache, const char *store,
-					  const struct server_options *options, bool offline,
+struct push_options {
+	const char *store; // a directory or `s3://BUCKET/PREFIX`
+	struct server_options servers;
+	bool offline;
+	// A binary that passes is published as its own debug file too.
+	cache_richness_test *is_rich;
+};
+
+// Nothing that is in the store already is replaced.
+MUST_USE struct symfold_error *cache_push(const struct cache *cache,
+					  const struct push_options *options,
 					  struct monitor *monitor, struct cache_totals *out);
 
 #endif

@@ -96,3 +96,25 @@ struct bytes s3_error_code(struct bytes body)
 	struct bytes code = bytes_skip(body, (size_t)(start - body.data) + strlen(tag));
 	return bytes_head(code, MIN_OF(bytes_find(code, '<'), 64));
 }
+
+const char *s3_explain_lasting_error(struct bytes code)
+{
+	static const struct {
+		const char *code, *meaning;
+	} errors[] = {
+		{"NoSuchBucket", "there is no such bucket"},
+		{"InvalidAccessKeyId", "the access key is unknown"},
+		{"SignatureDoesNotMatch", "the secret key is wrong"},
+		{"ExpiredToken", "the session token has expired"},
+		{"InvalidToken", "the session token is wrong"},
+		{"RequestTimeTooSkewed", "this machine's clock is wrong"},
+		{"PermanentRedirect", "the bucket is in another region; set AWS_REGION"},
+		{"AuthorizationHeaderMalformed",
+		 "the bucket may be in another region; set AWS_REGION"},
+	};
+	for (size_t i = 0; i < ARRAY_LENGTH(errors); i++) {
+		if (bytes_is(code, errors[i].code))
+			return errors[i].meaning;
+	}
+	return NULL;
+}

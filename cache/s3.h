@@ -9,5 +9,7 @@
 MUST_USE struct symfold_error *s3_configure(const char *location, struct endpoint *endpoint);
 // The word in an error document's <Code>, such as NoSuchBucket; or nothing.
 struct bytes s3_error_code(struct bytes body);
+// What is wrong, if every request would get that code; else NULL.
+const char *s3_explain_lasting_error(struct bytes code);
 
 #endif

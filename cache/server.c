@@ -90,13 +90,15 @@ static bool record(struct server *server, struct http_reply *reply, bool may_ret
 	bool retry = reply->outcome == HTTP_TRY_AGAIN && may_retry && !hopeless;
 
 	pthread_mutex_lock(&server->lock);
-	if (retry) {
-		int64_t until_ms = http_now_ms() + MAX_OF(reply->retry_after_seconds, 0) * 1000;
-		server->quiet_until_ms = MAX_OF(server->quiet_until_ms, until_ms);
-	} else if (reply->outcome == HTTP_TRY_AGAIN || reply->outcome == HTTP_STALLED) {
-		server->failures++;
-		hopeless |= server->failures >= MOST_FAILURES ||
-			    (reply->outcome == HTTP_STALLED && !server->has_answered);
+	if (!hopeless && reply->retry_after_seconds > 0)
+		server->quiet_until_ms = MAX_OF(server->quiet_until_ms,
+						http_now_ms() + reply->retry_after_seconds * 1000);
+	if (reply->outcome == HTTP_TRY_AGAIN || reply->outcome == HTTP_NO_SERVICE) {
+		// Such failures take long, or can lock an account.
+		bool costly = reply->outcome == HTTP_NO_SERVICE || reply->retry_after_seconds > 0;
+		if (!retry)
+			hopeless |= ++server->failures >= MOST_FAILURES ||
+				    (costly && !server->has_answered);
 	} else if (!hopeless) {
 		server->has_answered = true;
 		server->failures = 0;

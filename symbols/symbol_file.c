@@ -139,6 +139,13 @@ struct symfold_error *symbol_file_check(void *context, const struct cache_key *k
 	return match_key(&file, key);
 }
 
+bool symbol_file_is_rich(struct bytes content)
+{
+	struct symbol_file file = {0};
+	SCOPED(error_destroy) struct symfold_error *err = symbol_file_examine(content, &file);
+	return !err && file.richness >= RICHNESS_DEBUG_INFO;
+}
+
 static struct symfold_error *keep_content(struct input *input, int *fd_out)
 {
 	int fd;

@@ -32,6 +32,7 @@ MUST_USE struct symfold_error *symbol_file_match(const struct symbol_file *file,
 						 const struct identity *id);
 // Judges a symbol file by its kind and its identity. Its context is unused.
 cache_check symbol_file_check;
+cache_richness_test symbol_file_is_rich;
 // If the file is a cabinet or compressed, gives a scratch file with its content,
 // and appends a cabinet's member's name to `name`. Otherwise `*fd_out` is -1.
 MUST_USE struct symfold_error *symbol_file_unpack(const char *path, struct bytes content,

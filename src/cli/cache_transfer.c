@@ -4,6 +4,7 @@
 #include "cli/cache.h"
 #include "cli/fetch.h"
 #include "symbols/cache_contents.h"
+#include "symbols/symbol_file.h"
 
 static struct symfold_error *conclude(struct invocation *invocation, const char *verb,
 				      const struct cache_totals *totals)
@@ -53,8 +54,9 @@ static struct symfold_error *run_push(struct invocation *invocation, void *setti
 	SCOPED(cache_destroy) struct cache *cache = NULL;
 	struct cache_totals totals = {0};
 	TRY(cache_command_open(invocation, 1, 1, &cache));
-	TRY(cache_push(cache, invocation->operands.items[0], &options->servers, options->offline,
-		       &invocation->monitor, &totals));
+	struct push_options push = {invocation->operands.items[0], options->servers,
+				    options->offline, symbol_file_is_rich};
+	TRY(cache_push(cache, &push, &invocation->monitor, &totals));
 	return conclude(invocation, "pushed", &totals);
 }
 
