@@ -37,6 +37,7 @@ include symbols/indexer/local.mk
 include symbols/pdb/local.mk
 include symbols/breakpad/local.mk
 include symbols/jit/local.mk
+include symbols/unwind/local.mk
 include src/unwind/local.mk
 include src/profile/local.mk
 include src/query/local.mk

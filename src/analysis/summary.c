@@ -28,12 +28,21 @@ static struct symfold_error *count_sample(struct summary *summary, const struct 
 	if (process >= summary->process_samples.count)
 		TRY(vector_resize(&summary->process_samples, analysis->processes->processes.count));
 	summary->process_samples.items[process]++;
-	return NULL;
+	if (!event->stack.context)
+		return NULL;
+	struct unwound unwound;
+	TRY(locations_add_spaces(&summary->locations));
+	return unwinding_apply(&summary->unwinding, space_of_process(process), &event->stack,
+			       &summary->unwound, &unwound);
 }
 
 static struct symfold_error *consume(struct event_sink *sink, const struct event *event)
 {
 	struct summary *summary = SINK_OWNER(sink, struct summary, analysis.sink);
+	if (event->kind == EVENT_PROCESS)
+		return locations_add_spaces(&summary->locations);
+	if (event->kind == EVENT_IMAGE)
+		return locations_apply(&summary->locations, event);
 	if (event->type >= summary->trace_types.count)
 		TRY(vector_resize(&summary->trace_types, summary->analysis.trace->types.count));
 	if (event->kind == EVENT_SAMPLE)
@@ -113,6 +122,15 @@ static struct symfold_error *add_processes(struct summary *summary, const struct
 	return NULL;
 }
 
+static struct symfold_error *begin(struct analysis *analysis)
+{
+	struct summary *summary = SINK_OWNER(analysis, struct summary, analysis);
+	unwinding_deinit(&summary->unwinding);
+	locations_deinit(&summary->locations);
+	summary->locations = (struct locations){.processes = analysis->processes};
+	return NULL;
+}
+
 static struct symfold_error *end(struct analysis *analysis)
 {
 	static const char *const architectures[] = {
@@ -146,10 +164,12 @@ static struct symfold_error *end(struct analysis *analysis)
 	return add_processes(summary, trace);
 }
 
-void summary_init(struct summary *summary)
+void summary_init(struct summary *summary, struct symbolizer *symbolizer)
 {
-	*summary = (struct summary){.analysis.end = end};
-	summary->analysis.sink.kinds = EVENT_BIT(EVENT_SAMPLE) | EVENT_BIT(EVENT_RECORD);
+	*summary = (struct summary){.analysis = {.begin = begin, .end = end}};
+	summary->unwinding = (struct unwinding){symbolizer, &summary->locations};
+	summary->analysis.sink.kinds = EVENT_BIT(EVENT_SAMPLE) | EVENT_BIT(EVENT_RECORD) |
+				       EVENT_BIT(EVENT_PROCESS) | EVENT_BIT(EVENT_IMAGE);
 	summary->analysis.sink.consume = consume;
 }
 
@@ -161,4 +181,6 @@ void summary_deinit(struct summary *summary)
 	map_deinit(&summary->type_of_name);
 	vector_deinit(&summary->trace_types);
 	vector_deinit(&summary->process_samples);
+	unwinding_deinit(&summary->unwinding);
+	locations_deinit(&summary->locations);
 }

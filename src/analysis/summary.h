@@ -3,6 +3,7 @@
 #define SYMFOLD_ANALYSIS_SUMMARY_H
 
 #include "analysis/analysis.h"
+#include "profile/unwinding.h"
 
 // Strings belong to the summary.
 struct summary_type {
@@ -33,15 +34,19 @@ struct summary {
 	bool truncated, damaged, has_times;
 	summary_types types; // in the traces' order, each name once
 	VECTOR(struct summary_process) processes;
+	struct unwinding_tally unwound;
 
 	struct string_pool strings;
 	struct map type_of_name;
 	// Of the trace being read, by its own ids.
 	summary_types trace_types;
 	u64_vector process_samples;
+	struct locations locations;
+	struct unwinding unwinding;
 };
 
-void summary_init(struct summary *summary);
+// `symbolizer` gives the rules for the stacks that are to be unwound.
+void summary_init(struct summary *summary, struct symbolizer *symbolizer);
 void summary_deinit(struct summary *summary);
 
 #endif

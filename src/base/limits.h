@@ -29,5 +29,11 @@
 #define LIMIT_INDEXER_SECONDS 900
 #define LIMIT_KALLSYMS_BYTES (UINT32_C(256) << 20)
 #define LIMIT_MINI_DEBUG_INFO_BYTES (UINT32_C(1) << 30)
+// One module's unwind rules. Past any but the first, a function has no rules.
+#define LIMIT_UNWIND_TABLE_BYTES (UINT32_C(512) << 20)
+#define LIMIT_UNWIND_CIE_BYTES 1024
+#define LIMIT_UNWIND_REMEMBERED_RULES 16
+#define LIMIT_UNWIND_EXPRESSION_STEPS 256
+#define LIMIT_UNWIND_EXPRESSION_DEPTH 32
 
 #endif

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 
 enum { MOST_LISTED_EVENTS = 6, MOST_LISTED_MODULES = 3, UNNAMED_PERCENT = 1 };
+// perf saves no more of a stack than this.
+enum { TRUNCATED_PERCENT = 1, LARGEST_STACK_SIZE = 65528 };
 
 // Lists the sampled types but `except`, or with `any` all of them.
 static void list_events(struct buffer *list, const struct recording *recording, uint32_t except,
@@ -93,6 +95,49 @@ static void note_cut_stacks(const struct recording *recording, uint32_t type)
 			     recording->trace->name, 100.0 * (double)cut / (double)total);
 }
 
+static void advise_on_truncation(const struct recording *recording,
+				 const struct unwinding_tally *tally, enum truncation cause,
+				 struct buffer *out)
+{
+	// A record holds its other fields in the same 64 KiB.
+	bool is_largest = tally->stack_size > LARGEST_STACK_SIZE - 2048;
+	if (cause == TRUNCATION_STACK_SIZE && is_largest)
+		buffer_append_string(out, ", which is perf's largest; build with "
+					  "-fno-omit-frame-pointer and record with -g");
+	else if (cause == TRUNCATION_STACK_SIZE)
+		buffer_printf(out, " of %zu bytes; record with --call-graph dwarf,%zu",
+			      tally->stack_size,
+			      MIN_OF(MAX_OF(4 * tally->stack_size, 8192), LARGEST_STACK_SIZE));
+	else if (cause == TRUNCATION_NO_BINARY)
+		buffer_printf(out,
+			      ", such as %s; unwinding needs the very binary that ran, through "
+			      "--sysroot or --symbols and without --no-symbols",
+			      recording->trace->modules.items[tally->missing_module].name);
+	else if (cause == TRUNCATION_ARCHITECTURE)
+		buffer_append_string(out, "; only x86-64 and arm64 can, so they keep just the "
+					  "sampled address and kernel frames");
+	else if (cause == TRUNCATION_NO_RULES)
+		buffer_append_string(out, "; build it with -fasynchronous-unwind-tables, or have "
+					  "the JIT keep frame pointers");
+}
+
+static void note_truncated_stacks(const struct recording *recording,
+				  const struct unwinding_tally *tally)
+{
+	double percent = 100.0 / (double)MAX_OF(unwinding_tally_total(tally), 1);
+	for (enum truncation cause = TRUNCATION_NONE + 1; cause < TRUNCATION_COUNT; cause++) {
+		double share = (double)tally->stacks[cause] * percent;
+		if (share <= TRUNCATED_PERCENT)
+			continue;
+		SCOPED_VALUE(buffer_deinit) struct buffer advice = {0};
+		advise_on_truncation(recording, tally, cause, &advice);
+		monitor_note(recording->trace->monitor,
+			     "%s: %.1f%% of the stacks are " TRUNCATED_FRAME_NAME ": they %s%s",
+			     recording->trace->name, share, truncation_text(cause).meaning,
+			     buffer_string(&advice));
+	}
+}
+
 void notes_on_recording(const struct recording *recording, uint32_t type)
 {
 	const struct trace *trace = recording->trace;
@@ -104,6 +149,8 @@ void notes_on_recording(const struct recording *recording, uint32_t type)
 			     trace->name, trace->events_lost);
 	if (trace->frame_pointer_stacks)
 		note_cut_stacks(recording, type);
+	if (type < recording->types.count)
+		note_truncated_stacks(recording, &recording->types.items[type].unwound);
 }
 
 // A module's exclusive weight in frames that have no name.

@@ -11,4 +11,6 @@ core_sources += \
 	src/profile/profile_builder.c \
 	src/profile/profile_builder.h \
 	src/profile/recording.c \
-	src/profile/recording.h
+	src/profile/recording.h \
+	src/profile/unwinding.c \
+	src/profile/unwinding.h

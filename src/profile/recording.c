@@ -100,6 +100,24 @@ static struct symfold_error *intern_stack(struct recording *recording,
 	return table_insert(&recording->stack_index, hash.low, *out);
 }
 
+// Points `whole` at `unwound`, with a mark on top if it ends early.
+static struct symfold_error *unwind(struct recording *recording, uint32_t type,
+				    struct whole_stack *whole, struct unwound *unwound)
+{
+	TRY(unwinding_apply(&recording->unwinding, whole->space, whole->body,
+			    &recording->types.items[type].unwound, unwound));
+	whole->body = &unwound->stack;
+	if (!unwound->truncation)
+		return NULL;
+	if (!recording->truncated_frame_plus_one) {
+		uint32_t frame;
+		TRY(trace_add_label(recording->trace, BYTES_LITERAL(TRUNCATED_FRAME_NAME), &frame));
+		recording->truncated_frame_plus_one = frame + 1;
+	}
+	whole->top_plus_one = recording->truncated_frame_plus_one;
+	return NULL;
+}
+
 static struct symfold_error *find_stack(struct recording *recording, const struct event *event,
 					uint32_t thread, uint32_t *out)
 {
@@ -108,8 +126,11 @@ static struct symfold_error *find_stack(struct recording *recording, const struc
 		.space = space_of_process(recording->processes.threads.items[thread].process),
 		.leaf_plus_one = event->kind == EVENT_SAMPLE ? event->sample.leaf_plus_one : 0,
 	};
+	struct unwound unwound;
+	if (event->stack.context)
+		TRY(unwind(recording, event->type, &whole, &unwound));
 	struct recorded_thread *last = &recording->threads.items[thread];
-	uint64_t key = whole.leaf_plus_one ? 0 : event->stack.key;
+	uint64_t key = whole.leaf_plus_one ? 0 : whole.body->key;
 	uint64_t version = code_version(recording, &whole);
 	if (!key || key != last->stack_key || version != last->code_version) {
 		TRY(intern_stack(recording, &whole, &last->stack));
@@ -265,6 +286,7 @@ struct symfold_error *recording_create(struct trace *trace, struct symbolizer *s
 	recording->trace = recording->processes.trace = trace;
 	recording->symbolizer = symbolizer;
 	recording->locations.processes = &recording->processes;
+	recording->unwinding = (struct unwinding){symbolizer, &recording->locations};
 	*out = recording;
 	return NULL;
 }
@@ -275,6 +297,7 @@ static void drop_indexes(struct recording *recording)
 	vector_deinit(&recording->threads);
 	table_deinit(&recording->stack_index);
 	table_deinit(&recording->row_index);
+	unwinding_deinit(&recording->unwinding);
 }
 
 struct symfold_error *recording_finish(struct recording *recording)

@@ -6,7 +6,7 @@
 #include "model/stack_table.h"
 #include "profile/locations.h"
 #include "profile/profile.h"
-#include "symbols/symbolizer.h"
+#include "profile/unwinding.h"
 
 struct recording_options {
 	// Only its ids and times apply here, since names may come late.
@@ -37,6 +37,7 @@ struct recorded_thread {
 struct recorded_type {
 	uint64_t samples; // whatever the selection
 	bool checked, wanted_as_record;
+	struct unwinding_tally unwound;
 };
 
 struct recording {
@@ -46,6 +47,8 @@ struct recording {
 	struct symbolizer *symbolizer;
 	struct process_table processes;
 	struct locations locations;
+	struct unwinding unwinding;
+	uint32_t truncated_frame_plus_one; // in `trace.frames`
 
 	struct stack_table stacks; // of locations
 	VECTOR(struct recorded_row) rows;

@@ -46,6 +46,23 @@ static void write_sampled(const struct summary *summary, struct report *report)
 	report_end_table(report);
 }
 
+static void write_unwound(const struct unwinding_tally *tally, struct report *report)
+{
+	static const struct report_column columns[] = {
+		{"outcome", NULL}, {"stacks", "Unwound"}, {"meaning", "Stacks that"}};
+	if (!unwinding_tally_total(tally) && report_format(report) != REPORT_JSON)
+		return;
+	report_begin_table(report, (struct report_table){"unwound", REPORT_COLUMNS(columns),
+							 .secondary = true});
+	for (enum truncation cause = 0; cause < TRUNCATION_COUNT; cause++) {
+		struct truncation_text text = truncation_text(cause);
+		if (tally->stacks[cause])
+			REPORT_ROW(report, value_text(text.key), value_count(tally->stacks[cause]),
+				   value_text(text.meaning));
+	}
+	report_end_table(report);
+}
+
 static size_t shown_rows(const struct report *report, size_t count, size_t most)
 {
 	return most && report_format(report) == REPORT_TEXT ? MIN_OF(count, most) : count;
@@ -120,6 +137,7 @@ void summary_write(struct summary *summary, size_t most_rows, struct report *rep
 {
 	write_facts(summary, report);
 	write_sampled(summary, report);
+	write_unwound(&summary->unwound, report);
 	write_processes(summary, most_rows, report);
 	write_events(summary, most_rows, report);
 }

@@ -3,6 +3,7 @@
 #include "symbols/elf/elf_probe.h"
 #include "symbols/elf/plt.h"
 #include "symbols/elf/symbol_table.h"
+#include "symbols/unwind/elf_rules.h"
 
 struct module_file {
 	const char *path;
@@ -16,12 +17,13 @@ struct job {
 	struct symbol_table symbols;
 	struct index_builder *builder;
 	struct index_info info;
-	struct buffer warning;
+	struct buffer warning, unwind_table;
 };
 
 static void job_deinit(struct job *job)
 {
 	buffer_deinit(&job->warning);
+	buffer_deinit(&job->unwind_table);
 	index_builder_destroy(job->builder);
 	symbol_table_deinit(&job->symbols);
 	elf_file_destroy(job->debug.elf);
@@ -106,6 +108,9 @@ struct symfold_error *module_index_build(const struct indexer_request *request, 
 	describe(&job);
 	TRY(index_builder_create(request->wanted, &job.builder));
 	TRY(read_symbols(&job));
+	if (request->unwind_rules && job.binary.elf)
+		TRY(elf_rules_build(job.binary.elf, job.debug.elf, &job.unwind_table));
+	job.info.unwind_table = buffer_bytes(&job.unwind_table);
 	job.info.warning = buffer_string(&job.warning);
 	return index_builder_finish(job.builder, &job.info, out);
 }

@@ -1,0 +1,57 @@
+#include "profile/unwinding.h"
+
+#include "symbols/index.h"
+
+void unwinding_deinit(struct unwinding *unwinding)
+{
+	unwinder_destroy(TAKE(unwinding->unwinder));
+}
+
+static struct symfold_error *load_rules(void *symbolizer, const struct trace *trace,
+					uint32_t module, const struct index_info **out)
+{
+	const struct index *index;
+	TRY(symbolizer_load_unwind_rules(symbolizer, trace, module, &index));
+	*out = index ? index_info(index) : NULL;
+	return NULL;
+}
+
+static void count(struct unwinding_tally *tally, const struct saved_context *context,
+		  const struct unwound *unwound)
+{
+	tally->stacks[unwound->truncation]++;
+	if (unwound->truncation == TRUNCATION_STACK_SIZE)
+		tally->stack_size = MAX_OF(tally->stack_size, context->stack.size);
+	if (unwound->truncation != TRUNCATION_NO_BINARY)
+		return;
+	if (!tally->missing_module_lead)
+		tally->missing_module = unwound->last_module;
+	if (tally->missing_module == unwound->last_module)
+		tally->missing_module_lead++;
+	else
+		tally->missing_module_lead--;
+}
+
+struct symfold_error *unwinding_apply(struct unwinding *unwinding, uint32_t space,
+				      const struct event_stack *stack,
+				      struct unwinding_tally *tally, struct unwound *out)
+{
+	const struct locations *locations = unwinding->locations;
+	if (!unwinding->unwinder)
+		TRY(unwinder_create(locations->processes->trace,
+				    (struct rule_source){load_rules, unwinding->symbolizer},
+				    &unwinding->unwinder));
+	struct unwind_space code = {space, &locations->spaces.items[space].code,
+				    &locations->regions};
+	TRY(unwinder_unwind(unwinding->unwinder, code, stack, out));
+	count(tally, stack->context, out);
+	return NULL;
+}
+
+uint64_t unwinding_tally_total(const struct unwinding_tally *tally)
+{
+	uint64_t total = 0;
+	for (size_t cause = 0; cause < TRUNCATION_COUNT; cause++)
+		total += tally->stacks[cause];
+	return total;
+}

@@ -1,0 +1,32 @@
+// Unwinds a trace's samples with the code that each one's process had at the time.
+#ifndef SYMFOLD_PROFILE_UNWINDING_H
+#define SYMFOLD_PROFILE_UNWINDING_H
+
+#include "profile/locations.h"
+#include "symbols/symbolizer.h"
+#include "unwind/unwinder.h"
+
+// How the stacks of one event ended.
+struct unwinding_tally {
+	uint64_t stacks[TRUNCATION_COUNT];
+	size_t stack_size; // the recorder's, if some stack was deeper
+	// Of the modules without a binary, one that ended most stacks if any did; by majority vote.
+	uint32_t missing_module;
+	uint64_t missing_module_lead;
+};
+
+// Set the first two and zero the rest.
+struct unwinding {
+	struct symbolizer *symbolizer;
+	const struct locations *locations;
+	struct unwinder *unwinder; // made on first need
+};
+
+void unwinding_deinit(struct unwinding *unwinding);
+// `stack` must have a context. `out` is valid until the next call.
+MUST_USE struct symfold_error *unwinding_apply(struct unwinding *unwinding, uint32_t space,
+					       const struct event_stack *stack,
+					       struct unwinding_tally *tally, struct unwound *out);
+uint64_t unwinding_tally_total(const struct unwinding_tally *tally);
+
+#endif

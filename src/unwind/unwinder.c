@@ -1,0 +1,238 @@
+#include "unwind/unwinder.h"
+
+#include "base/map.h"
+#include "symbols/unwind/table.h"
+#include "unwind/step.h"
+
+static const struct unwind_abi x86_64_abi = {.sp = 7, .fp = 6, .ip = 16};
+static const struct unwind_abi arm64_abi = {
+	.sp = 31, .fp = 29, .ip = 32, .has_link_register = true};
+
+// The widths of address that arm64 kernels are built for. Above them lies a signature.
+static const unsigned arm64_address_bits[] = {52, 48, 47, 42, 39, 36};
+
+enum { CACHED_SITES = 1 << 13 };
+
+struct module_rules {
+	bool asked, lacks_binary;
+	const struct segment_table *segments; // NULL if it has no rules
+	struct unwind_table table;
+};
+
+// What is known of one address of one process.
+struct site {
+	uint64_t address;
+	uint64_t space_and_version;
+	struct unwind_rule rule;
+	uint32_t module; // NO_ID if no code is there
+};
+
+struct unwinder {
+	const struct trace *trace;
+	struct rule_source source;
+	VECTOR(struct module_rules) modules;
+	u64_vector addresses;
+	// Callers repeat, so most steps take one look here instead of three searches.
+	struct site sites[CACHED_SITES];
+};
+
+// One stack's walk.
+struct walk {
+	struct unwinder *unwinder;
+	struct unwind_space space;
+	struct unwind_stack stack;
+	struct unwind_frame *frame, *caller;
+	struct site site; // of `frame`
+};
+
+struct symfold_error *unwinder_create(const struct trace *trace, struct rule_source source,
+				      struct unwinder **out)
+{
+	TRY(ALLOCATE(*out, 1));
+	(*out)->trace = trace;
+	(*out)->source = source;
+	return NULL;
+}
+
+void unwinder_destroy(struct unwinder *unwinder)
+{
+	if (!unwinder)
+		return;
+	vector_deinit(&unwinder->modules);
+	vector_deinit(&unwinder->addresses);
+	free(unwinder);
+}
+
+static struct symfold_error *load_rules(struct unwinder *unwinder, uint32_t module,
+					const struct module_rules **out)
+{
+	if (module >= unwinder->modules.count)
+		TRY(vector_resize(&unwinder->modules, (size_t)module + 1));
+	struct module_rules *rules = &unwinder->modules.items[module];
+	*out = rules;
+	enum module_form form = unwinder->trace->modules.items[module].form;
+	if (rules->asked || (form != FORM_ELF && form != FORM_VDSO))
+		return NULL;
+	const struct index_info *info;
+	TRY(unwinder->source.load(unwinder->source.context, unwinder->trace, module, &info));
+	*rules = (struct module_rules){.asked = true, .lacks_binary = !info};
+	if (info) {
+		rules->segments = &info->segments;
+		rules->table = unwind_table_open(info->unwind_table);
+	}
+	return NULL;
+}
+
+static struct symfold_error *look_up_site(struct walk *walk, struct site *site)
+{
+	uint32_t index = address_space_find(walk->space.code, LAYER_IMAGE, site->address);
+	if (index == NO_ID)
+		return NULL;
+	const struct region *region = &walk->space.regions->items[index];
+	const struct module_rules *rules;
+	TRY(load_rules(walk->unwinder, region->module, &rules));
+	site->module = region->module;
+	uint64_t address;
+	if (rules->segments &&
+	    segment_table_address(rules->segments, region_offset_of(region, site->address),
+				  &address))
+		site->rule = unwind_table_find(&rules->table, address);
+	return NULL;
+}
+
+static inline struct symfold_error *find_site(struct walk *walk, uint64_t address, struct site *out)
+{
+	// One is added so that no key matches an unused slot.
+	uint64_t key = map_key(walk->space.id + 1, walk->space.code->version);
+	struct site *cached = &walk->unwinder->sites[hash_u64(address ^ key) % CACHED_SITES];
+	if (cached->address == address && cached->space_and_version == key) {
+		*out = *cached;
+		return NULL;
+	}
+	*out = (struct site){address, key, .module = NO_ID};
+	TRY(look_up_site(walk, out));
+	// New code may come to an empty place without a new version.
+	if (out->module != NO_ID)
+		*cached = *out;
+	return NULL;
+}
+
+// A recording does not say how wide addresses are, so the widest that holds code is taken.
+static struct symfold_error *find_caller_site(struct walk *walk, struct site *out)
+{
+	struct unwind_frame *caller = walk->caller;
+	TRY(find_site(walk, caller->ip - !caller->interrupted, out));
+	for (size_t i = 0; out->module == NO_ID && walk->stack.abi.has_link_register &&
+			   i < ARRAY_LENGTH(arm64_address_bits);
+	     i++) {
+		uint64_t stripped = caller->ip & ((UINT64_C(1) << arm64_address_bits[i]) - 1);
+		TRY(find_site(walk, stripped - !caller->interrupted, out));
+	}
+	return NULL;
+}
+
+static enum truncation lack_of_rules(const struct walk *walk)
+{
+	if (walk->site.module == NO_ID)
+		return TRUNCATION_BAD_FRAME;
+	return walk->unwinder->modules.items[walk->site.module].lacks_binary ? TRUNCATION_NO_BINARY
+									     : TRUNCATION_NO_RULES;
+}
+
+static enum truncation step(struct walk *walk)
+{
+	const struct unwind_rule *rule = &walk->site.rule;
+	if ((!rule->data || rule->flags & UNWIND_SIGNAL_FRAME) &&
+	    step_over_arm64_signal(&walk->stack, walk->frame, walk->caller))
+		return TRUNCATION_NONE;
+	if (rule->data)
+		return step_by_rule(&walk->stack, walk->frame, rule, walk->caller);
+	enum truncation fault = step_by_frame_pointer(&walk->stack, walk->frame, walk->caller);
+	enum truncation lack = lack_of_rules(walk);
+	if (fault == TRUNCATION_STACK_SIZE && lack == TRUNCATION_NO_RULES)
+		return fault;
+	return fault ? lack : TRUNCATION_NONE;
+}
+
+// Appends the callers of the last address.
+static struct symfold_error *walk_callers(struct walk *walk, enum truncation *out)
+{
+	u64_vector *addresses = &walk->unwinder->addresses;
+	// All frames but the first take a word of the stack at least, so more means a loop.
+	size_t most = walk->stack.bytes.size / 8 + 2;
+	TRY(vector_reserve(addresses, most));
+	*out = TRUNCATION_NONE;
+	while (!(walk->site.rule.flags & UNWIND_OUTERMOST)) {
+		*out = most-- ? step(walk) : TRUNCATION_BAD_FRAME;
+		if (*out)
+			return NULL;
+		struct site site;
+		TRY(find_caller_site(walk, &site));
+		if (site.module == NO_ID) {
+			*out = walk->site.rule.data ? TRUNCATION_BAD_FRAME : lack_of_rules(walk);
+			return NULL;
+		}
+		// A handler "returns" to the trampoline's first instruction, with no call before
+		// it.
+		if (walk->caller->interrupted && !walk->frame->interrupted)
+			++*vector_last(addresses);
+		addresses->items[addresses->count++] = site.address;
+		struct unwind_frame *done = walk->frame;
+		walk->frame = walk->caller;
+		walk->caller = done;
+		walk->site = site;
+	}
+	return NULL;
+}
+
+static const struct unwind_abi *abi_of(const struct trace *trace,
+				       const struct saved_context *context)
+{
+	if (context->is_32bit)
+		return NULL;
+	return trace->architecture == ARCHITECTURE_X86_64  ? &x86_64_abi
+	       : trace->architecture == ARCHITECTURE_ARM64 ? &arm64_abi
+							   : NULL;
+}
+
+static struct symfold_error *unwind_user_half(struct unwinder *unwinder, struct unwind_space space,
+					      const struct saved_context *context,
+					      struct unwound *out)
+{
+	const struct unwind_abi *abi = abi_of(unwinder->trace, context);
+	struct unwind_frame frames[2] = {
+		{.ip = context->ip, .known = context->present, .interrupted = true}};
+	if (!abi || !context->ip || !frame_knows(frames, abi->sp)) {
+		out->truncation = abi ? TRUNCATION_STACK_NOT_SAVED : TRUNCATION_ARCHITECTURE;
+		return NULL;
+	}
+	memcpy(frames->registers, context->registers, sizeof(frames->registers));
+	struct walk walk = {
+		.unwinder = unwinder,
+		.space = space,
+		.stack = {*abi, context->registers[abi->sp], context->stack,
+			  context->stack_was_cut},
+		.frame = &frames[0],
+		.caller = &frames[1],
+	};
+	TRY(find_site(&walk, context->ip, &walk.site));
+	TRY(walk_callers(&walk, &out->truncation));
+	out->last_module = walk.site.module;
+	return NULL;
+}
+
+struct symfold_error *unwinder_unwind(struct unwinder *unwinder, struct unwind_space space,
+				      const struct event_stack *stack, struct unwound *out)
+{
+	u64_vector *addresses = &unwinder->addresses;
+	addresses->count = 0;
+	// After the kernel's frames, the reader gives the innermost user address alone.
+	TRY(vector_append(addresses, stack->addresses, stack->depth));
+	*out = (struct unwound){.last_module = NO_ID};
+	TRY(unwind_user_half(unwinder, space, stack->context, out));
+	out->stack = (struct event_stack){.addresses = addresses->items,
+					  .depth = (uint32_t)addresses->count,
+					  .kernel_depth = stack->kernel_depth,
+					  .kernel_returns = stack->kernel_returns};
+	return NULL;
+}

@@ -1,0 +1,15 @@
+// Rules for code that often comes without any, but whose shape is known. Add
+// them last: they give way to the file's own.
+#ifndef SYMFOLD_SYMBOLS_UNWIND_STUB_RULES_H
+#define SYMFOLD_SYMBOLS_UNWIND_STUB_RULES_H
+
+#include "symbols/unwind/table_builder.h"
+
+// lld describes no PLT, and no linker does on arm64. `machine` is ELF's e_machine.
+MUST_USE struct symfold_error *stub_rules_add_plt(struct unwind_builder *builder, uint16_t machine,
+						  uint64_t address, struct bytes code);
+// A program's first instructions have no caller. glibc's loader does not say so.
+MUST_USE struct symfold_error *stub_rules_add_entry(struct unwind_builder *builder,
+						    uint64_t address);
+
+#endif
