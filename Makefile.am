@@ -17,9 +17,10 @@ indexer_sources =
 cli_sources =
 unit_tests =
 fuzz_targets =
-BUILT_SOURCES =
-CLEANFILES =
-EXTRA_DIST = LICENSE
+embedded_files =
+BUILT_SOURCES = $(embedded_includes)
+CLEANFILES = $(embedded_includes)
+EXTRA_DIST = LICENSE $(embedded_files)
 
 include src/base/local.mk
 include src/model/local.mk
@@ -46,6 +47,15 @@ include src/write/local.mk
 include src/pipeline/local.mk
 include src/viewer/local.mk
 include src/cli/local.mk
+
+# Scripts and styles are built into the binary. FILE.inc lists FILE's bytes, for use as
+#	static const uint8_t name[] = {
+#	#include "FILE.inc"
+#	};
+embedded_includes = $(embedded_files:=.inc)
+$(embedded_includes): %.inc: %
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && od -An -v -tu1 $< > $@.tmp && \
+		sed 's/[0-9][0-9]*/&,/g' $@.tmp > $@ && rm $@.tmp
 
 noinst_LIBRARIES = libcore.a libindexer.a
 libcore_a_SOURCES = $(core_sources)

@@ -51,6 +51,7 @@ struct command {
 	const char *description; // for its own help
 	const char *example;	 // one or more whole command lines
 	unsigned groups;
+	unsigned operands_before_traces;
 	// Its own options, which set fields in a copy of `defaults` (zeroes if NULL).
 	const struct option *options;
 	size_t settings_size;

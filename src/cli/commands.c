@@ -5,6 +5,10 @@ extern const struct command symbolize_command;
 extern const struct command fetch_command;
 extern const struct command cache_command;
 extern const struct command top_command;
+extern const struct command tree_command;
+extern const struct command callers_command;
+extern const struct command flame_command;
+extern const struct command diff_command;
 extern const struct command folded_command;
 extern const struct command modules_command;
 extern const struct command info_command;
@@ -14,6 +18,10 @@ extern const struct command events_command;
 // clang-format off
 const struct command *const commands[] = {
 	&top_command,
+	&tree_command,
+	&callers_command,
+	&flame_command,
+	&diff_command,
 	&folded_command,
 	&modules_command,
 	&info_command,

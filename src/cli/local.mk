@@ -28,3 +28,8 @@ cli_sources += \
 	src/cli/fetch.c src/cli/fetch.h \
 	src/cli/symbolize.c
 cli_sources += src/cli/top.c src/cli/folded.c
+cli_sources += src/cli/callers.c
+cli_sources += src/cli/diff.c
+cli_sources += src/cli/flame.c
+cli_sources += src/cli/flame.h
+cli_sources += src/cli/tree.c

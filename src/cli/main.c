@@ -57,7 +57,8 @@ static const char *default_trace(void)
 static struct symfold_error *run_parsed(const struct command *command, void *settings)
 {
 	terminal_attach(&invocation.monitor, invocation.quiet);
-	if ((command->groups & OPTIONS_INPUT) && !invocation.operands.count)
+	if ((command->groups & OPTIONS_INPUT) &&
+	    invocation.operands.count == command->operands_before_traces)
 		TRY(vector_push(&invocation.operands, default_trace()));
 	SCOPED(output_destroy) struct output *output = NULL;
 	if (command->groups & OPTIONS_OUTPUT)

@@ -4,6 +4,7 @@
 struct settings {
 	unsigned rows;
 	struct totals_options totals;
+	const char *function;
 	bool when;
 };
 
@@ -14,6 +15,8 @@ static const struct option options[] = {
 	 offsetof(struct settings, totals.by_inclusive)},
 	{"by", "function|module|line|thread|process", "what to sum by", option_choice,
 	 offsetof(struct settings, totals.by)},
+	{"function", "NAME", "count only this function, as in --by line --function main",
+	 option_text, offsetof(struct settings, function)},
 	{"when", NULL, "add a histogram of when each one ran", option_flag,
 	 offsetof(struct settings, when)},
 	{0},
@@ -21,13 +24,19 @@ static const struct option options[] = {
 
 static struct symfold_error *run(struct invocation *invocation, void *context)
 {
-	const struct settings *settings = context;
+	struct settings *settings = context;
+	if (settings->function && settings->totals.by >= BY_THREAD)
+		return error_create(ERROR_USAGE, "--function does not go with --by thread or "
+						 "process; use --include");
+	settings->totals.function = bytes_of_string(settings->function);
 	SCOPED_VALUE(loaded_view_deinit) struct loaded_view loaded = {0};
 	TRY(invocation_load_view(invocation, settings->when ? LOAD_SAMPLES : 0, &loaded));
 	if (settings->when && loaded.view->rows.count && !loaded.profile->samples.count)
 		monitor_note(&invocation->monitor, "--when needs times, and this input has none");
 	SCOPED(totals_destroy) struct totals *totals = NULL;
 	TRY(totals_create(loaded.view, &settings->totals, &invocation->monitor, &totals));
+	if (settings->function && !totals->rows.count)
+		monitor_note(&invocation->monitor, "no function is named '%s'", settings->function);
 	return top_write(totals, settings->rows, invocation->format, &invocation->monitor,
 			 invocation->output);
 }

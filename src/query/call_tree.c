@@ -6,7 +6,6 @@ struct builder {
 	struct call_tree *tree;
 	const struct listed_stack *stacks;
 	struct stack_range range;
-	uint32_t most_depth;
 	struct node_weight least;
 	// For each stack, the next one that shares less with its predecessor. These
 	// links skip whole subtrees in the search for a node's end.
@@ -44,7 +43,7 @@ static uint32_t inherited_depth(const struct builder *builder, uint32_t stack)
 static uint32_t count_new_nodes(const struct builder *builder, uint32_t stack)
 {
 	uint32_t inherited = inherited_depth(builder, stack), end = stack + 1;
-	uint32_t depth = MIN_OF(builder->stacks[stack].path.depth, builder->most_depth);
+	uint32_t depth = MIN_OF(builder->stacks[stack].path.depth, builder->tree->most_depth);
 	for (; depth > inherited; depth = inherited_depth(builder, end)) {
 		end = find_end(builder, end, depth);
 		struct node_weight sum =
@@ -71,6 +70,7 @@ static size_t choose_threshold(struct builder *builder, const struct call_tree_o
 	for (double share = options->least_share;;) {
 		builder->least = (struct node_weight){least_weight(total.weight, share),
 						      least_weight(total.baseline, share)};
+		builder->tree->least_share = share;
 		size_t count = 0;
 		for (uint32_t i = builder->range.first; i < builder->range.end; i++)
 			count += count_new_nodes(builder, i);
@@ -169,6 +169,7 @@ struct symfold_error *call_tree_create(const struct stack_list *list,
 	SCOPED(free) uint32_t *next_shallower = NULL;
 	TRY(ALLOCATE(tree, 1));
 	tree->list = list;
+	tree->most_depth = options->most_depth ?: UINT32_MAX;
 	TRY(sum_stacks(tree));
 	TRY(ALLOCATE(next_shallower, list->stacks.count));
 	struct builder builder = {
@@ -176,7 +177,6 @@ struct symfold_error *call_tree_create(const struct stack_list *list,
 		.stacks = list->stacks.items,
 		.range = options->range ? *options->range
 					: (struct stack_range){0, (uint32_t)list->stacks.count},
-		.most_depth = options->most_depth ?: UINT32_MAX,
 		.next_shallower = next_shallower,
 	};
 	link_shallower(&builder);

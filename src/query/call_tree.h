@@ -20,7 +20,9 @@ struct call_tree {
 	const struct stack_list *list;
 	// Each node is followed by its descendants. The first is "ROOT", at depth 0.
 	VECTOR(struct call_node) nodes;
-	bool pruned;		  // some node was left out
+	bool pruned;	    // some node was left out
+	double least_share; // the limits that were used
+	uint32_t most_depth;
 	struct node_weight *sums; // of the stacks before each one
 };
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/map.h"
+#include "query/name_weights.h"
 #include "query/preset.h"
 #include "query/rules.h"
 #include "query/view_storage.h"
@@ -200,20 +201,6 @@ struct symfold_error *filter_by_patterns(struct view *view, const struct view_op
 	return NULL;
 }
 
-struct name_weight {
-	uint64_t inclusive, baseline;
-	const struct view_row *last_row;
-};
-
-static void count_once(struct name_weight *name, const struct view_row *row)
-{
-	if (name->last_row == row)
-		return;
-	name->inclusive += row->weight;
-	name->baseline += row->baseline;
-	name->last_row = row;
-}
-
 // In integers, so that exactly 0.1% is not below 0.1%.
 static bool is_below(uint64_t weight, uint64_t total, double percent)
 {
@@ -226,15 +213,7 @@ static struct symfold_error *find_small_frames(const struct view *view, double p
 					       struct monitor *monitor, bool *out)
 {
 	SCOPED(free) struct name_weight *names = NULL;
-	TRY(ALLOCATE(names, view->name_count));
-	VECTOR_FOR_EACH(row, &view->rows) {
-		TRY(monitor_check(monitor));
-		struct stack stack = stack_table_get(view->stacks, row->stack);
-		if (row->root != NO_ID)
-			count_once(&names[view->frames[row->root].name], row);
-		for (size_t i = 0; i < stack.depth; i++)
-			count_once(&names[view->frames[stack.frames[i]].name], row);
-	}
+	TRY(name_weights_compute(view, monitor, &names));
 	for (uint32_t id = 0; id < view->frame_count; id++) {
 		const struct name_weight *sum = &names[view->frames[id].name];
 		struct bytes name = view_frame_name(view, id);

@@ -31,3 +31,5 @@ core_sources += \
 	src/query/view_storage.h \
 	src/query/when.c \
 	src/query/when.h
+core_sources += src/query/name_weights.c
+core_sources += src/query/name_weights.h

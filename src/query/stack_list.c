@@ -77,6 +77,22 @@ gather_paths(struct stack_list *list, const struct stack_list_options *options, 
 	return options->invert ? invert_paths(out, view->rows.count, &list->inverted_frames) : NULL;
 }
 
+// Sets the list's stacks, without weights, and `stack_of_row`.
+static struct symfold_error *sort_paths(struct stack_list *list, const struct path *paths,
+					size_t count, const struct frame_rank *ranks,
+					struct monitor *monitor)
+{
+	SCOPED_VALUE(vector_deinit) sorted_paths sorted = {0};
+	TRY(ALLOCATE(list->stack_of_row, count));
+	struct path_sort sort = {paths, count, ranks, list->view->jobs, monitor};
+	TRY(path_sort_run(&sort, &sorted, list->stack_of_row));
+	TRY(vector_reserve(&list->stacks, sorted.count));
+	VECTOR_FOR_EACH(path, &sorted)
+		list->stacks.items[list->stacks.count++] =
+			(struct listed_stack){paths[path->index], path->shared};
+	return NULL;
+}
+
 struct symfold_error *stack_list_create(const struct view *view,
 					const struct stack_list_options *options,
 					struct monitor *monitor, struct stack_list **out)
@@ -84,29 +100,32 @@ struct symfold_error *stack_list_create(const struct view *view,
 	SCOPED(stack_list_destroy) struct stack_list *list = NULL;
 	SCOPED(free) struct frame_rank *name_ranks = NULL;
 	SCOPED(free) struct path *paths = NULL;
-	SCOPED_VALUE(vector_deinit) sorted_paths sorted = {0};
 	TRY(ALLOCATE(list, 1));
 	list->view = view;
 	if (!options->ranks)
 		TRY(rank_by_name(view, &name_ranks));
 	TRY(ALLOCATE(paths, view->rows.count));
 	TRY(gather_paths(list, options, paths));
-
-	TRY(ALLOCATE(list->stack_of_row, view->rows.count));
-	struct path_sort sort = {
-		paths, view->rows.count, options->ranks ?: name_ranks, view->jobs, monitor,
-	};
-	TRY(path_sort_run(&sort, &sorted, list->stack_of_row));
-
-	TRY(vector_reserve(&list->stacks, sorted.count));
-	VECTOR_FOR_EACH(path, &sorted)
-		list->stacks.items[list->stacks.count++] =
-			(struct listed_stack){paths[path->index], path->shared};
+	TRY(sort_paths(list, paths, view->rows.count, options->ranks ?: name_ranks, monitor));
 	for (size_t i = 0; i < view->rows.count; i++) {
 		struct listed_stack *stack = &list->stacks.items[list->stack_of_row[i]];
 		stack->weight += view->rows.items[i].weight;
 		stack->baseline += view->rows.items[i].baseline;
 	}
+	*out = TAKE(list);
+	return NULL;
+}
+
+struct symfold_error *stack_list_of_paths(const struct view *view, struct weighted_paths source,
+					  const struct frame_rank *ranks, struct monitor *monitor,
+					  struct stack_list **out)
+{
+	SCOPED(stack_list_destroy) struct stack_list *list = NULL;
+	TRY(ALLOCATE(list, 1));
+	list->view = view;
+	TRY(sort_paths(list, source.paths, source.count, ranks, monitor));
+	for (size_t i = 0; i < source.count; i++)
+		list->stacks.items[list->stack_of_row[i]].weight += source.weights[i];
 	*out = TAKE(list);
 	return NULL;
 }

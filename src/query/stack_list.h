@@ -33,6 +33,19 @@ struct stack_list_options {
 MUST_USE struct symfold_error *stack_list_create(const struct view *view,
 						 const struct stack_list_options *options,
 						 struct monitor *monitor, struct stack_list **out);
+
+struct weighted_paths {
+	const struct path *paths;
+	const uint64_t *weights;
+	size_t count;
+};
+
+// A list whose rows are these paths of the view's frames. It borrows the frames.
+MUST_USE struct symfold_error *stack_list_of_paths(const struct view *view,
+						   struct weighted_paths source,
+						   const struct frame_rank *ranks,
+						   struct monitor *monitor,
+						   struct stack_list **out);
 void stack_list_destroy(struct stack_list *list);
 DEFINE_SCOPED(stack_list_destroy, struct stack_list)
 

@@ -19,7 +19,7 @@ struct summing {
 	struct sum *sums; // `key_count` for each share of the rows
 };
 
-static struct bytes module_label(const struct view *view, const struct frame *frame)
+struct bytes totals_module_label(const struct view *view, const struct frame *frame)
 {
 	if (frame->module != NO_ID)
 		return view->names[view->profile->modules.items[frame->module].name];
@@ -57,7 +57,7 @@ static struct symfold_error *intern_label(struct totals *totals, uint32_t item,
 	} else {
 		const struct frame *frame = &view->frames[item];
 		if (totals->by == BY_MODULE)
-			buffer_append(label, module_label(view, frame));
+			buffer_append(label, totals_module_label(view, frame));
 		else if (totals->by == BY_LINE && frame->file && frame->line)
 			buffer_printf(label, "%s:%u", view->names[frame->file].data, frame->line);
 		else

@@ -42,6 +42,9 @@ MUST_USE struct symfold_error *totals_create(const struct view *view,
 void totals_destroy(struct totals *totals);
 DEFINE_SCOPED(totals_destroy, struct totals)
 
+// What BY_MODULE sums a frame under.
+struct bytes totals_module_label(const struct view *view, const struct frame *frame);
+
 static inline bool totals_are_of_threads(const struct totals *totals)
 {
 	return totals->by == BY_THREAD || totals->by == BY_PROCESS;

@@ -205,11 +205,3 @@ void view_destroy(struct view *view)
 	vector_deinit(&view->row_of_profile_row);
 	free(view);
 }
-
-uint64_t view_comparable_baseline(const struct view *view, uint64_t baseline)
-{
-	if (!view->compares_shares || !baseline || !view->total)
-		return baseline;
-	unsigned __int128 scaled = (unsigned __int128)baseline * view->total;
-	return MAX_OF((uint64_t)((scaled + view->baseline_total / 2) / view->baseline_total), 1);
-}

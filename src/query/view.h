@@ -78,9 +78,6 @@ static inline struct bytes view_frame_name(const struct view *view, uint32_t fra
 	return view->names[view->frames[frame].name];
 }
 
-// A weight before, scaled to the total after if shares are compared. It stays above 0.
-uint64_t view_comparable_baseline(const struct view *view, uint64_t baseline);
-
 // False if the view leaves that sample out; else its row and its weight in the view.
 bool view_find_sample(const struct view *view, const struct profile_sample *sample,
 		      uint32_t *row_out, uint64_t *weight_out);

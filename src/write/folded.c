@@ -2,8 +2,6 @@
 
 #include <ctype.h>
 
-#include "query/stack_list.h"
-
 // A name as it stands in a line. Lines sort as their tokens do.
 struct token {
 	struct bytes inner; // "name;"
@@ -105,14 +103,31 @@ static struct bytes token_at(const struct folded *folded, struct path path, size
 	return folded->tokens[folded->view->frames[path_frame(path, depth)].name].inner;
 }
 
+// Where shares are compared, both columns get the same total. Small weights keep
+// their fractions, since rounding a great many of them would tilt the comparison.
+static void append_baseline(const struct view *view, uint64_t baseline, struct buffer *line)
+{
+	enum { THOUSANDTHS = 1000, LEAST_ROUNDED = 1000 };
+	uint32_t scale = view->weight_scale;
+	if (view->compares_shares && baseline && view->total) {
+		unsigned __int128 product = (unsigned __int128)baseline * view->total;
+		if (scale == 1 && product / view->baseline_total < LEAST_ROUNDED) {
+			product *= THOUSANDTHS;
+			scale = THOUSANDTHS;
+		}
+		baseline = (uint64_t)((product + view->baseline_total / 2) / view->baseline_total);
+		baseline = MAX_OF(baseline, 1);
+	}
+	folded_append_weight(line, baseline, scale);
+}
+
 // Replaces the line's final `;`.
 static void append_weights(const struct view *view, const struct listed_stack *stack,
 			   struct buffer *line)
 {
 	buffer_truncate(line, buffer_size(line) - !line->failed);
 	if (view->is_diff)
-		folded_append_weight(line, view_comparable_baseline(view, stack->baseline),
-				     view->weight_scale);
+		append_baseline(view, stack->baseline, line);
 	folded_append_weight(line, stack->weight, view->weight_scale);
 }
 
@@ -151,10 +166,12 @@ static struct symfold_error *sort_by_text(struct folded *folded, struct stack_li
 }
 
 // Each line starts from the one before, and spells only the frames that differ.
-static struct symfold_error *write_lines(struct folded *folded, const struct stack_list *list,
+static struct symfold_error *write_lines(struct folded *folded, struct stack_list *list,
 					 struct monitor *monitor, struct output *output)
 {
 	enum { PREFETCH_DISTANCE = 4 };
+	if (folded->weights_affect_order)
+		TRY(sort_by_text(folded, list));
 	struct buffer *line = &folded->line;
 	SCOPED_VALUE(vector_deinit) VECTOR(size_t) starts = {0};
 	TRY(vector_resize(&starts, 1));
@@ -188,7 +205,32 @@ struct symfold_error *folded_write(const struct view *view, struct monitor *moni
 	SCOPED(stack_list_destroy) struct stack_list *list = NULL;
 	struct stack_list_options options = {.name_empty = true, .ranks = folded.ranks};
 	TRY(stack_list_create(view, &options, monitor, &list));
-	if (folded.weights_affect_order)
-		TRY(sort_by_text(&folded, list));
+	return write_lines(&folded, list, monitor, output);
+}
+
+struct symfold_error *folded_write_tree(const struct call_tree *tree, bool inclusive,
+					struct monitor *monitor, struct output *output)
+{
+	const struct view *view = tree->list->view;
+	SCOPED(free) struct path *paths = NULL;
+	SCOPED(free) uint64_t *weights = NULL;
+	TRY(ALLOCATE(paths, tree->nodes.count));
+	TRY(call_tree_omitted(tree, &weights));
+	paths[0] = (struct path){NULL, view->no_frame, 1};
+	weights[0] += call_tree_exclusive(tree, tree->nodes.items).weight;
+	for (size_t i = 1; i < tree->nodes.count; i++) {
+		const struct call_node *node = &tree->nodes.items[i];
+		paths[i] = tree->list->stacks.items[node->stacks.first].path;
+		paths[i].depth = node->depth;
+		weights[i] = inclusive ? call_tree_inclusive(tree, node).weight
+				       : call_tree_exclusive(tree, node).weight + weights[i];
+	}
+	size_t first = weights[0] ? 0 : 1;
+	struct weighted_paths lines = {paths + first, weights + first, tree->nodes.count - first};
+
+	SCOPED_VALUE(folded_deinit) struct folded folded = {.view = view};
+	TRY(rank_tokens(&folded));
+	SCOPED(stack_list_destroy) struct stack_list *list = NULL;
+	TRY(stack_list_of_paths(view, lines, folded.ranks, monitor, &list));
 	return write_lines(&folded, list, monitor, output);
 }

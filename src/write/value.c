@@ -36,6 +36,8 @@ static const char *spell_fixed_point(struct spelling *spelling, struct value val
 	}
 	if (value.negative && value.integer)
 		*--start = '-';
+	else if (grouped && value.shows_plus && value.integer)
+		*--start = '+';
 	return start;
 }
 

@@ -21,6 +21,7 @@ struct value {
 	bool negative;
 	uint8_t decimals;
 	bool trims_zeros;
+	bool shows_plus; // in text
 	union {
 		struct bytes text; // borrowed and untrusted
 		uint64_t integer;

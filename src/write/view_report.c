@@ -16,18 +16,28 @@ void view_report_describe(struct report *report, const struct view *view)
 		report_field(report, "samples", NULL, value_count(view->sample_count));
 
 	SCOPED_VALUE(buffer_deinit) struct buffer line = {0};
-	value_append(&line, view_report_weight(view, view->total), true);
-	buffer_printf(&line, " %s", view->unit);
+	view_report_append_total(&line, view);
+	report_line(report, "Total: %s", buffer_string(&line));
+}
+
+void view_report_append_weight(struct buffer *line, const struct view *view, uint64_t weight)
+{
+	value_append(line, view_report_weight_for_people(view, weight), true);
+	buffer_printf(line, " %s", view_report_unit_for_people(view));
+}
+
+void view_report_append_total(struct buffer *line, const struct view *view)
+{
+	view_report_append_weight(line, view, view->total);
 	if (*view->meaning && strcmp(view->meaning, view->unit))
-		buffer_printf(&line, " (%s)", view->meaning);
+		buffer_printf(line, " (%s)", view->meaning);
 	if (view->profile->has_counts && strcmp(view->unit, "samples")) {
-		buffer_append_string(&line, " in ");
-		value_append(&line, value_count(view->sample_count), true);
-		buffer_append_string(&line, view->sample_count == 1 ? " sample" : " samples");
+		buffer_append_string(line, " in ");
+		value_append(line, value_count(view->sample_count), true);
+		buffer_append_string(line, view->sample_count == 1 ? " sample" : " samples");
 	}
 	if (*view->event && strcmp(view->event, view->unit))
-		buffer_printf(&line, " of %s", view->event);
-	report_line(report, "Total: %s", buffer_string(&line));
+		buffer_printf(line, " of %s", view->event);
 }
 
 const char *view_report_unit_for_people(const struct view *view)

@@ -1,0 +1,140 @@
+#include "write/flame_data.h"
+
+#include "query/name_weights.h"
+#include "write/value.h"
+
+// Names that no drawn frame has are listed for the search, the heaviest first.
+enum { MOST_HIDDEN_NAMES = 10000 };
+
+struct flame_data {
+	const struct call_tree *tree;
+	const struct view *view;
+	struct json *json;
+	struct name_weight *weights; // by name; NULL unless the tree is pruned
+	u32_vector listed;	     // names
+	uint32_t *places;	     // by name: its index in `listed`, plus one
+};
+
+static void flame_data_deinit(struct flame_data *data)
+{
+	free(data->weights);
+	vector_deinit(&data->listed);
+	free(data->places);
+}
+
+struct flame_scale flame_scale_of(const struct view *view)
+{
+	double after = (double)view->total, before = (double)view->baseline_total;
+	if (view->compares_shares && after && before)
+		return (struct flame_scale){0.5 / after, 0.5 / before};
+	double unit = 1 / MAX_OF(after + before, 1);
+	return (struct flame_scale){unit, unit};
+}
+
+static void write_side(struct json *json, uint64_t total, double scale)
+{
+	json_begin_object(json, NULL);
+	json_u64(json, "total", total);
+	value_write_json(json, "part", value_real((double)total * scale, 15));
+	json_end_object(json);
+}
+
+static void write_sides(const struct flame_data *data)
+{
+	struct flame_scale scale = flame_scale_of(data->view);
+	json_begin_array(data->json, "sides");
+	if (data->view->is_diff)
+		write_side(data->json, data->view->baseline_total, scale.baseline);
+	write_side(data->json, data->view->total, scale.weight);
+	json_end_array(data->json);
+}
+
+static void write_weights(const struct flame_data *data, struct node_weight weights)
+{
+	if (data->view->is_diff)
+		json_u64(data->json, NULL, weights.baseline);
+	json_u64(data->json, NULL, weights.weight);
+}
+
+static struct symfold_error *write_frames(struct flame_data *data)
+{
+	const struct call_tree *tree = data->tree;
+	json_begin_array(data->json, "frames");
+	VECTOR_FOR_EACH(node, &tree->nodes) {
+		if (!flame_draws(tree, node))
+			continue;
+		uint32_t name = data->view->frames[node->frame].name;
+		// The root is drawn as "all", and has no name to find.
+		if (node->depth && !data->places[name]) {
+			TRY(vector_push(&data->listed, name));
+			data->places[name] = (uint32_t)data->listed.count;
+		}
+		json_begin_array(data->json, NULL);
+		json_u64(data->json, NULL, node->depth ? data->places[name] - 1 : 0);
+		json_u64(data->json, NULL, node->depth);
+		write_weights(data, call_tree_inclusive(tree, node));
+		write_weights(data, tree->sums[node->stacks.first]);
+		json_end_array(data->json);
+	}
+	json_end_array(data->json);
+	return NULL;
+}
+
+static int compare_heavier(const void *a_name, const void *b_name, void *context)
+{
+	const struct flame_data *data = context;
+	uint32_t a = *(const uint32_t *)a_name, b = *(const uint32_t *)b_name;
+	const struct name_weight *weights = data->weights;
+	int order = COMPARE(weights[b].inclusive, weights[a].inclusive)
+			    ?: COMPARE(weights[b].baseline, weights[a].baseline);
+	return order ?: bytes_compare(data->view->names[a], data->view->names[b]);
+}
+
+static struct symfold_error *list_hidden_names(struct flame_data *data, bool *lists_all)
+{
+	size_t drawn = data->listed.count;
+	for (uint32_t name = 0; name < data->view->name_count; name++) {
+		const struct name_weight *sum = &data->weights[name];
+		if (!data->places[name] && (sum->inclusive || sum->baseline))
+			TRY(vector_push(&data->listed, name));
+	}
+	size_t hidden = data->listed.count - drawn;
+	if (hidden)
+		qsort_r(data->listed.items + drawn, hidden, sizeof(*data->listed.items),
+			compare_heavier, data);
+	*lists_all = hidden <= MOST_HIDDEN_NAMES;
+	data->listed.count = drawn + MIN_OF(hidden, MOST_HIDDEN_NAMES);
+	return NULL;
+}
+
+static void write_names(const struct flame_data *data)
+{
+	json_begin_array(data->json, "names");
+	VECTOR_FOR_EACH(name, &data->listed) {
+		json_begin_array(data->json, NULL);
+		json_bytes(data->json, NULL, data->view->names[*name]);
+		if (data->weights)
+			write_weights(data, (struct node_weight){data->weights[*name].inclusive,
+								 data->weights[*name].baseline});
+		json_end_array(data->json);
+	}
+	json_end_array(data->json);
+}
+
+struct symfold_error *flame_data_write(const struct call_tree *tree, struct monitor *monitor,
+				       struct json *json)
+{
+	SCOPED_VALUE(flame_data_deinit) struct flame_data data = {tree, tree->list->view, json};
+	TRY(ALLOCATE(data.places, data.view->name_count));
+	write_sides(&data);
+	TRY(write_frames(&data));
+	bool lists_all = true;
+	if (tree->pruned) {
+		TRY(name_weights_compute(data.view, monitor, &data.weights));
+		TRY(list_hidden_names(&data, &lists_all));
+	}
+	write_names(&data);
+	json_bool(json, "pruned", tree->pruned);
+	json_bool(json, "listsAllNames", lists_all);
+	return NULL;
+}

@@ -1,0 +1,25 @@
+// What a flame graph's script needs for zooming and searching. flame.js describes it.
+#ifndef SYMFOLD_WRITE_FLAME_DATA_H
+#define SYMFOLD_WRITE_FLAME_DATA_H
+
+#include "query/call_tree.h"
+#include "write/json.h"
+
+// Nodes without weight have no frame in the graph.
+static inline bool flame_draws(const struct call_tree *tree, const struct call_node *node)
+{
+	struct node_weight sum = call_tree_inclusive(tree, node);
+	return sum.weight || sum.baseline;
+}
+
+// The part of the graph's width that one unit of weight takes, after and before.
+struct flame_scale {
+	double weight, baseline;
+};
+
+struct flame_scale flame_scale_of(const struct view *view);
+// Writes the keys "sides", "frames", "names", "pruned" and "listsAllNames" into an open object.
+MUST_USE struct symfold_error *flame_data_write(const struct call_tree *tree,
+						struct monitor *monitor, struct json *json);
+
+#endif

@@ -1,0 +1,116 @@
+#include "write/palette.h"
+
+#include <math.h>
+
+#include "base/buffer.h"
+#include "base/hash.h"
+#include "query/totals.h"
+
+// A range of colours, all light enough to carry dark text. Hues are in degrees.
+struct shades {
+	double first_hue, last_hue, saturation, lightness;
+};
+
+struct palette {
+	const char *name;
+	struct shades shades;
+	bool by_module;
+};
+
+static const struct shades kinds[] = {
+	[CODE_USER] = {8, 46, 0.90, 0.64},    [CODE_INLINED] = {176, 196, 0.60, 0.68},
+	[CODE_JIT] = {90, 135, 0.52, 0.62},   [CODE_KERNEL] = {228, 262, 0.72, 0.78},
+	[CODE_NONE] = {210, 210, 0.08, 0.80},
+};
+
+static const struct palette palettes[] = {
+	{"module", {0, 360, 0.62, 0.72}, .by_module = true},
+	{"hot", {0, 55, 0.92, 0.60}},
+	{"mem", {100, 165, 0.60, 0.58}},
+	{"io", {200, 250, 0.66, 0.74}},
+	{"red", {350, 370, 0.85, 0.70}},
+	{"orange", {22, 38, 0.92, 0.62}},
+	{"yellow", {48, 60, 0.80, 0.60}},
+	{"green", {105, 135, 0.55, 0.62}},
+	{"aqua", {172, 192, 0.60, 0.62}},
+	{"blue", {208, 230, 0.80, 0.74}},
+	{"purple", {272, 300, 0.60, 0.74}},
+	{"gray", {0, 0, 0, 0.76}},
+};
+
+struct symfold_error *palette_find(const char *name, const struct palette **out)
+{
+	*out = NULL;
+	if (!strcmp(name, "code"))
+		return NULL;
+	SCOPED_VALUE(buffer_deinit) struct buffer known = {0};
+	for (size_t i = 0; i < ARRAY_LENGTH(palettes); i++) {
+		if (!strcmp(name, palettes[i].name)) {
+			*out = &palettes[i];
+			return NULL;
+		}
+		buffer_printf(&known, ", %s", palettes[i].name);
+	}
+	return error_create(ERROR_USAGE, "no palette '%s'; there are code%s", name,
+			    buffer_string(&known));
+}
+
+enum code_kind palette_kind_of(const struct view *view, uint32_t frame)
+{
+	uint32_t flags = view->frames[frame].flags;
+	struct bytes name = view_frame_name(view, frame);
+	if (flags & FRAME_ROOT || frame == view->no_frame || bytes_is(name, "[truncated]"))
+		return CODE_NONE;
+	if (flags & FRAME_INLINED || bytes_ends_with(name, "_[i]"))
+		return CODE_INLINED;
+	if (flags & FRAME_KERNEL || bytes_ends_with(name, "_[k]"))
+		return CODE_KERNEL;
+	return flags & FRAME_JIT || bytes_ends_with(name, "_[j]") ? CODE_JIT : CODE_USER;
+}
+
+static uint32_t color_of(double hue, double saturation, double lightness)
+{
+	static const double phases[] = {0, 8, 4}; // of red, green and blue, in twelfths of a turn
+	double reach = saturation * fmin(lightness, 1 - lightness);
+	uint32_t color = 0;
+	for (size_t i = 0; i < ARRAY_LENGTH(phases); i++) {
+		double place = fmod(phases[i] + hue / 30, 12);
+		double level = lightness - reach * fmax(-1, fmin(fmin(place - 3, 9 - place), 1));
+		color = color << 8 | (uint32_t)lround(255 * level);
+	}
+	return color;
+}
+
+// Both places are from 0 to 1.
+static uint32_t pick(struct shades shades, double hue_place, double lightness_place)
+{
+	return color_of(shades.first_hue + (shades.last_hue - shades.first_hue) * hue_place,
+			shades.saturation, shades.lightness + 0.12 * (lightness_place - 0.5));
+}
+
+uint32_t palette_color(const struct palette *palette, const struct view *view, uint32_t frame)
+{
+	enum code_kind kind = palette_kind_of(view, frame);
+	if (kind == CODE_NONE)
+		return palette_color_of_kind(kind);
+	uint64_t hash = hash_bytes(view_frame_name(view, frame), 0);
+	uint64_t hue_hash = palette && palette->by_module
+				    ? hash_bytes(totals_module_label(view, &view->frames[frame]), 0)
+				    : hash;
+	return pick(palette ? palette->shades : kinds[kind], (uint16_t)hue_hash / 65536.0,
+		    (uint16_t)(hash >> 16) / 65536.0);
+}
+
+uint32_t palette_color_of_kind(enum code_kind kind)
+{
+	return pick(kinds[kind], 0.5, 0.5);
+}
+
+uint32_t palette_color_of_change(double change)
+{
+	if (fabs(change) >= 1)
+		return change > 0 ? color_of(345, 0.85, 0.60) : color_of(250, 0.80, 0.70);
+	// A share that doubled or halved, a change of one third, is near the full colour.
+	double strength = tanh(4 * fabs(change));
+	return color_of(change > 0 ? 8 : 208, 0.9 * fmin(1, 6 * strength), 0.90 - 0.24 * strength);
+}

@@ -1,0 +1,24 @@
+// The colours of flame graphs. A name has the same colour in every graph.
+#ifndef SYMFOLD_WRITE_PALETTE_H
+#define SYMFOLD_WRITE_PALETTE_H
+
+#include "query/view.h"
+
+enum code_kind { CODE_USER, CODE_INLINED, CODE_JIT, CODE_KERNEL, CODE_NONE };
+
+// NULL is the default, which tells the kinds of code apart.
+struct palette;
+
+// ERROR_USAGE, listing the palettes, for an unknown name.
+MUST_USE struct symfold_error *palette_find(const char *name, const struct palette **out);
+// By the frame's flags or, for folded text, by a final `_[k]`, `_[j]` or `_[i]`.
+enum code_kind palette_kind_of(const struct view *view, uint32_t frame);
+
+// Colours are 0xRRGGBB.
+uint32_t palette_color(const struct palette *palette, const struct view *view, uint32_t frame);
+// The middle of the default palette's range for that kind.
+uint32_t palette_color_of_kind(enum code_kind kind);
+// From -1, for what vanished, through 0 to 1, for what is new.
+uint32_t palette_color_of_change(double change);
+
+#endif
