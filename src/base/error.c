@@ -113,3 +113,9 @@ struct symfold_error *error_stack_too_deep(void)
 	return error_create(ERROR_LIMIT, "a stack is deeper than the limit of %u frames",
 			    LIMIT_STACK_DEPTH);
 }
+
+struct symfold_error *error_name_too_long(void)
+{
+	return error_create(ERROR_LIMIT, "a name is longer than the limit of %u MiB",
+			    LIMIT_NAME_BYTES >> 20);
+}

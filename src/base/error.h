@@ -23,6 +23,7 @@ struct symfold_error;
 #define NEW_ERROR __attribute__((returns_nonnull, warn_unused_result, cold))
 
 NEW_ERROR struct symfold_error *error_no_memory(void);
+NEW_ERROR struct symfold_error *error_name_too_long(void);
 NEW_ERROR struct symfold_error *error_stack_too_deep(void);
 NEW_ERROR PRINTF_LIKE(2) struct symfold_error *error_create(enum error_code code,
 							    const char *format, ...);

@@ -4,11 +4,19 @@
 #include "read/nettrace/nettrace.h"
 #include "read/perf/perf_data.h"
 #include "read/text/folded.h"
+#include "read/text/perf_script.h"
 
 // Magic numbers first; folded stacks last, because its probe is the loosest.
+// clang-format off
 static const struct reader *const readers[] = {
-	&perf_data_reader, &nettrace_reader, &etl_reader, &folded_reader, NULL,
+	&perf_data_reader,
+	&nettrace_reader,
+	&etl_reader,
+	&perf_script_reader,
+	&folded_reader,
+	NULL,
 };
+// clang-format on
 
 const struct reader *reader_detect(struct bytes head)
 {

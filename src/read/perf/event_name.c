@@ -128,3 +128,34 @@ struct symfold_error *perf_name_events(struct perf_event_names *names, struct pe
 		TRY(name_event(names, &attrs->list.items[names->named_count], tracepoints, trace));
 	return NULL;
 }
+
+// As much of an attr as its name tells.
+static struct perf_attr attr_of_name(struct bytes name)
+{
+	struct bytes modifiers = name, counter = text_split(&modifiers, ':');
+	struct bytes stem = text_split(&counter, '/');
+	for (size_t i = 0; i < ARRAY_LENGTH(software_names); i++) {
+		if (bytes_is(stem, software_names[i]))
+			return (struct perf_attr){.source = PERF_SOURCE_SOFTWARE, .config = i};
+	}
+	for (size_t i = 0; i < modifiers.size; i++) {
+		if (!strchr("ukhpPGHISDWeb", modifiers.data[i]))
+			return (struct perf_attr){.source = PERF_SOURCE_TRACEPOINT};
+	}
+	return (struct perf_attr){.source = PERF_SOURCE_HARDWARE};
+}
+
+struct symfold_error *perf_add_printed_event(struct trace *trace, struct bytes printed,
+					     bool has_period, uint32_t *out)
+{
+	SCOPED_VALUE(buffer_deinit) struct buffer name = {0};
+	if (!printed.size)
+		printed = bytes_of_string(has_period ? "period" : "samples");
+	append_recorded_name(&name, printed);
+	TRY(buffer_check(&name));
+	struct event_type type = {buffer_string(&name), .sampled = true};
+	struct perf_attr attr = attr_of_name(buffer_bytes(&name));
+	if (has_period)
+		TRY(trace_keep_text(trace, counter_name(&attr, buffer_bytes(&name)), &type.unit));
+	return trace_add_type(trace, type, out);
+}

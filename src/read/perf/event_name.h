@@ -17,5 +17,8 @@ MUST_USE struct symfold_error *perf_name_events(struct perf_event_names *names,
 						struct perf_attrs *attrs,
 						const struct perf_tracepoints *tracepoints,
 						struct trace *trace);
+// The type for an event's name as `perf script` prints it, which may be empty.
+MUST_USE struct symfold_error *perf_add_printed_event(struct trace *trace, struct bytes printed,
+						      bool has_period, uint32_t *out);
 
 #endif

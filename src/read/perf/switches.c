@@ -69,44 +69,34 @@ struct symfold_error *perf_switches_take_record(struct perf_switches *switches,
 }
 
 // NULL if the thread is still runnable.
-static const char *state_name(const struct perf_tracepoint *tracepoint, uint64_t state)
+static const char *state_name(char letter)
 {
 	static const struct {
 		char letter;
 		const char *name;
 	} names[] = {{'S', "sleeping"}, {'D', "uninterruptible"}, {'T', "stopped"},
 		     {'t', "traced"},	{'X', "exited"},	  {'x', "exited"},
-		     {'Z', "exited"},	{'P', "parked"},	  {'I', "idle"}};
-	for (unsigned bit = 0; bit < PERF_TASK_STATES; bit++) {
-		if (!(state >> bit & 1) || !tracepoint->state_letters[bit])
-			continue;
-		for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
-			if (names[i].letter == tracepoint->state_letters[bit])
-				return names[i].name;
-		}
-		return "blocked";
+		     {'Z', "exited"},	{'P', "parked"},	  {'I', "idle"},
+		     {'R', NULL}};
+	for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
+		if (names[i].letter == letter)
+			return names[i].name;
 	}
-	return NULL;
+	return "blocked";
 }
 
-static struct symfold_error *take_sched_switch(struct perf_switches *switches,
-					       const struct perf_tracepoint *tracepoint,
-					       struct bytes payload, struct event *event,
-					       struct event_sink *sink)
+struct symfold_error *perf_switches_take_switch(struct perf_switches *switches, uint32_t old_tid,
+						uint32_t new_tid, char state, struct event *event,
+						struct event_sink *sink)
 {
-	uint64_t old_tid, new_tid, state;
-	if (!perf_tracepoint_number(tracepoint, "prev_pid", payload, &old_tid) ||
-	    !perf_tracepoint_number(tracepoint, "next_pid", payload, &new_tid) ||
-	    !perf_tracepoint_number(tracepoint, "prev_state", payload, &state))
-		return NULL;
 	// The payload has the host's ids. If the sample's differ, the recorder ran in a
 	// pid namespace, and the new thread's id there is unknown.
 	bool in_namespace = event->tid != NO_ID && event->tid != old_tid;
-	const char *reason = state_name(tracepoint, state);
+	const char *reason = state_name(state);
 	event->context_switch = (struct switch_event){
-		.old_tid = in_namespace ? event->tid : (uint32_t)old_tid,
+		.old_tid = in_namespace ? event->tid : old_tid,
 		.old_pid = event->pid,
-		.new_tid = in_namespace && new_tid ? NO_ID : (uint32_t)new_tid,
+		.new_tid = in_namespace && new_tid ? NO_ID : new_tid,
 		.new_pid = new_tid ? NO_ID : 0,
 		.reason = reason ?: "preempted",
 		.still_runnable = !reason,
@@ -114,24 +104,47 @@ static struct symfold_error *take_sched_switch(struct perf_switches *switches,
 	return give_switch(switches, event, sink);
 }
 
-struct symfold_error *perf_switches_take_tracepoint(struct perf_switches *switches,
-						    const struct perf_tracepoint *tracepoint,
-						    struct bytes payload, struct event *event,
-						    struct event_sink *sink)
+struct symfold_error *perf_switches_take_wakeup(struct perf_switches *switches, uint32_t tid,
+						bool is_waking, struct event *event,
+						struct event_sink *sink)
 {
-	if (tracepoint->role == PERF_SCHED_SWITCH)
-		return take_sched_switch(switches, tracepoint, payload, event, sink);
-	uint64_t tid;
-	if (tracepoint->role == PERF_TRACEPOINT_OTHER ||
-	    !perf_tracepoint_number(tracepoint, "pid", payload, &tid))
-		return NULL;
-	if (tracepoint->role == PERF_SCHED_WAKING) {
+	if (is_waking) {
 		TRY(map_set(&switches->waking, tid, 0));
 	} else if (map_find(&switches->waking, tid)) {
 		map_remove(&switches->waking, tid);
 		return NULL;
 	}
 	event->kind = EVENT_WAKEUP;
-	event->wakeup.woken_tid = (uint32_t)tid;
+	event->wakeup.woken_tid = tid;
 	return event_emit(sink, event);
+}
+
+static char state_letter(const struct perf_tracepoint *tracepoint, uint64_t state)
+{
+	for (unsigned bit = 0; bit < PERF_TASK_STATES; bit++) {
+		if (state >> bit & 1 && tracepoint->state_letters[bit])
+			return tracepoint->state_letters[bit];
+	}
+	return 'R';
+}
+
+struct symfold_error *perf_switches_take_tracepoint(struct perf_switches *switches,
+						    const struct perf_tracepoint *tracepoint,
+						    struct bytes payload, struct event *event,
+						    struct event_sink *sink)
+{
+	uint64_t tid, new_tid, state;
+	if (tracepoint->role == PERF_SCHED_SWITCH) {
+		if (!perf_tracepoint_number(tracepoint, "prev_pid", payload, &tid) ||
+		    !perf_tracepoint_number(tracepoint, "next_pid", payload, &new_tid) ||
+		    !perf_tracepoint_number(tracepoint, "prev_state", payload, &state))
+			return NULL;
+		return perf_switches_take_switch(switches, (uint32_t)tid, (uint32_t)new_tid,
+						 state_letter(tracepoint, state), event, sink);
+	}
+	if (tracepoint->role == PERF_TRACEPOINT_OTHER ||
+	    !perf_tracepoint_number(tracepoint, "pid", payload, &tid))
+		return NULL;
+	return perf_switches_take_wakeup(switches, (uint32_t)tid,
+					 tracepoint->role == PERF_SCHED_WAKING, event, sink);
 }

@@ -22,6 +22,16 @@ MUST_USE struct symfold_error *perf_switches_take_record(struct perf_switches *s
 							 struct perf_record record,
 							 struct event *event,
 							 struct event_sink *sink);
+// A sched_switch, in which `state` is the old thread's letter, and a sched_waking or sched_wakeup.
+MUST_USE struct symfold_error *perf_switches_take_switch(struct perf_switches *switches,
+							 uint32_t old_tid, uint32_t new_tid,
+							 char state, struct event *event,
+							 struct event_sink *sink);
+MUST_USE struct symfold_error *perf_switches_take_wakeup(struct perf_switches *switches,
+							 uint32_t tid, bool is_waking,
+							 struct event *event,
+							 struct event_sink *sink);
+// Any of those three, or else nothing.
 MUST_USE struct symfold_error *
 perf_switches_take_tracepoint(struct perf_switches *switches,
 			      const struct perf_tracepoint *tracepoint, struct bytes payload,

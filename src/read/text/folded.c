@@ -105,8 +105,7 @@ static struct symfold_error *find_frame(struct folded *folded, struct bytes name
 {
 	struct named_frame frame = {.spelling = SPELLING_VERBATIM};
 	if (name.size > LIMIT_NAME_BYTES)
-		return error_create(ERROR_LIMIT, "a name is longer than the limit of %u MiB",
-				    LIMIT_NAME_BYTES >> 20);
+		return error_name_too_long();
 	TRY(string_pool_intern(&folded->trace->strings, name, &frame.function));
 	if (frame.function >= folded->frame_of_name.count)
 		TRY(vector_resize(&folded->frame_of_name, (size_t)frame.function + 1));

@@ -1,0 +1,87 @@
+// Finds the fields that a file shows, by a vote among its first lines.
+#include "base/text.h"
+#include "read/text/lines.h"
+#include "read/text/script_line.h"
+
+#define SHAPE_FIELDS (SCRIPT_TID | SCRIPT_TIME | SCRIPT_EVENT)
+
+struct tally {
+	size_t headers[SHAPE_FIELDS + 1];
+	size_t frames, with_address, with_module;
+	size_t sure_lines, other_lines;
+};
+
+static bool parse_any_header(struct bytes line, struct script_header *out)
+{
+	static const unsigned attempts[] = {SCRIPT_TID | SCRIPT_TIME, SCRIPT_TID | SCRIPT_EVENT,
+					    SCRIPT_TIME, SCRIPT_EVENT, 0};
+	for (size_t i = 0; i < ARRAY_LENGTH(attempts); i++) {
+		if (script_parse_header(line, &(struct script_shape){attempts[i]}, out))
+			return true;
+	}
+	return false;
+}
+
+static void count_frame(struct tally *tally, struct bytes text)
+{
+	struct bytes rest = text_trim(text);
+	uint64_t address;
+	if (bytes_ends_with(rest, " (inlined)"))
+		return;
+	tally->frames++;
+	tally->with_module += bytes_ends_with(rest, ")") && memmem(rest.data, rest.size, " (", 2);
+	tally->with_address += text_parse_hex(text_split(&rest, ' '), &address);
+}
+
+struct script_shape script_shape_of(struct bytes head)
+{
+	const struct script_shape loose = {.has_modules = true};
+	struct tally tally = {0};
+	// The latest line that could be a header votes once a frame follows it.
+	unsigned candidate = NO_ID;
+	while (head.size) {
+		struct bytes line = lines_split(&head);
+		struct script_header header;
+		struct script_frame frame;
+		struct script_source source;
+		if (!text_trim(line).size) {
+			candidate = 0;
+			continue;
+		}
+		parse_any_header(line, &header);
+		unsigned fields = header.fields & SHAPE_FIELDS;
+		bool is_evident = __builtin_popcount(fields) >= 2 && !bytes_starts_with(line, "#");
+		if ((!is_evident || line.data[0] == '\t') &&
+		    script_parse_frame(line, &loose, &frame)) {
+			count_frame(&tally, line);
+			if (candidate != NO_ID)
+				tally.headers[candidate] += 2;
+			candidate = NO_ID;
+			tally.sure_lines += frame.address != 0;
+		} else if (is_evident || (header.place.size && !script_is_extra(line))) {
+			if (header.place.size)
+				count_frame(&tally, header.place);
+			tally.headers[fields] += !header.is_side_record;
+			tally.sure_lines += fields == SHAPE_FIELDS || header.place.size;
+			candidate = fields;
+		} else if (!script_is_extra(line) && !script_parse_source(line, &source)) {
+			tally.other_lines++;
+			// A stray line between a header and its frames must not take its vote.
+			if (candidate != NO_ID && __builtin_popcount(candidate) < 2)
+				candidate = fields;
+			else if (candidate == NO_ID)
+				candidate = tally.frames ? NO_ID : fields;
+		}
+	}
+
+	struct script_shape shape = {
+		.has_addresses = tally.with_address > 0,
+		.has_modules = tally.with_module * 2 >= tally.frames,
+		.is_evident = tally.sure_lines && tally.sure_lines * 20 >= tally.other_lines,
+	};
+	for (unsigned fields = 0; fields <= SHAPE_FIELDS; fields++) {
+		if (tally.headers[fields] >= tally.headers[shape.fields])
+			shape.fields = fields;
+	}
+	return shape;
+}

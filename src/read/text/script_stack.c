@@ -1,0 +1,137 @@
+#include "read/text/script_stack.h"
+
+#include "base/limits.h"
+#include "base/text.h"
+
+void script_stack_deinit(struct script_stack *stack)
+{
+	vector_deinit(&stack->frames);
+	string_pool_deinit(&stack->known_lines);
+	vector_deinit(&stack->frame_of_line);
+}
+
+void script_stack_clear(struct script_stack *stack)
+{
+	stack->frames.count = 0;
+	stack->has_inlined = false;
+}
+
+static enum module_kind kind_of(struct bytes path, uint64_t address)
+{
+	struct bytes name = text_base_name(path);
+	bool is_bracketed = bytes_starts_with(path, "[");
+	if (bytes_starts_with(path, "[kernel.") || bytes_starts_with(path, "[guest.kernel") ||
+	    bytes_starts_with(name, "vmlinux") || bytes_ends_with(name, ".ko") ||
+	    memmem(name.data, name.size, ".ko.", 4) ||
+	    (is_bracketed && address >> 63 && !bytes_is(path, "[vsyscall]")))
+		return MODULE_KERNEL;
+	if (bytes_ends_with(name, ".map") || bytes_starts_with(name, "jitted-") ||
+	    bytes_starts_with(path, "[JIT") || bytes_is(path, "//anon"))
+		return MODULE_JIT;
+	return MODULE_NATIVE;
+}
+
+static struct symfold_error *add_module(struct trace *trace, const struct script_frame *frame,
+					uint32_t *out)
+{
+	*out = NO_ID;
+	if (!frame->module.size)
+		return NULL;
+	struct module module = {.kind = kind_of(frame->module, frame->address)};
+	struct bytes name = text_base_name(frame->module);
+	if (module.kind == MODULE_JIT) {
+		module.name = "[jit]";
+	} else {
+		TRY(trace_keep_text(trace, name.size ? name : frame->module, &module.name));
+		TRY(trace_keep_text(trace, frame->module, &module.path));
+	}
+	return trace_add_module(trace, module, out);
+}
+
+static struct symfold_error *add_frame(struct script_stack *stack, struct bytes line,
+				       const struct script_frame *parsed, uint32_t *out)
+{
+	struct named_frame frame = {.offset = parsed->address, .inlined = parsed->inlined};
+	uint32_t id;
+	if (parsed->function.size > LIMIT_NAME_BYTES)
+		return error_name_too_long();
+	TRY(string_pool_intern(&stack->trace->strings, parsed->function, &frame.function));
+	TRY(add_module(stack->trace, parsed, &frame.module));
+	TRY(trace_add_frame(stack->trace, frame, out));
+	TRY(string_pool_intern(&stack->known_lines, line, &id));
+	TRY(vector_resize(&stack->frame_of_line, string_pool_count(&stack->known_lines)));
+	stack->frame_of_line.items[id] = *out;
+	return NULL;
+}
+
+static bool is_known(const struct script_stack *stack, struct bytes line, uint32_t *out)
+{
+	uint32_t id = line.size ? string_pool_find(&stack->known_lines, line) : NO_ID;
+	*out = id == NO_ID ? NO_ID : stack->frame_of_line.items[id];
+	return id != NO_ID;
+}
+
+struct symfold_error *script_stack_parse(struct script_stack *stack, struct bytes line,
+					 uint32_t *out)
+{
+	struct script_frame parsed;
+	if (is_known(stack, line, out) || !script_parse_frame(line, stack->shape, &parsed))
+		return NULL;
+	return add_frame(stack, line, &parsed, out);
+}
+
+struct symfold_error *script_stack_parse_place(struct script_stack *stack, struct bytes place,
+					       uint32_t *out)
+{
+	if (is_known(stack, place, out))
+		return NULL;
+	struct script_frame parsed = script_parse_place(place, stack->shape);
+	return add_frame(stack, place, &parsed, out);
+}
+
+struct symfold_error *script_stack_push(struct script_stack *stack, uint32_t frame)
+{
+	if (stack->frames.count == LIMIT_STACK_DEPTH)
+		return error_stack_too_deep();
+	stack->has_inlined |= stack->trace->frames.items[frame].inlined;
+	return vector_push(&stack->frames, frame);
+}
+
+struct symfold_error *script_stack_set_source(struct script_stack *stack,
+					      struct script_source source)
+{
+	uint32_t *id = vector_last(&stack->frames);
+	struct named_frame frame = stack->trace->frames.items[*id];
+	frame.line = source.line;
+	frame.inlined |= source.inlined;
+	stack->has_inlined |= source.inlined;
+	TRY(string_pool_intern(&stack->trace->strings, source.file, &frame.file));
+	return trace_add_frame(stack->trace, frame, id);
+}
+
+// perf prints `(inlined)` in place of the module, which is then the caller's, at the
+// same address. It also prints it for a real function whose symbol has another name.
+static struct symfold_error *place_inlined_frames(struct script_stack *stack)
+{
+	struct named_frame caller = {0};
+	for (size_t i = stack->frames.count; i--;) {
+		uint32_t *id = &stack->frames.items[i];
+		struct named_frame frame = stack->trace->frames.items[*id];
+		if (frame.inlined) {
+			frame.inlined =
+				i + 1 < stack->frames.count && caller.offset == frame.offset;
+			if (frame.inlined && frame.module == NO_ID)
+				frame.module = caller.module;
+			TRY(trace_add_frame(stack->trace, frame, id));
+		}
+		caller = frame;
+	}
+	return NULL;
+}
+
+struct symfold_error *script_stack_finish(struct script_stack *stack, struct event_stack *out)
+{
+	*out = (struct event_stack){.named_frames = stack->frames.items,
+				    .depth = (uint32_t)stack->frames.count};
+	return stack->has_inlined ? place_inlined_frames(stack) : NULL;
+}

@@ -1,0 +1,35 @@
+// Collects the frames of one sample of `perf script` text.
+#ifndef SYMFOLD_READ_TEXT_SCRIPT_STACK_H
+#define SYMFOLD_READ_TEXT_SCRIPT_STACK_H
+
+#include "model/event.h"
+#include "model/trace.h"
+#include "read/text/script_line.h"
+
+// Set `trace` and `shape`, and zero the rest.
+struct script_stack {
+	struct trace *trace;
+	const struct script_shape *shape;
+	u32_vector frames; // leaf first
+	bool has_inlined;
+	// Most lines have been seen before, and then cost one look-up.
+	struct string_pool known_lines;
+	u32_vector frame_of_line;
+};
+
+void script_stack_deinit(struct script_stack *stack);
+void script_stack_clear(struct script_stack *stack);
+// The frame that a line gives, or NO_ID if it is none.
+MUST_USE struct symfold_error *script_stack_parse(struct script_stack *stack, struct bytes line,
+						  uint32_t *out);
+MUST_USE struct symfold_error *script_stack_parse_place(struct script_stack *stack,
+							struct bytes place, uint32_t *out);
+MUST_USE struct symfold_error *script_stack_push(struct script_stack *stack, uint32_t frame);
+// For the latest frame.
+MUST_USE struct symfold_error *script_stack_set_source(struct script_stack *stack,
+						       struct script_source source);
+// Valid until the stack next changes.
+MUST_USE struct symfold_error *script_stack_finish(struct script_stack *stack,
+						   struct event_stack *out);
+
+#endif
