@@ -92,18 +92,29 @@ MUST_USE struct symfold_error *symbolizer_load_unwind_rules(struct symbolizer *s
 							    uint32_t module,
 							    const struct index **out);
 
+struct side_file_candidate {
+	struct bytes content;
+	int64_t modified_unix_ns;
+	bool is_in_place;   // where the process wrote it, so that its date is no copy's
+	uint32_t other_pid; // the one in its name, if that is not the process's; else 0
+};
+
 // A file that a recorded process wrote about itself: a perf map or a jitdump.
 struct side_file {
 	const char *path; // as the process knew it, such as "/tmp/perf-12.map"
 	uint32_t pid;
 	// Optional. Why a candidate is not this run's, as a constant; NULL if it may be.
-	const char *(*objection)(void *context, struct bytes content, int64_t modified_unix_ns);
+	const char *(*objection)(void *context, const struct side_file_candidate *candidate);
 	void *context;
+	// In a container it has another pid in its name. A lone such file that meets no
+	// objection is taken.
+	bool pid_may_differ;
 
 	// The answer. It lives as long as the symbolizer.
 	struct bytes content;
 	const char *source; // NULL if none was found
 	const char *reason; // then, why
+	bool was_refused;   // one was there
 };
 
 // Looks in the trace's manifest, under the sysroots, beside the trace and, if the

@@ -27,6 +27,12 @@
 // What indexing one module may take, unless the environment says otherwise.
 #define LIMIT_INDEXER_BYTES (UINT64_C(32) << 30)
 #define LIMIT_INDEXER_SECONDS 900
+#define LIMIT_JIT_METHODS (UINT32_C(1) << 28) // in one perf map or jitdump
+#define LIMIT_JIT_DUMPS_PER_PROCESS 16
+#define LIMIT_JIT_ANCESTORS 64 // through which a process inherits JIT code
+// The maps of other pids that are tried for a process in a container, and how much of each.
+#define LIMIT_JIT_OTHER_MAPS 256
+#define LIMIT_JIT_OTHER_MAP_BYTES (UINT32_C(1) << 20)
 #define LIMIT_KALLSYMS_BYTES (UINT32_C(256) << 20)
 #define LIMIT_MINI_DEBUG_INFO_BYTES (UINT32_C(1) << 30)
 // One module's unwind rules. Past any but the first, a function has no rules.

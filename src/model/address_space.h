@@ -10,9 +10,10 @@ enum region_layer { LAYER_IMAGE, LAYER_METHOD, LAYER_COUNT };
 // Regions are kept for the whole trace, so an old sample still knows its code.
 struct region {
 	uint64_t start, end;
-	uint64_t offset; // into the module, of `start`
-	uint32_t module; // in the trace, or NO_ID
-	uint32_t name;	 // a method's, in `trace.strings`; else 0
+	uint64_t offset;     // into the module, of `start`
+	uint32_t module;     // in the trace, or NO_ID
+	uint32_t name;	     // a method's, in `trace.strings`; else 0
+	uint32_t jit_method; // tells apart the methods of jitdumps; else 0
 };
 
 typedef VECTOR(struct region) region_vector;
@@ -49,7 +50,7 @@ static inline uint64_t region_offset_of(const struct region *region, uint64_t ad
 // Whether both give the same meaning to any address that they share.
 static inline bool region_agrees(const struct region *a, const struct region *b)
 {
-	return a->module == b->module && a->name == b->name &&
+	return a->module == b->module && a->name == b->name && a->jit_method == b->jit_method &&
 	       region_offset_of(a, 0) == region_offset_of(b, 0);
 }
 

@@ -44,6 +44,14 @@ struct named_frame {
 	enum spelling spelling;
 };
 
+// What a runtime's own times can be compared with.
+struct recorder_clock {
+	enum { RECORDER_CLOCK_DEFAULT, RECORDER_CLOCK_MONOTONIC, RECORDER_CLOCK_OTHER } kind;
+	// From the CPU's counter to the default clock. The multiplier is 0 if unknown.
+	uint64_t tick_multiplier, tick_zero_ns;
+	uint8_t tick_shift; // below 64
+};
+
 // Strings are never NULL, and numbers are 0 where unknown.
 struct trace {
 	const char *name;   // for messages
@@ -62,6 +70,7 @@ struct trace {
 	int64_t start_unix_ns;
 	// The recorder's own clock at time 0 of the events.
 	int64_t clock_origin_ns;
+	struct recorder_clock clock;
 	int64_t duration_ns;
 
 	// A stack's root is its thread's name, as on Linux, and not its process's.

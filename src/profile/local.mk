@@ -4,6 +4,8 @@ core_sources += \
 core_sources += \
 	src/profile/frame_names.c \
 	src/profile/frame_names.h \
+	src/profile/jit_code.c \
+	src/profile/jit_code.h \
 	src/profile/locations.c \
 	src/profile/locations.h \
 	src/profile/naming.c \

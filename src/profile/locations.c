@@ -30,6 +30,15 @@ struct symfold_error *locations_add_spaces(struct locations *locations)
 	return NULL;
 }
 
+struct symfold_error *locations_vacate(struct locations *locations, uint32_t space,
+				       enum region_layer layer, uint64_t start, uint64_t end)
+{
+	struct located_space *located = &locations->spaces.items[space];
+	TRY(range_map_set(&located->ended,
+			  (struct range){start, end, (uint32_t)locations->list.count}));
+	return address_space_remove(&located->code, layer, start, end);
+}
+
 struct symfold_error *locations_change_code(struct locations *locations, uint32_t space,
 					    enum region_layer layer, enum event_action action,
 					    struct region region)
@@ -49,9 +58,7 @@ struct symfold_error *locations_change_code(struct locations *locations, uint32_
 	}
 	if (action != ACTION_END)
 		return address_space_add(&located->code, layer, &locations->regions, index);
-	TRY(range_map_set(&located->ended,
-			  (struct range){region.start, region.end, location_count}));
-	return address_space_remove(&located->code, layer, region.start, region.end);
+	return locations_vacate(locations, space, layer, region.start, region.end);
 }
 
 struct symfold_error *locations_apply(struct locations *locations, const struct event *event)

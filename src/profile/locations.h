@@ -62,6 +62,9 @@ MUST_USE struct symfold_error *locations_change_code(struct locations *locations
 						     enum region_layer layer,
 						     enum event_action action,
 						     struct region region);
+MUST_USE struct symfold_error *locations_vacate(struct locations *locations, uint32_t space,
+						enum region_layer layer, uint64_t start,
+						uint64_t end);
 MUST_USE struct symfold_error *locations_add_address(struct locations *locations, uint32_t space,
 						     uint64_t address, uint32_t *out);
 MUST_USE struct symfold_error *locations_of_named_frame(struct locations *locations, uint32_t frame,

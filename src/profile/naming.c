@@ -5,6 +5,7 @@ struct place {
 	uint32_t module;   // in the trace; its count of modules stands for none
 	uint32_t function; // the trace's own name for it, or 0
 	uint64_t offset;
+	struct jit_name jit; // for when symbols give no name
 	bool used;
 };
 
@@ -59,7 +60,9 @@ static struct place place_of(const struct naming *naming, const struct location 
 	}
 	const struct region *image = locations_region(locations, location, LAYER_IMAGE);
 	const struct region *method = locations_region(locations, location, LAYER_METHOD);
-	const struct region *owner = method && method->module != NO_ID ? method : image;
+	// A jitdump may also list precompiled code, which stays its image's.
+	bool is_owned = method && method->module != NO_ID && !(method->jit_method && image);
+	const struct region *owner = is_owned ? method : image;
 	if (owner)
 		place = (struct place){owner->module, 0,
 				       region_offset_of(owner, location->address)};
@@ -98,6 +101,20 @@ static struct symfold_error *survey(struct naming *naming, double *total)
 			}
 		}
 	}
+	return NULL;
+}
+
+static struct symfold_error *find_jit_names(struct naming *naming)
+{
+	struct recording *recording = naming->recording;
+	for (size_t i = 0; recording->jit.processes.count && i < naming->places.count; i++) {
+		struct place *place = &naming->places.items[i];
+		const struct location *location = &recording->locations.list.items[i];
+		if (place->used && !place->function && location->space != NO_ID &&
+		    location->space != KERNEL_SPACE)
+			TRY(jit_code_find(&recording->jit, location, place->module, &place->jit));
+	}
+	jit_code_note_doubts(&recording->jit);
 	return NULL;
 }
 
@@ -162,6 +179,7 @@ static struct symfold_error *describe_module(struct naming *naming, const struct
 	struct symbol_request answer = {.reason = "the trace does not name this code"};
 	if (use->answer)
 		answer = *use->answer;
+	jit_code_explain(&naming->recording->jit, (uint32_t)(use - naming->modules.items), &answer);
 	if (module->kind == MODULE_UNKNOWN)
 		answer.reason = "no recorded module covers these addresses";
 	else if (!answer.source && use->named_by_trace)
@@ -254,6 +272,9 @@ static struct symfold_error *expand(struct naming *naming, const struct location
 	found->count = 0;
 	if (!place->function && module->answer && module->answer->symbols)
 		TRY(module_symbols_lookup(module->answer->symbols, place->offset, found));
+	if (!found->count && place->jit.source_plus_one)
+		TRY(vector_push(found, jit_code_frame(&naming->recording->jit, place->jit,
+						      location->address)));
 	if (!found->count) {
 		struct bytes function = string_pool_bytes(&naming->trace->strings, place->function);
 		TRY(vector_push(found, (struct source_frame){.function = function}));
@@ -281,7 +302,7 @@ static struct symfold_error *expand_locations(struct naming *naming)
 		if (i % 4096 == 0)
 			TRY(monitor_progress(naming->trace->monitor, "naming", i,
 					     locations->list.count));
-		if (!place->function && location->space != NO_ID &&
+		if (!place->function && !place->jit.source_plus_one && location->space != NO_ID &&
 		    location->space != KERNEL_SPACE) {
 			uint64_t *first_plus_one;
 			TRY(map_slot(&first_at_place, hash_pair(place->module, place->offset),
@@ -353,6 +374,7 @@ struct symfold_error *naming_run(struct recording *recording, struct frame_names
 	struct naming naming = {.recording = recording, .trace = recording->trace, .names = names};
 	double total;
 	TRY(survey(&naming, &total));
+	TRY(find_jit_names(&naming));
 	TRY(load_symbols(&naming, total));
 	TRY(describe_modules(&naming));
 	TRY(expand_locations(&naming));

@@ -237,6 +237,8 @@ static struct symfold_error *add_sample(struct recording *recording, const struc
 				       event->tid))
 			return NULL;
 	}
+	TRY(jit_code_advance(&recording->jit, recording->processes.threads.items[thread].process,
+			     event->time_ns));
 	return add_to_row(recording, event, thread, sample, counts);
 }
 
@@ -268,6 +270,8 @@ static struct symfold_error *consume(struct event_sink *sink, const struct event
 	struct recording *recording = SINK_OWNER(sink, struct recording, sink);
 	if (event->kind == EVENT_SAMPLE || event->kind == EVENT_RECORD)
 		return consume_countable(recording, event);
+	if (event->kind == EVENT_IMAGE)
+		TRY(jit_code_apply(&recording->jit, event));
 	if (EVENT_BIT(event->kind) & LOCATIONS_KINDS)
 		return locations_apply(&recording->locations, event);
 	TRY(process_table_apply(&recording->processes, event));
@@ -287,6 +291,7 @@ struct symfold_error *recording_create(struct trace *trace, struct symbolizer *s
 	recording->symbolizer = symbolizer;
 	recording->locations.processes = &recording->processes;
 	recording->unwinding = (struct unwinding){symbolizer, &recording->locations};
+	recording->jit = (struct jit_code){&recording->locations, symbolizer};
 	*out = recording;
 	return NULL;
 }
@@ -303,6 +308,7 @@ static void drop_indexes(struct recording *recording)
 struct symfold_error *recording_finish(struct recording *recording)
 {
 	drop_indexes(recording);
+	TRY(jit_code_finish(&recording->jit));
 	return locations_finish(&recording->locations);
 }
 
@@ -312,6 +318,7 @@ void recording_destroy(struct recording *recording)
 		return;
 	drop_indexes(recording);
 	process_table_deinit(&recording->processes);
+	jit_code_deinit(&recording->jit);
 	locations_deinit(&recording->locations);
 	stack_table_deinit(&recording->stacks);
 	vector_deinit(&recording->rows);

@@ -4,6 +4,7 @@
 #define SYMFOLD_PROFILE_RECORDING_H
 
 #include "model/stack_table.h"
+#include "profile/jit_code.h"
 #include "profile/locations.h"
 #include "profile/profile.h"
 #include "profile/unwinding.h"
@@ -47,6 +48,7 @@ struct recording {
 	struct symbolizer *symbolizer;
 	struct process_table processes;
 	struct locations locations;
+	struct jit_code jit;
 	struct unwinding unwinding;
 	uint32_t truncated_frame_plus_one; // in `trace.frames`
 

@@ -1,27 +1,33 @@
 #include "symbols/search/side_file.h"
 
+#include <dirent.h>
 #include <inttypes.h>
 
 #include "base/file.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "symbols/search/trust.h"
 
+#define A_COPY ((struct side_file_candidate){0})
+#define IN_PLACE ((struct side_file_candidate){.is_in_place = true})
+
 static struct symfold_error *judge(const char *path, const struct side_file *file,
-				   struct bytes *content)
+				   struct side_file_candidate candidate, struct bytes *content)
 {
 	SCOPED_VALUE(fd_close) int fd = -1;
 	TRY(file_open_regular(path, &fd));
 	TRY(file_map(fd, content));
-	const char *objection =
-		file->objection ? file->objection(file->context, *content, file_modified_ns(fd))
-				: NULL;
+	candidate.content = *content;
+	candidate.modified_unix_ns = file_modified_ns(fd);
+	const char *objection = file->objection ? file->objection(file->context, &candidate) : NULL;
 	return objection ? error_create(ERROR_NOT_FOUND, "%s", objection) : NULL;
 }
 
-static bool try_path(struct search *search, const char *path, struct side_file *file)
+static bool try_path(struct search *search, const char *path, struct side_file_candidate candidate,
+		     struct side_file *file)
 {
 	SCOPED_VALUE(file_unmap) struct bytes content = {0};
-	if (!search_accepts(search, path, judge(path, file, &content)))
+	if (!search_accepts(search, path, judge(path, file, candidate, &content)))
 		return false;
 	file->source = search_format(search, "%s", path);
 	file->content = content;
@@ -61,7 +67,55 @@ static bool try_container(struct search *search, struct side_file *file)
 	if (at)
 		path = search_format(search, "%.*s-%" PRIu64 ".%s", (int)(at - path), path,
 				     innermost_pid(search, file->pid), at + strlen(mark));
-	return try_path(search, search_rooted(search, root, path), file);
+	return try_path(search, search_rooted(search, root, path), IN_PLACE, file);
+}
+
+// The number by which `name` differs from the name of `file`, as in perf-7.map; or 0.
+static uint32_t other_pid_in(const char *name, const struct side_file *file)
+{
+	const char *own = strrchr(file->path, '/') + 1;
+	size_t stem = strcspn(own, "0123456789");
+	if (strncmp(name, own, stem))
+		return 0;
+	struct bytes digits = bytes_of(name + stem, strspn(name + stem, "0123456789"));
+	const char *suffix = own + stem + strspn(own + stem, "0123456789");
+	uint64_t pid;
+	bool matches =
+		!strcmp(name + stem + digits.size, suffix) && text_parse_decimal(digits, &pid);
+	return matches && pid != file->pid && pid <= UINT32_MAX ? (uint32_t)pid : 0;
+}
+
+DEFINE_SCOPED(closedir, DIR)
+
+// A trace has only the host's number for a process, and one that has ended cannot be asked.
+static bool try_other_pids(struct search *search, const char *root, const char *directory,
+			   struct side_file_candidate candidate, struct side_file *file)
+{
+	const char *place = search_rooted(search, root, directory), *fitting = NULL;
+	SCOPED(closedir) DIR *listing = opendir(place);
+	unsigned tried = 0;
+	for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+		struct side_file_candidate other = candidate;
+		other.other_pid = other_pid_in(entry->d_name, file);
+		if (!other.other_pid)
+			continue;
+		if (++tried > LIMIT_JIT_OTHER_MAPS)
+			return false;
+		const char *path = search_rooted(
+			search, root, search_format(search, "%s/%s", directory, entry->d_name));
+		SCOPED_VALUE(file_unmap) struct bytes content = {0};
+		SCOPED(error_destroy)
+		struct symfold_error *err = judge(path, file, other, &content);
+		if (error_is_fatal(err))
+			return search_survives(search, TAKE(err));
+		if (!err && fitting) {
+			search_refuse(search, place,
+				      "the maps of several other pids fit the process", NULL);
+			return false;
+		}
+		fitting = err ? fitting : path;
+	}
+	return fitting && try_path(search, fitting, candidate, file);
 }
 
 static bool try_places(struct search *search, struct side_file *file)
@@ -69,7 +123,7 @@ static bool try_places(struct search *search, struct side_file *file)
 	if (file->path[0] != '/')
 		return false;
 	VECTOR_FOR_EACH(root, &search->context->options.sysroots) {
-		if (try_path(search, search_rooted(search, *root, file->path), file))
+		if (try_path(search, search_rooted(search, *root, file->path), A_COPY, file))
 			return true;
 	}
 	// A trace that was copied into /tmp does not make the maps there its own.
@@ -77,11 +131,25 @@ static bool try_places(struct search *search, struct side_file *file)
 	SCOPED(free) char *real = beside ? realpath(*beside ? beside : "/", NULL) : NULL;
 	const char *neighbour =
 		real ? search_format(search, "%s%s", real, strrchr(file->path, '/')) : file->path;
-	if (strcmp(neighbour, file->path) && try_path(search, neighbour, file))
+	if (strcmp(neighbour, file->path) && try_path(search, neighbour, A_COPY, file))
 		return true;
-	if (trace_is_from_this_host(search->context->trace))
-		return try_path(search, file->path, file) || try_container(search, file);
-	if (!access(file->path, F_OK))
+	bool is_local = trace_is_from_this_host(search->context->trace);
+	if (is_local &&
+	    (try_path(search, file->path, IN_PLACE, file) || try_container(search, file)))
+		return true;
+	if (file->pid_may_differ) {
+		const char *directory = search_directory_of(search, file->path);
+		VECTOR_FOR_EACH(root, &search->context->options.sysroots) {
+			if (try_other_pids(search, *root, directory, A_COPY, file))
+				return true;
+		}
+		if (real && strcmp(real, directory) &&
+		    try_other_pids(search, "", real, A_COPY, file))
+			return true;
+		if (is_local && try_other_pids(search, "", directory, IN_PLACE, file))
+			return true;
+	}
+	if (!is_local && !access(file->path, F_OK))
 		search_refuse(search, file->path, "not used, as the trace is from another host",
 			      NULL);
 	return false;
@@ -98,5 +166,6 @@ struct symfold_error *side_file_find(struct search *search, struct side_file *fi
 			search->problem ?: search_format(search, "%s: not found", file->path);
 	else if (search->context->options.store)
 		TRY(search_context_store_file(search->context, label, file->content));
+	file->was_refused = !file->source && search->problem;
 	return search_check(search);
 }

@@ -17,9 +17,7 @@ static int64_t nanoseconds(struct timespec time)
 	return seconds * 1000000000 + time.tv_nsec;
 }
 
-// The earliest time known to be after the recording, or 0: a copy of a trace is
-// newer than what it says of itself, and a pipe has no date at all.
-static int64_t recording_end_ns(const struct trace *trace)
+int64_t recording_end_ns(const struct trace *trace)
 {
 	int64_t end_ns;
 	if (trace->start_unix_ns <= 0 || !trace->duration_ns ||

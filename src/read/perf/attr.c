@@ -8,6 +8,7 @@ enum {
 	FLAG_EXCLUDE_KERNEL = 5,
 	FLAG_FREQUENCY = 10,
 	FLAG_SAMPLE_ID_ALL = 18,
+	FLAG_USE_CLOCK_ID = 25,
 	FLAG_DEFER_CALLCHAIN = 38,
 };
 
@@ -56,12 +57,15 @@ static struct perf_attr parse_attr(struct bytes bytes)
 	cursor_seek(&cursor, BRANCH_TYPE_OFFSET);
 	attr.branch_type = cursor_le64(&cursor);
 	attr.user_register_mask = cursor_le64(&cursor);
+	cursor_skip(&cursor, 4); // the size of saved stacks
+	attr.clock_id = cursor_le32(&cursor);
 
 	attr.fixed_period = flags >> FLAG_FREQUENCY & 1 ? 0 : period;
 	attr.inherit = flags >> FLAG_INHERIT & 1;
 	attr.kernel_only = flags >> FLAG_EXCLUDE_USER & 1;
 	attr.user_only = flags >> FLAG_EXCLUDE_KERNEL & 1;
 	attr.has_trailer = flags >> FLAG_SAMPLE_ID_ALL & 1;
+	attr.has_clock_id = flags >> FLAG_USE_CLOCK_ID & 1;
 	attr.defers_chains = flags >> FLAG_DEFER_CALLCHAIN & 1;
 	locate_fields(&attr);
 	return attr;

@@ -20,6 +20,8 @@ struct perf_attr {
 	uint64_t fixed_period; // 0 if it samples at a frequency
 	uint64_t sample_type, read_format, branch_type, user_register_mask;
 	bool inherit, user_only, kernel_only, has_trailer, defers_chains;
+	bool has_clock_id;
+	uint32_t clock_id;
 
 	// Where the time and id lie: from a sample's start, or back from a trailer's end.
 	uint8_t time_offset, id_offset, trailer_time_offset, trailer_id_offset, trailer_size;

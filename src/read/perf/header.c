@@ -20,6 +20,8 @@ enum feature {
 	FEATURE_COUNT = 256,
 };
 
+enum { LINUX_CLOCK_MONOTONIC = 1 };
+
 enum { FILE_HEADER_BYTES = 104, SECTION_BYTES = 16, SMALLEST_ATTR_BYTES = 64, UPDATE_NAME = 2 };
 
 struct section {
@@ -178,6 +180,10 @@ static struct symfold_error *add_attr(struct perf_header *header, struct bytes b
 	if (attr->sample_type & PERF_HAS_CALLCHAIN && !(attr->sample_type & PERF_HAS_STACK_USER) &&
 	    !(attr->branch_type & PERF_BRANCH_CALL_STACK))
 		trace->frame_pointer_stacks = true;
+	if (attr->has_clock_id)
+		trace->clock.kind = attr->clock_id == LINUX_CLOCK_MONOTONIC
+					    ? RECORDER_CLOCK_MONOTONIC
+					    : RECORDER_CLOCK_OTHER;
 	if (trace->architecture == ARCHITECTURE_UNKNOWN)
 		trace->architecture = perf_architecture_of_registers(attr->user_register_mask);
 	return NULL;
@@ -201,6 +207,13 @@ struct symfold_error *perf_header_apply(struct perf_header *header, struct perf_
 		return perf_modules_add_build_id(&header->modules, record);
 	case PERF_HEADER_FEATURE:
 		return apply_feature(header, first_word, cursor_rest(&cursor));
+	case PERF_TIME_CONV: {
+		struct recorder_clock *clock = &header->trace->clock;
+		clock->tick_shift = first_word % 64;
+		clock->tick_multiplier = cursor_le64(&cursor);
+		clock->tick_zero_ns = cursor_le64(&cursor);
+		return NULL;
+	}
 	case PERF_EVENT_UPDATE: {
 		struct perf_attr *attr = perf_attrs_find(&header->attrs, cursor_le64(&cursor));
 		if (!attr || first_word != UPDATE_NAME)

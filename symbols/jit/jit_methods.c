@@ -1,0 +1,51 @@
+#include "symbols/jit/jit_methods.h"
+
+void jit_methods_deinit(struct jit_methods *methods)
+{
+	vector_deinit(&methods->list);
+	vector_deinit(&methods->lines);
+	range_map_deinit(&methods->latest);
+	range_map_deinit(&methods->reused);
+}
+
+// Each range that this visits is then replaced, so the whole takes linear time.
+static struct symfold_error *place(struct jit_methods *methods, uint32_t id)
+{
+	const struct jit_method *method = &methods->list.items[id];
+	for (const struct range *old = range_map_next(&methods->latest, method->start);
+	     old && old->start < method->end; old = range_map_next(&methods->latest, old->end)) {
+		struct range shared = {MAX_OF(old->start, method->start),
+				       MIN_OF(old->end, method->end)};
+		if (!bytes_equal(methods->list.items[old->value].name, method->name))
+			TRY(range_map_set(&methods->reused, shared));
+	}
+	return range_map_set(&methods->latest, (struct range){method->start, method->end, id});
+}
+
+struct symfold_error *jit_methods_find_latest(struct jit_methods *methods, uint64_t address,
+					      uint32_t *out, bool *is_reused_out)
+{
+	for (; methods->placed_count < methods->list.count; methods->placed_count++)
+		TRY(place(methods, (uint32_t)methods->placed_count));
+	const struct range *range = range_map_find(&methods->latest, address);
+	*out = range ? range->value : NO_ID;
+	*is_reused_out = range_map_find(&methods->reused, address);
+	return NULL;
+}
+
+struct source_frame jit_methods_frame(const struct jit_methods *methods, uint32_t id,
+				      uint64_t address)
+{
+	const struct jit_method *method = &methods->list.items[id];
+	struct source_frame frame = {.function = method->name};
+	if (!method->line_count)
+		return frame;
+	VECTOR(const struct jit_line)
+	lines = {methods->lines.items + method->first_line, method->line_count};
+	size_t passed = VECTOR_PARTITION(line, &lines, line->offset <= address - method->start);
+	if (passed) {
+		frame.file = bytes_of_string(lines.items[passed - 1].file);
+		frame.line = lines.items[passed - 1].line;
+	}
+	return frame;
+}

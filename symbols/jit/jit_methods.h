@@ -1,0 +1,44 @@
+// The methods that a perf map or a jitdump lists. Their strings borrow the file.
+#ifndef SYMFOLD_SYMBOLS_JIT_JIT_METHODS_H
+#define SYMFOLD_SYMBOLS_JIT_JIT_METHODS_H
+
+#include "base/range_map.h"
+#include "symbols/source_frame.h"
+
+// It holds from its offset in the method to the next line's.
+struct jit_line {
+	const char *file;
+	uint32_t offset, line;
+};
+
+struct jit_method {
+	uint64_t start, end;
+	struct bytes name;
+	// The rest is only in a jitdump.
+	uint64_t time;	     // on the file's own clock
+	uint64_t moved_from; // its address until then, or 0
+	uint32_t first_line, line_count;
+};
+
+// Zeroed, it is empty.
+struct jit_methods {
+	VECTOR(struct jit_method) list; // oldest first
+	VECTOR(struct jit_line) lines;
+	uint64_t skipped; // bad lines or records
+
+	// For jit_methods_find_latest().
+	struct range_map latest, reused;
+	size_t placed_count;
+};
+
+void jit_methods_deinit(struct jit_methods *methods);
+// The last method that was ever at `address`, or NO_ID, and whether one of
+// another name was there before it.
+MUST_USE struct symfold_error *jit_methods_find_latest(struct jit_methods *methods,
+						       uint64_t address, uint32_t *out,
+						       bool *is_reused_out);
+// `address` must be within the method.
+struct source_frame jit_methods_frame(const struct jit_methods *methods, uint32_t method,
+				      uint64_t address);
+
+#endif

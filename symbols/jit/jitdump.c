@@ -1,0 +1,197 @@
+#include "symbols/jit/jitdump.h"
+
+#include "base/cursor.h"
+#include "base/limits.h"
+#include "base/map.h"
+
+enum { MAGIC = 0x4A695444, NEWEST_VERSION = 2, HEADER_BYTES = 40, RECORD_HEADER_BYTES = 16 };
+enum { FLAG_COUNTS_TICKS = 1 };
+enum { RECORD_LOAD, RECORD_MOVE, RECORD_LINES };
+
+// V8 fills the header's padding so, and adds the size of an ELF header to line addresses.
+#define V8_PADDING UINT32_C(0xdeadbeef)
+enum { V8_LINE_ADDRESS_EXCESS = 64 };
+
+// A header's time that is further than this from the first record's is on another
+// clock: V8's is the date in microseconds.
+#define SAME_CLOCK_MOST_GAP UINT64_C(3600000000000)
+
+const char *jitdump_read_header(struct bytes content, struct jitdump_header *out)
+{
+	struct cursor cursor = cursor_over(content);
+	uint32_t magic = cursor_le32(&cursor);
+	uint32_t version = cursor_le32(&cursor);
+	uint32_t size = cursor_le32(&cursor);
+	cursor_skip(&cursor, 4); // machine
+	uint32_t padding = cursor_le32(&cursor);
+	cursor_skip(&cursor, 4); // pid
+	uint64_t time = cursor_le64(&cursor);
+	uint64_t flags = cursor_le64(&cursor);
+	if (magic == __builtin_bswap32(MAGIC))
+		return "a big-endian jitdump, which is not supported";
+	if (magic != MAGIC)
+		return "not a jitdump";
+	if (version > NEWEST_VERSION)
+		return "a jitdump of a newer version";
+	cursor_seek(&cursor, size);
+	if (cursor_failed(&cursor) || size < HEADER_BYTES)
+		return "its header is cut short or damaged";
+
+	*out = (struct jitdump_header){
+		.counts_ticks = flags & FLAG_COUNTS_TICKS,
+		.line_address_excess = padding == V8_PADDING ? V8_LINE_ADDRESS_EXCESS : 0,
+		.records = cursor_rest(&cursor),
+	};
+	cursor_skip(&cursor, 8);
+	uint64_t first = cursor_le64(&cursor);
+	out->start_time =
+		time && time <= first && first - time < SAME_CLOCK_MOST_GAP ? time : first;
+	return NULL;
+}
+
+struct parser {
+	const struct jitdump_header *header;
+	struct jit_methods *methods;
+	// Lines come before their method, and other threads' records may come between.
+	struct map lines_at_address;
+	struct map method_of_index;
+};
+
+static void parser_deinit(struct parser *parser)
+{
+	map_deinit(&parser->lines_at_address);
+	map_deinit(&parser->method_of_index);
+}
+
+// Each of these fails the cursor if its record is bad.
+
+static struct symfold_error *add_method(struct parser *parser, struct cursor *cursor,
+					struct jit_method method, uint64_t index)
+{
+	struct jit_methods *methods = parser->methods;
+	if (method.end < method.start || methods->list.count >= LIMIT_JIT_METHODS)
+		cursor_fail(cursor);
+	if (cursor_failed(cursor) || method.start == method.end)
+		return NULL;
+	TRY(map_set(&parser->method_of_index, index, methods->list.count));
+	return vector_push(&methods->list, method);
+}
+
+static struct symfold_error *read_load(struct parser *parser, struct cursor *cursor, uint64_t time)
+{
+	struct jit_method method = {.time = time};
+	cursor_skip(cursor, 16); // pid, tid, vma
+	method.start = cursor_le64(cursor);
+	method.end = method.start + cursor_le64(cursor);
+	uint64_t index = cursor_le64(cursor);
+	method.name = cursor_cstring(cursor);
+	if (method.name.size > LIMIT_NAME_BYTES)
+		cursor_fail(cursor);
+	const uint64_t *lines = map_find(&parser->lines_at_address, method.start);
+	if (lines) {
+		method.first_line = (uint32_t)(*lines >> 32);
+		method.line_count = (uint32_t)*lines;
+		map_remove(&parser->lines_at_address, method.start);
+	}
+	return add_method(parser, cursor, method, index);
+}
+
+static struct symfold_error *read_move(struct parser *parser, struct cursor *cursor, uint64_t time)
+{
+	cursor_skip(cursor, 16); // pid, tid, vma
+	uint64_t from = cursor_le64(cursor);
+	uint64_t to = cursor_le64(cursor);
+	cursor_skip(cursor, 8); // the size, which a move cannot change
+	uint64_t index = cursor_le64(cursor);
+	uint32_t id = map_find_id(&parser->method_of_index, index);
+	if (id == NO_ID || parser->methods->list.items[id].start != from) {
+		cursor_fail(cursor);
+		return NULL;
+	}
+	struct jit_method method = parser->methods->list.items[id];
+	method.start = to;
+	method.end += to - from;
+	method.time = time;
+	method.moved_from = from;
+	return add_method(parser, cursor, method, index);
+}
+
+// Of two rows at one offset, the higher line is taken, for the sake of a fixed order.
+static int compare_lines(const void *a_pointer, const void *b_pointer)
+{
+	const struct jit_line *a = a_pointer, *b = b_pointer;
+	return COMPARE(a->offset, b->offset) ?: COMPARE(a->line, b->line) ?: COMPARE(a->file, b->file);
+}
+
+static struct symfold_error *read_lines(struct parser *parser, struct cursor *cursor)
+{
+	struct jit_methods *methods = parser->methods;
+	uint64_t start = cursor_le64(cursor);
+	uint64_t count = cursor_le64(cursor);
+	size_t first = methods->lines.count;
+	const char *file = "";
+	bool in_order = true;
+	for (; count && !cursor_failed(cursor); count--) {
+		uint64_t offset = cursor_le64(cursor) - parser->header->line_address_excess - start;
+		uint32_t line = cursor_le32(cursor);
+		cursor_skip(cursor, 4); // discriminator
+		struct bytes name = cursor_cstring(cursor);
+		if (name.size > LIMIT_NAME_BYTES || methods->lines.count >= NO_ID)
+			cursor_fail(cursor);
+		if (!bytes_is(name, "\xff"))
+			file = (const char *)name.data;
+		if (offset > UINT32_MAX)
+			continue;
+		in_order &= methods->lines.count == first ||
+			    vector_last(&methods->lines)->offset <= offset;
+		TRY(vector_push(&methods->lines, (struct jit_line){file, (uint32_t)offset, line}));
+	}
+	if (cursor_failed(cursor))
+		methods->lines.count = first;
+	else if (!in_order)
+		qsort(methods->lines.items + first, methods->lines.count - first,
+		      sizeof(struct jit_line), compare_lines);
+	return map_set(&parser->lines_at_address, start,
+		       map_key((uint32_t)first, (uint32_t)(methods->lines.count - first)));
+}
+
+// Names lie in the file's order, which settles ties.
+static int compare_times(const void *a_pointer, const void *b_pointer)
+{
+	const struct jit_method *a = a_pointer, *b = b_pointer;
+	return COMPARE(a->time, b->time) ?: COMPARE(a->name.data, b->name.data) ?: COMPARE(a->moved_from, b->moved_from);
+}
+
+static void sort_by_time(struct jit_methods *methods)
+{
+	for (size_t i = 1; i < methods->list.count; i++) {
+		if (methods->list.items[i].time < methods->list.items[i - 1].time) {
+			vector_sort(&methods->list, compare_times);
+			return;
+		}
+	}
+}
+
+struct symfold_error *jitdump_parse(const struct jitdump_header *header, struct jit_methods *out)
+{
+	SCOPED_VALUE(parser_deinit) struct parser parser = {header, out};
+	struct cursor records = cursor_over(header->records);
+	while (cursor_left(&records)) {
+		uint32_t type = cursor_le32(&records);
+		uint64_t size = cursor_le32(&records);
+		uint64_t time = cursor_le64(&records);
+		struct cursor body =
+			cursor_over(cursor_bytes(&records, size - RECORD_HEADER_BYTES));
+		if (cursor_failed(&records))
+			cursor_fail(&body);
+		else if (type == RECORD_LOAD)
+			TRY(read_load(&parser, &body, time));
+		else if (type == RECORD_MOVE)
+			TRY(read_move(&parser, &body, time));
+		else if (type == RECORD_LINES)
+			TRY(read_lines(&parser, &body));
+		out->skipped += cursor_failed(&body);
+	}
+	sort_by_time(out);
+	return NULL;
+}
