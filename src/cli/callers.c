@@ -9,7 +9,7 @@ struct settings {
 static const struct option options[] = {
 	{"rows", "N", "how many of each list to show (20; 0 is all)", option_unsigned,
 	 offsetof(struct settings, rows), 'n'},
-	{"exact", NULL, "PATTERN is one function's whole name, as `top` shows it", option_flag,
+	{"exact", NULL, "PATTERN is one function's whole name", option_flag,
 	 offsetof(struct settings, exact)},
 	{0},
 };

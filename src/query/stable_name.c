@@ -3,7 +3,9 @@
 #include <ctype.h>
 
 // Shorter numbers are more likely to be part of the name, as in `mask<0xff>`.
-enum { LEAST_ADDRESS_DIGITS = 4 };
+enum { LEAST_ADDRESS_DIGITS = 4, LEAST_BARE_ADDRESS_DIGITS = 8 };
+
+static const char decimal[] = "0123456789", hex[] = "0123456789abcdefABCDEF";
 
 static size_t leading(struct bytes text, const char *characters)
 {
@@ -39,7 +41,6 @@ struct bytes stable_name_without_ids(struct bytes name)
 // These return how much of `rest` they replaced.
 static size_t replace_address(struct buffer *out, struct bytes rest, bool starts_word)
 {
-	static const char hex[] = "0123456789abcdefABCDEF";
 	if (bytes_starts_with(rest, "+0x"))
 		return 3 + leading(bytes_skip(rest, 3), hex);
 	if (!starts_word || !bytes_starts_with(rest, "0x"))
@@ -55,7 +56,7 @@ static size_t replace_id(struct buffer *out, struct bytes rest)
 {
 	static const struct {
 		const char *before, *after;
-	} forms[] = {{"perf-", ".map"}, {"jitted-", ".so"}, {"Thread (", ")"}};
+	} forms[] = {{"perf-", ".map"}, {"jitted-", ".so"}, {"Thread (", ")"}, {"Lambda$", "/"}};
 	for (size_t i = 0; i < ARRAY_LENGTH(forms); i++) {
 		if (!bytes_starts_with(rest, forms[i].before))
 			continue;
@@ -69,12 +70,41 @@ static size_t replace_id(struct buffer *out, struct bytes rest)
 	return 0;
 }
 
+// Compilers number the copies that they make of a function anew in each build.
+static size_t skip_build_suffix(struct bytes rest)
+{
+	enum { RUST_HASH_DIGITS = 16 };
+	static const char *const clones[] = {".constprop.", ".isra.", ".part.",	 ".lto_priv.",
+					     ".llvm.",	    ".cold.", ".__uniq."};
+	for (size_t i = 0; rest.data[0] == '.' && i < ARRAY_LENGTH(clones); i++) {
+		size_t start = strlen(clones[i]),
+		       digits = leading(bytes_skip(rest, start), decimal);
+		if (digits && bytes_starts_with(rest, clones[i]))
+			return start + digits;
+	}
+	bool is_hash = bytes_starts_with(rest, "::h") &&
+		       leading(bytes_skip(rest, 3), hex) == RUST_HASH_DIGITS;
+	return is_hash ? 3 + RUST_HASH_DIGITS : 0;
+}
+
+// Some tools write a frame that has no name as an address without "0x".
+static bool is_bare_address(struct bytes name)
+{
+	return name.size >= LEAST_BARE_ADDRESS_DIGITS && leading(name, hex) == name.size &&
+	       leading(name, "abcdefABCDEF") < name.size;
+}
+
 void stable_name_append(struct buffer *out, struct bytes name)
 {
+	if (is_bare_address(name)) {
+		buffer_append_string(out, "0x...");
+		return;
+	}
 	for (size_t i = 0; i < name.size;) {
 		struct bytes rest = bytes_skip(name, i);
 		bool starts_word = !i || !isalnum(name.data[i - 1]);
-		size_t replaced = replace_address(out, rest, starts_word);
+		size_t replaced =
+			skip_build_suffix(rest) ?: replace_address(out, rest, starts_word);
 		if (!replaced && starts_word)
 			replaced = replace_id(out, rest);
 		if (!replaced)

@@ -6,8 +6,8 @@
 
 // For a root frame: drops a final `-PID` or `-PID/TID`.
 struct bytes stable_name_without_ids(struct bytes name);
-// Drops `+0x1f`, writes `0x...` for an address, and `N` for the id in
-// `perf-12.map`, `jitted-12-3.so` and `Thread (12)`.
+// Drops `+0x1f`, `.isra.0` and Rust's hash. Writes `0x...` for an address, and `N` for
+// the id in `perf-12.map`, `jitted-12-3.so`, `Thread (12)` and `Lambda$12/`.
 void stable_name_append(struct buffer *out, struct bytes name);
 
 #endif

@@ -1,5 +1,6 @@
 #include "write/callers.h"
 
+#include "write/short_name.h"
 #include "write/view_report.h"
 
 struct section {
@@ -81,7 +82,7 @@ static void write_text_section(struct callers_table *table, const struct section
 	size_t count = shown_count(table, section->list);
 	for (size_t i = 0; i < count; i++) {
 		const struct neighbour *row = &section->list->items[i];
-		buffer_append(&table->label, row->name);
+		short_name_append(&table->label, row->name);
 		buffer_append_string(&table->label, row->in_focus && !is_focus ? mark : "");
 		write_text_row(table, i ? NULL : section->heading, &row->weight);
 	}

@@ -84,7 +84,7 @@ static void write_row(struct report *report, const struct diff_table *table,
 	struct value cells[2 * TEXT_CELLS + 2 * DATA_CELLS + 2], *cell = cells;
 	cell = fill_text_cells(table, exclusive, cell);
 	cell = fill_text_cells(table, inclusive, cell);
-	*cell++ = value_bytes(row->name);
+	*cell++ = value_name(row->name);
 	cell = fill_data_cells(table, exclusive, cell);
 	cell = fill_data_cells(table, inclusive, cell);
 	*cell = value_bool(trips_gate(table, row));

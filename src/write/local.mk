@@ -37,3 +37,5 @@ core_sources += src/write/tree.h
 core_sources += src/write/xml.c
 core_sources += src/write/xml.h
 core_sources += src/write/flame.c
+core_sources += src/write/short_name.c
+core_sources += src/write/short_name.h

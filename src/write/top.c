@@ -18,13 +18,13 @@ static void write_row(struct report *report, const struct totals *totals, const 
 	if (totals_are_of_threads(totals))
 		thread = view->profile->threads.items[row->example];
 	else
-		function = value_bytes(view_frame_name(view, row->example));
+		function = value_name(view_frame_name(view, row->example));
 	REPORT_ROW(
 		report, view_report_share(view, row->exclusive),
 		view_report_weight_for_people(view, row->exclusive),
 		view_report_share(view, row->inclusive),
 		view_report_weight_for_people(view, row->inclusive),
-		value_optional_text(when->text), value_bytes(row->name),
+		value_optional_text(when->text), value_name(row->name),
 		view_report_weight(view, row->exclusive), view_report_weight(view, row->inclusive),
 		view_report_share(view, row->exclusive), view_report_share(view, row->inclusive),
 		function, value_id(thread.pid), value_id(thread.tid),

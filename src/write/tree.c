@@ -1,6 +1,7 @@
 #include "write/tree.h"
 
 #include "query/when.h"
+#include "write/short_name.h"
 #include "write/view_report.h"
 
 // Deeper nodes give their depth as a number, or text would grow with its square.
@@ -52,7 +53,7 @@ static struct value draw_label(struct tree_table *table, uint32_t id)
 		table->continues[node->depth] = table->last_child[node->parent] != id;
 		buffer_append_string(label, table->continues[node->depth] ? "├ " : "└ ");
 	}
-	buffer_append(label, view_frame_name(table->view, node->frame));
+	short_name_append(label, view_frame_name(table->view, node->frame));
 	if (table->omitted[id])
 		buffer_append_string(label, " " OMISSION_MARK);
 	return value_bytes(buffer_bytes(label));

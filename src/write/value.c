@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "base/text.h"
+#include "write/short_name.h"
 
 struct spelling {
 	char text[64];
@@ -90,7 +91,9 @@ static const char *spell(struct spelling *spelling, struct value value, bool for
 void value_append(struct buffer *buffer, struct value value, bool for_people)
 {
 	struct spelling spelling;
-	if (value.kind == VALUE_TEXT)
+	if (for_people && value.is_name && text_clean_length(value.text) == value.text.size)
+		short_name_append(buffer, value.text);
+	else if (value.kind == VALUE_TEXT)
 		text_append_clean(buffer, value.text);
 	else
 		buffer_append_string(buffer, spell(&spelling, value, for_people));

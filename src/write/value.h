@@ -21,6 +21,7 @@ struct value {
 	bool negative;
 	uint8_t decimals;
 	bool trims_zeros;
+	bool is_name;	 // text shortens it if it is long
 	bool shows_plus; // in text
 	union {
 		struct bytes text; // borrowed and untrusted
@@ -37,6 +38,12 @@ static inline struct value value_null(void)
 static inline struct value value_bytes(struct bytes text)
 {
 	return (struct value){.kind = VALUE_TEXT, .text = text};
+}
+
+// Of a function or a type.
+static inline struct value value_name(struct bytes name)
+{
+	return (struct value){.kind = VALUE_TEXT, .is_name = true, .text = name};
 }
 
 // NULL is null.

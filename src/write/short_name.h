@@ -1,0 +1,11 @@
+// Names that fit a line of a table.
+#ifndef SYMFOLD_WRITE_SHORT_NAME_H
+#define SYMFOLD_WRITE_SHORT_NAME_H
+
+#include "base/buffer.h"
+
+// Appends `name`. If it is long, its most deeply nested template arguments become
+// `<…>` until it fits or none are left.
+void short_name_append(struct buffer *out, struct bytes name);
+
+#endif
