@@ -26,4 +26,11 @@ MUST_USE struct symfold_error *intervals_make_disjoint(intervals *list);
 // In a disjoint list: the position of the first that ends after `address`, or the count.
 size_t intervals_next(const intervals *list, uint64_t address);
 
+// Whether one of a disjoint list holds `address`.
+static inline bool intervals_hold(const intervals *list, uint64_t address)
+{
+	size_t next = intervals_next(list, address);
+	return next < list->count && list->items[next].start <= address;
+}
+
 #endif

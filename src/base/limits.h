@@ -34,6 +34,9 @@
 #define LIMIT_JIT_OTHER_MAPS 256
 #define LIMIT_JIT_OTHER_MAP_BYTES (UINT32_C(1) << 20)
 #define LIMIT_KALLSYMS_BYTES (UINT32_C(256) << 20)
+// How deep DWARF's entries may nest, and the length at which each part of a source path is cut.
+#define LIMIT_DWARF_DEPTH 2000
+#define LIMIT_SOURCE_PATH_BYTES 4096
 #define LIMIT_MINI_DEBUG_INFO_BYTES (UINT32_C(1) << 30)
 // One module's unwind rules. Past any but the first, a function has no rules.
 #define LIMIT_UNWIND_TABLE_BYTES (UINT32_C(512) << 20)

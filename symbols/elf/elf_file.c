@@ -193,7 +193,8 @@ static struct symfold_error *load_section(const struct elf_file *file, struct el
 	bool compressed = section->header.sh_flags & SHF_COMPRESSED || has_old_compression(section);
 	if (compressed)
 		TRY(inflate_section(file, section, &content));
-	if (file->header.e_type == ET_REL && strstr(section->name, "debug_")) {
+	if (file->header.e_type == ET_REL && strstr(section->name, "debug_") &&
+	    !bytes_ends_with(bytes_of_string(section->name), ".dwo")) {
 		if (!section->copy) {
 			TRY(ALLOCATE(section->copy, content.size));
 			content.data = memcpy(section->copy, content.data, content.size);

@@ -41,6 +41,23 @@ static bool is_marker(const GElf_Sym *symbol, struct bytes name)
 		bytes_starts_with(name, ".annobin"));
 }
 
+// An old version of an export, such as `cfree@GLIBC_2.2.5` beside `free`.
+static bool is_superseded(struct bytes name, Elf_Data *versions, int position)
+{
+	enum { VERSION_HIDDEN = 0x8000 };
+	GElf_Versym version;
+	if (versions && gelf_getversym(versions, position, &version))
+		return version & VERSION_HIDDEN;
+	// The name's version still follows it in the string table.
+	return name.data[name.size] == '@' && name.data[name.size + 1] != '@';
+}
+
+static Elf_Data *table_of_type(const struct elf_file *file, uint32_t type)
+{
+	const struct elf_section *section = elf_file_find_type(file, type);
+	return section ? elf_file_table(file, elf_file_index_of(file, section)) : NULL;
+}
+
 static const struct elf_section *code_section_of(const struct elf_file *file,
 						 const GElf_Sym *symbol, Elf32_Word extended)
 {
@@ -61,10 +78,8 @@ struct symfold_error *symbol_table_add(struct symbol_table *table, struct elf_fi
 	Elf_Data *entries = elf_file_table(file, elf_file_index_of(file, section));
 	if (!entries || !elf_strptr(file->elf, section->header.sh_link, 0))
 		return error_create(ERROR_DAMAGED, "section %s cannot be read", section->name);
-	const struct elf_section *extension = elf_file_find_type(file, SHT_SYMTAB_SHNDX);
-	Elf_Data *indexes = extension && type == SHT_SYMTAB
-				    ? elf_file_table(file, elf_file_index_of(file, extension))
-				    : NULL;
+	Elf_Data *indexes = type == SHT_SYMTAB ? table_of_type(file, SHT_SYMTAB_SHNDX) : NULL;
+	Elf_Data *versions = type == SHT_DYNSYM ? table_of_type(file, SHT_GNU_versym) : NULL;
 
 	GElf_Sym entry;
 	Elf32_Word extended = 0;
@@ -88,6 +103,8 @@ struct symfold_error *symbol_table_add(struct symbol_table *table, struct elf_fi
 		// What follows an unsized export may be any function that was stripped.
 		bool is_named = (is_function || kind == STT_NOTYPE) &&
 				(entry.st_size || type == SHT_SYMTAB);
+		if (is_superseded(name, versions, i))
+			entry.st_info = GELF_ST_INFO(STB_LOCAL, kind);
 		struct index_symbol symbol = {
 			.name = is_named ? name : BYTES_LITERAL(""),
 			.start = start,
@@ -144,4 +161,16 @@ const struct index_symbol *symbol_table_before(const struct symbol_table *table,
 	uint64_t start = table->symbols.items[count - 1].start;
 	return &table->symbols
 			.items[VECTOR_PARTITION(symbol, &table->symbols, symbol->start < start)];
+}
+
+bool symbol_table_is_padding(const struct symbol_table *table, uint64_t address)
+{
+	enum { MOST_ALIGNMENT = 64 };
+	const struct index_symbol *before = symbol_table_before(table, address);
+	size_t next = VECTOR_PARTITION(symbol, &table->symbols, symbol->start <= address);
+	if (!before || !before->size || address - before->start < before->size ||
+	    next == table->symbols.count)
+		return false;
+	uint64_t start = table->symbols.items[next].start;
+	return start - (before->start + before->size) < MIN_OF(start & -start, MOST_ALIGNMENT);
 }

@@ -20,10 +20,12 @@ MUST_USE struct symfold_error *symbol_table_add(struct symbol_table *table, stru
 // Adds MiniDebugInfo, if there is any: the symbols that .dynsym lacks, in a compressed file.
 MUST_USE struct symfold_error *symbol_table_add_mini(struct symbol_table *table,
 						     struct elf_file *file);
-// Orders the symbols by address, the best alias first. Needed for the look-up below.
+// Orders the symbols by address, the best alias first. Needed for the look-ups below.
 void symbol_table_sort(struct symbol_table *table);
 // The best of the last symbols that start at or before `address`, or NULL.
 const struct index_symbol *symbol_table_before(const struct symbol_table *table, uint64_t address);
+// Whether the address lies after one function's end, and only aligns the next.
+bool symbol_table_is_padding(const struct symbol_table *table, uint64_t address);
 
 // The name of an entry of the symbol section `section`, without its version.
 struct bytes elf_symbol_name(const struct elf_file *file, const struct elf_section *section,

@@ -1,6 +1,8 @@
 // symfold-indexer: reads one module's ELF files in a process of its own, since
 // libdwarf is neither thread-safe nor hardened. request.h has the protocol.
+#include <signal.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 
 #include "base/file.h"
 #include "symbols/indexer/module_index.h"
@@ -28,6 +30,8 @@ int main(int argc, char **argv)
 		fputs(INDEXER_PROGRAM " is started by symfold; see `symfold --help`\n", stderr);
 		return 2;
 	}
+	// Only symfold enforces the limits on time and memory.
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	SCOPED(error_destroy) struct symfold_error *err = serve();
 	if (err)
 		fprintf(stderr, "%s\n", error_message(err));

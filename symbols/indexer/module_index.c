@@ -1,5 +1,6 @@
 #include "symbols/indexer/module_index.h"
 
+#include "symbols/dwarf/dwarf_index.h"
 #include "symbols/elf/elf_probe.h"
 #include "symbols/elf/plt.h"
 #include "symbols/elf/symbol_table.h"
@@ -13,7 +14,7 @@ struct module_file {
 
 struct job {
 	const struct indexer_request *request;
-	struct module_file binary, debug;
+	struct module_file binary, debug, alternate;
 	struct symbol_table symbols;
 	struct index_builder *builder;
 	struct index_info info;
@@ -26,6 +27,7 @@ static void job_deinit(struct job *job)
 	buffer_deinit(&job->unwind_table);
 	index_builder_destroy(job->builder);
 	symbol_table_deinit(&job->symbols);
+	elf_file_destroy(job->alternate.elf);
 	elf_file_destroy(job->debug.elf);
 	elf_file_destroy(job->binary.elf);
 }
@@ -83,6 +85,26 @@ static const struct module_file *richest_file(const struct job *job)
 		       : &job->binary;
 }
 
+static struct symfold_error *read_dwarf(struct job *job)
+{
+	const struct module_file *file = richest_file(job);
+	const struct wanted_addresses wanted = job->request->wanted;
+	if (job->request->skip_dwarf || !file->probe.has_dwarf || (wanted.items && !wanted.count))
+		return NULL;
+	if (file->probe.alternate_path[0]) {
+		struct symfold_error *err = open_file(job->request->alternate,
+						      &file->probe.alternate_id, &job->alternate);
+		if (err)
+			elf_file_destroy(TAKE(job->alternate.elf));
+		TRY(tolerate(job, err ? error_wrap(err, "its dwz file") : NULL));
+		job->info.lacks_files = !job->alternate.elf;
+	}
+	struct dwarf_source source = {job->request, file->elf, job->alternate.elf, &job->symbols};
+	struct symfold_error *err = dwarf_index(&source, job->builder, &job->info.lacks_files);
+	return tolerate(job,
+			err ? error_wrap(err, "some or all of its DWARF cannot be read") : NULL);
+}
+
 static void describe(struct job *job)
 {
 	const struct indexer_request *request = job->request;
@@ -108,6 +130,7 @@ struct symfold_error *module_index_build(const struct indexer_request *request, 
 	describe(&job);
 	TRY(index_builder_create(request->wanted, &job.builder));
 	TRY(read_symbols(&job));
+	TRY(read_dwarf(&job));
 	if (request->unwind_rules && job.binary.elf)
 		TRY(elf_rules_build(job.binary.elf, job.debug.elf, &job.unwind_table));
 	job.info.unwind_table = buffer_bytes(&job.unwind_table);

@@ -1,0 +1,17 @@
+// The name of a function's entry. It is the mangled one where there is one. gcc
+// gives none to C++ functions that are local to a unit, lambdas among them, so
+// their plain names are qualified by the namespaces and classes around them.
+#ifndef SYMFOLD_SYMBOLS_DWARF_ENTRY_NAME_H
+#define SYMFOLD_SYMBOLS_DWARF_ENTRY_NAME_H
+
+#include "symbols/dwarf/entry.h"
+
+// What has been worked out for one file.
+struct entry_names;
+
+void entry_names_destroy(struct entry_names *names);
+// Empty if unknown. It lives as long as the file and its alternate.
+MUST_USE struct symfold_error *entry_name(struct debug_file *file, uint64_t offset,
+					  bool is_qualified, struct bytes *out);
+
+#endif

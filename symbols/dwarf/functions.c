@@ -1,0 +1,263 @@
+#include "symbols/dwarf/functions.h"
+
+#include "base/limits.h"
+#include "symbols/dwarf/entry_name.h"
+#include "symbols/dwarf/entry_ranges.h"
+#include "symbols/function_name.h"
+
+void function_reader_deinit(struct function_reader *reader)
+{
+	map_deinit(&reader->starts);
+	vector_deinit(&reader->is_covered);
+	vector_deinit(&reader->ranges);
+}
+
+struct walk {
+	struct function_reader *reader;
+	const struct unit *unit;
+	struct line_program *lines;
+	unsigned language;
+	// Whether to look inside types and unwanted functions, where few functions are.
+	bool is_thorough;
+	unsigned depth;
+};
+
+// A function or an inlined call. A call is named only once a wanted address needs it.
+struct frame {
+	struct frame *parent;
+	uint32_t scope; // NO_ID until then
+	struct debug_file *origin_file;
+	uint64_t origin, call_file, call_line;
+};
+
+static bool is_c(unsigned language)
+{
+	enum { LANG_C17 = 0x2c, LANG_C23 = 0x3e };
+	return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
+	       language == DW_LANG_C11 || language == LANG_C17 || language == LANG_C23;
+}
+
+static bool has_scoped_names(unsigned language)
+{
+	return !is_c(language) && language != DW_LANG_Go && language != DW_LANG_Mips_Assembler;
+}
+
+static size_t leading_underscores(struct bytes name)
+{
+	size_t count = 0;
+	while (count < name.size && name.data[count] == '_')
+		count++;
+	return count;
+}
+
+// The symbol's name wins where it is the one that users know, so that installing
+// debug information does not turn `malloc` into `__libc_malloc`.
+static struct symfold_error *name_function(const struct walk *walk, Dwarf_Die die, uint64_t start,
+					   struct bytes *out)
+{
+	struct debug_file *file = walk->unit->file;
+	uint64_t offset = die_offset(file, die);
+	TRY(entry_name(file, offset, false, out));
+	if (function_name_is_mangled(*out))
+		return NULL;
+
+	const struct index_symbol *symbol = symbol_table_before(walk->reader->symbols, start);
+	struct bytes label = symbol && symbol->start == start ? symbol->name : BYTES_LITERAL("");
+	// gcc's copies of a function end in such as `.isra.0`. Rust's names hold dots.
+	if (function_name_is_mangled(label) && walk->language != DW_LANG_Rust)
+		label = bytes_head(label, bytes_find(label, '.'));
+	if (label.size && (!out->size || walk->language == DW_LANG_Mips_Assembler ||
+			   function_name_is_mangled(label) ||
+			   leading_underscores(label) < leading_underscores(*out))) {
+		*out = label;
+		return NULL;
+	}
+	return has_scoped_names(walk->language) && !bytes_equal(label, *out)
+		       ? entry_name(file, offset, true, out)
+		       : NULL;
+}
+
+static struct symfold_error *settle_call(const struct walk *walk, struct frame *call)
+{
+	if (call->scope != NO_ID)
+		return NULL;
+	TRY(settle_call(walk, call->parent));
+	struct bytes name = {0};
+	if (call->origin_file)
+		TRY(entry_name(call->origin_file, call->origin, has_scoped_names(walk->language),
+			       &name));
+	// Without its dwz file a call may have no name. Its code then counts as its caller's.
+	if (!name.size) {
+		call->scope = call->parent->scope;
+		return NULL;
+	}
+	struct index_builder *builder = walk->reader->builder;
+	struct index_scope scope = {.parent = call->parent->scope, .call_line = call->call_line};
+	TRY(index_builder_string(builder, name, &scope.name));
+	TRY(line_program_file(walk->lines, call->call_file, &scope.call_file));
+	return index_builder_scope(builder, scope, &call->scope);
+}
+
+static bool wants_ranges(const struct function_reader *reader)
+{
+	VECTOR_FOR_EACH(range, &reader->ranges) {
+		if (index_builder_wants(reader->builder, range->start, range->end))
+			return true;
+	}
+	return false;
+}
+
+static struct symfold_error *add_ranges(const struct function_reader *reader, uint32_t scope)
+{
+	VECTOR_FOR_EACH(range, &reader->ranges)
+		TRY(index_builder_add_range(reader->builder, scope, range->start, range->end));
+	return NULL;
+}
+
+static void mark_covered(struct function_reader *reader)
+{
+	struct wanted_addresses wanted = reader->wanted;
+	VECTOR_FOR_EACH(range, &reader->ranges) {
+		for (size_t i = wanted_addresses_next(wanted, range->start);
+		     i < wanted.count && wanted.items[i] < range->end; i++)
+			reader->is_covered.items[i] = true;
+	}
+}
+
+static struct symfold_error *visit_children(struct walk *walk, Dwarf_Die die, struct frame *frame);
+
+static struct symfold_error *visit_call(struct walk *walk, Dwarf_Die die, struct frame *parent)
+{
+	struct function_reader *reader = walk->reader;
+	struct debug_file *file = walk->unit->file;
+	struct entry entry;
+	TRY(entry_read(file, die,
+		       RANGE_ATTRIBUTES | AT_BIT(AT_ORIGIN) | AT_BIT(AT_CALL_FILE) |
+			       AT_BIT(AT_CALL_LINE),
+		       &entry));
+	struct frame call = {
+		.parent = parent,
+		.scope = NO_ID,
+		.origin_file = entry_origin_file(file, &entry),
+		.origin = entry_number(&entry, AT_ORIGIN),
+		.call_file = entry_has(&entry, AT_CALL_FILE) ? entry_number(&entry, AT_CALL_FILE)
+							     : UINT64_MAX,
+		.call_line = entry_number(&entry, AT_CALL_LINE),
+	};
+	TRY(entry_ranges(walk->unit, &entry, reader->code, &reader->ranges));
+	if (wants_ranges(reader)) {
+		TRY(settle_call(walk, &call));
+		if (call.scope != parent->scope)
+			TRY(add_ranges(reader, call.scope));
+	}
+	// Even in an unwanted call: gcc's inner ranges can lie outside the outer ones.
+	return visit_children(walk, die, &call);
+}
+
+// Leaves `function->scope` alone unless its inlined calls should be read.
+static struct symfold_error *add_function(struct walk *walk, Dwarf_Die die, struct frame *function)
+{
+	struct function_reader *reader = walk->reader;
+	struct debug_file *file = walk->unit->file;
+	struct entry entry;
+	TRY(entry_read(file, die, RANGE_ATTRIBUTES, &entry));
+	TRY(entry_ranges(walk->unit, &entry, reader->code, &reader->ranges));
+	if (!wants_ranges(reader))
+		return NULL;
+
+	uint64_t start = reader->ranges.items[0].start, *is_known;
+	struct bytes name;
+	struct index_scope scope = {.parent = NO_ID};
+	uint32_t id;
+	TRY(name_function(walk, die, start, &name));
+	mark_covered(reader);
+	if (!name.size)
+		return NULL;
+	TRY(index_builder_string(reader->builder, name, &scope.name));
+	TRY(index_builder_scope(reader->builder, scope, &id));
+	// Many units may describe the one copy that the linker kept. The first wins.
+	TRY(map_slot(&reader->starts, start, &is_known));
+	if (!*is_known)
+		function->scope = id;
+	*is_known = true;
+	return add_ranges(reader, id);
+}
+
+// `frame` is the function or call around the entry, if that is being read.
+static struct symfold_error *visit(struct walk *walk, Dwarf_Die die, struct frame *frame)
+{
+	switch (die_tag(walk->unit->file, die)) {
+	case DW_TAG_subprogram: {
+		struct frame function = {.scope = NO_ID};
+		TRY(add_function(walk, die, &function));
+		if (function.scope != NO_ID)
+			return visit_children(walk, die, &function);
+		return walk->is_thorough ? visit_children(walk, die, NULL) : NULL;
+	}
+	case DW_TAG_inlined_subroutine:
+		return frame ? visit_call(walk, die, frame) : visit_children(walk, die, NULL);
+	case DW_TAG_lexical_block:
+	case DW_TAG_try_block:
+	case DW_TAG_catch_block:
+	case DW_TAG_namespace:
+	case DW_TAG_module:
+		return visit_children(walk, die, frame);
+	case DW_TAG_class_type:
+	case DW_TAG_structure_type:
+	case DW_TAG_union_type:
+	case DW_TAG_enumeration_type:
+	case DW_TAG_interface_type:
+		return walk->is_thorough && !is_c(walk->language) ? visit_children(walk, die, NULL)
+								  : NULL;
+	default:
+		return NULL;
+	}
+}
+
+static struct symfold_error *visit_children(struct walk *walk, Dwarf_Die die, struct frame *frame)
+{
+	struct debug_file *file = walk->unit->file;
+	if (walk->depth >= LIMIT_DWARF_DEPTH)
+		return error_create(ERROR_LIMIT, "its entries nest more than %d deep",
+				    LIMIT_DWARF_DEPTH);
+	SCOPED(dwarf_dealloc_die) Dwarf_Die child = NULL;
+	TRY(die_first_child(file, die, &child));
+	walk->depth++;
+	while (child) {
+		TRY(visit(walk, child, frame));
+		TRY(die_advance(file, &child));
+	}
+	walk->depth--;
+	return NULL;
+}
+
+static bool has_missed(const struct function_reader *reader, const intervals *extent)
+{
+	struct wanted_addresses wanted = reader->wanted;
+	VECTOR_FOR_EACH(range, extent) {
+		for (size_t i = wanted_addresses_next(wanted, range->start);
+		     i < wanted.count && wanted.items[i] < range->end; i++) {
+			if (!reader->is_covered.items[i] &&
+			    !symbol_table_is_padding(reader->symbols, wanted.items[i]))
+				return true;
+		}
+	}
+	return false;
+}
+
+struct symfold_error *function_reader_add_unit(struct function_reader *reader,
+					       const struct unit *unit, const intervals *extent,
+					       struct line_program *lines)
+{
+	struct walk walk = {reader, unit, lines, entry_number(&unit->root, AT_LANGUAGE)};
+	SCOPED(dwarf_dealloc_die) Dwarf_Die root = NULL;
+	TRY(debug_file_die_at(unit->file, unit->root_offset, &root));
+	if (reader->wanted.items) {
+		TRY(vector_resize(&reader->is_covered, reader->wanted.count));
+		TRY(visit_children(&walk, root, NULL));
+		if (!has_missed(reader, extent))
+			return NULL;
+	}
+	walk.is_thorough = true;
+	return visit_children(&walk, root, NULL);
+}

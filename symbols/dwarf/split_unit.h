@@ -1,0 +1,33 @@
+// Split DWARF: finds the unit that a skeleton stands for, in a package (.dwp) or
+// in its own file (.dwo). indexer/request.h lists the places.
+#ifndef SYMFOLD_SYMBOLS_DWARF_SPLIT_UNIT_H
+#define SYMFOLD_SYMBOLS_DWARF_SPLIT_UNIT_H
+
+#include "symbols/dwarf/entry.h"
+#include "symbols/indexer/request.h"
+
+enum { SPLIT_MOST_PACKAGES = 3 };
+
+struct split_package {
+	struct elf_file *elf;
+	struct debug_sections sections;
+	struct bytes unit_index;
+};
+
+// Set `request` and zero the rest.
+struct split_finder {
+	const struct indexer_request *request;
+	struct split_package packages[SPLIT_MOST_PACKAGES];
+	bool has_sought_packages;
+	struct buffer path;
+	// What holds the last unit found.
+	struct elf_file *elf;
+	struct debug_file file;
+};
+
+void split_finder_deinit(struct split_finder *finder);
+// Gives NULL if no sound file has a unit with the skeleton's id. Valid until the next call.
+MUST_USE struct symfold_error *split_finder_find(struct split_finder *finder,
+						 const struct unit *skeleton, struct unit **out);
+
+#endif
