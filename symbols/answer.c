@@ -54,7 +54,8 @@ bool answer_without_search(const struct symbol_options *options, const struct mo
 // How to get a file that was not found.
 static const char *advice_for(const struct search *search)
 {
-	if (!search->id.kind)
+	bool is_of_kernel = search_is_for_kernel(search) || search->form == FORM_VDSO;
+	if (!search->id.kind && !is_of_kernel)
 		return ADVICE_NO_IDENTITY;
 	if (search->server_skipped && search->context->options.offline)
 		return "run symfold fetch with the network, or import a cache";
@@ -62,6 +63,9 @@ static const char *advice_for(const struct search *search)
 		return "it is below --fetch-percent; lower that, or run symfold fetch";
 	if (search->miss_remembered)
 		return "a server lacked it earlier; --retry-misses asks again";
+	if (is_of_kernel)
+		return "install that kernel's debug symbols, or import what symfold cache export "
+		       "writes on the machine that runs it";
 	if (search->id.kind == IDENTITY_BUILD_ID)
 		return "install its debug symbols, or say where they are with --symbols or --sysroot";
 	return "name a directory or a server that has its PDB with --symbols";
@@ -76,15 +80,31 @@ static const char *reason_for(struct search *search)
 	if (search->problem)
 		return search->problem;
 	if (!search->id.kind)
-		return "the trace has no build id for it, and its file was not found";
+		return search->form == FORM_ELF
+			       ? "the trace has no build id for it, and its file was not found"
+			       : "the trace has no build id for it, and its kernel is not the running one";
 	if (search->server_skipped)
 		return search->context->options.offline
 			       ? "not on this machine or in the cache, and --offline was given"
 			       : "not on this machine, and too small a share to download";
+	if (search_is_for_kernel(search))
+		return "no debug file or kallsyms of the recorded kernel was found";
 	if (search->id.kind == IDENTITY_PE)
 		return "the trace does not name its PDB, and the image was not found";
 	return search->id.kind == IDENTITY_PDB ? "its PDB was not found"
 					       : "no file with its build id was found";
+}
+
+static bool names_every_offset(struct search *search, const struct symbol_request *request)
+{
+	SCOPED_VALUE(vector_deinit) source_frames frames = {0};
+	for (size_t i = 0; i < request->offset_count; i++) {
+		struct symfold_error *err =
+			module_symbols_lookup(request->symbols, request->offsets[i], &frames);
+		if (!search_survives(search, err) || !frames.count)
+			return false;
+	}
+	return request->offset_count;
 }
 
 static void explain_gaps(struct search *search, struct symbol_request *request)
@@ -95,7 +115,9 @@ static void explain_gaps(struct search *search, struct symbol_request *request)
 	} else if (info->lacks_files) {
 		request->reason = "a part of its debug information (dwz, .dwo) was not found";
 		request->advice = advice_for(search);
-	} else if (info->richness == RICHNESS_EXPORTS) {
+	} else if (info->richness == RICHNESS_EXPORTS &&
+		   (request->exports_only || !names_every_offset(search, request))) {
+		// Unlike ELF's, a PE's exports have no sizes, and may take in their neighbours.
 		request->reason =
 			search_format(search, "only its exported functions have names%s%s",
 				      search->problem ? "; " : "", search->problem ?: "");
@@ -125,7 +147,9 @@ struct symfold_error *answer_request(struct search *search, const struct module 
 	struct symfold_error *err = indexing_place(search, module, &symbols->placement);
 	if (err) {
 		refuse(request, search_format(search, "%s", error_message(err)),
-		       "say where the binary is with --symbols or --sysroot");
+		       search_is_for_kernel(search)
+			       ? NULL
+			       : "say where the binary is with --symbols or --sysroot");
 		return search_check(search);
 	}
 

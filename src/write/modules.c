@@ -64,8 +64,15 @@ static struct symfold_error *write_row(struct report *report, const struct view 
 }
 
 static void explain(struct report *report, const struct profile *profile,
-		    const struct profile_module *module)
+		    const struct module_weight *weight)
 {
+	const struct profile_module *module = &profile->modules.items[weight->module];
+	if (weight->unnamed && !module->reason) {
+		report_blank_line(report);
+		report_line(report, "%s: some sampled addresses lie outside all its symbols",
+			    profile_text(profile, module->name));
+		return;
+	}
 	if (!module->advice && (!module->reason || (!module->tried.count && !module->symbols)))
 		return;
 	report_blank_line(report);
@@ -97,7 +104,7 @@ struct symfold_error *modules_write(const struct view *view, enum report_format 
 	VECTOR_FOR_EACH(weight, &weights) {
 		const struct profile_module *module = &view->profile->modules.items[weight->module];
 		unverified |= module->symbols && module->unverified;
-		explain(report, view->profile, module);
+		explain(report, view->profile, weight);
 	}
 	if (unverified) {
 		report_blank_line(report);

@@ -14,8 +14,6 @@
 #include "symbols/search/trust.h"
 
 #define ADVICE_HIDDEN "run as root, or set the sysctl kernel.kptr_restrict to 0"
-#define ADVICE_OTHER_KERNEL                                                                        \
-	"install that kernel's debug symbols, or run symfold fetch where it is running"
 
 enum {
 	READ_STEP_BYTES = 64 << 10,
@@ -221,6 +219,15 @@ static bool try_perf_cache(struct search *search)
 	return false;
 }
 
+// That this machine runs another kernel explains nothing about a trace from elsewhere.
+static void refuse_running_kernel(struct search *search, const char *place, const char *objection)
+{
+	if (trace_is_from_this_host(search->context->trace))
+		search_refuse(search, place, objection, NULL);
+	else
+		search_note(search, place, objection);
+}
+
 // A build id that matches allows for another boot. Without one, the addresses must
 // match, and the user or the trace must vouch for the machine.
 static bool try_root(struct search *search, size_t index)
@@ -243,8 +250,10 @@ static bool try_root(struct search *search, size_t index)
 	if (!objection && (!checked || !address))
 		objection = objection_to_address(search, address);
 	if (objection) {
-		search_refuse(search, path, objection,
-			      checked && !address ? ADVICE_HIDDEN : ADVICE_OTHER_KERNEL);
+		if (checked || *root)
+			search_refuse(search, path, objection, checked ? ADVICE_HIDDEN : NULL);
+		else
+			refuse_running_kernel(search, path, objection);
 		return false;
 	}
 
@@ -288,13 +297,16 @@ void kernel_search_vdso(struct search *search)
 		if (!objection && is_64bit != (sizeof(void *) == 8))
 			objection = "not used, as the process had another word size";
 		if (objection) {
-			search_refuse(search, source, objection, NULL);
+			refuse_running_kernel(search, source, objection);
 			return;
 		}
 		search_set_id(search, &file.id, NULL);
 	}
-	if (!search_accepts(search, source, symbol_file_match(&file, &search->id)))
+	SCOPED(error_destroy) struct symfold_error *err = symbol_file_match(&file, &search->id);
+	if (err) {
+		refuse_running_kernel(search, source, error_message(err));
 		return;
+	}
 
 	int fd = memfd_create("vdso", MFD_CLOEXEC);
 	if (fd < 0) {

@@ -13,11 +13,6 @@ static bool is_elf(const struct search *search)
 	return search->id.kind == IDENTITY_BUILD_ID;
 }
 
-static bool is_kernel(const struct search *search)
-{
-	return search->form == FORM_LINUX_KERNEL || search->form == FORM_LINUX_MODULE;
-}
-
 static bool ask(struct finder_request *request, enum cache_kind kind)
 {
 	request->kinds[0] = kind;
@@ -46,7 +41,7 @@ static bool identify(struct search *search, struct finder_request *request)
 						      module->inode, &id));
 	const char *name = module->path[0] == '/' ? strrchr(module->path, '/') + 1 : NULL;
 	search_set_id(search, &id, search->form == FORM_LINUX_KERNEL ? "vmlinux" : name);
-	if (!search->id.kind && is_kernel(search))
+	if (!search->id.kind && search_is_for_kernel(search))
 		kernel_search_identify(search);
 	if (!search->id.kind && search->form == FORM_VDSO)
 		kernel_search_vdso(search);
@@ -120,10 +115,8 @@ static bool find_debug_file(struct search *search, struct finder_request *reques
 static struct symfold_error *check_debug_info(void *context, const struct cache_key *key, int fd,
 					      struct bytes content)
 {
-	struct symbol_file file = {0};
-	TRY(symbol_file_check(context, key, fd, content) ?: symbol_file_examine(content, &file));
-	return file.richness == RICHNESS_DEBUG_INFO ? NULL
-						    : error_create(ERROR_NOT_FOUND, "stripped");
+	TRY(symbol_file_check(context, key, fd, content));
+	return symbol_file_is_rich(content) ? NULL : error_create(ERROR_NOT_FOUND, "stripped");
 }
 
 // A stripped debug file has the identity of the full one, and must not hide it. A server
@@ -148,8 +141,8 @@ static bool download_binary(struct search *search, struct finder_request *reques
 {
 	if (search->id.kind == IDENTITY_PDB)
 		return !search->debug.path && find_image(search, request);
-	bool is_wanted =
-		!search_has_debug_info(search) || (!search->binary.path && !is_kernel(search));
+	bool is_wanted = !search_has_debug_info(search) ||
+			 (!search->binary.path && !search_is_for_kernel(search));
 	request->skips_cache = search->binary.path;
 	return is_elf(search) && is_wanted && ask(request, CACHE_ELF_BINARY);
 }
@@ -161,7 +154,7 @@ static bool download_missing_binary(struct search *search, struct finder_request
 
 static bool find_breakpad_file(struct search *search, struct finder_request *request)
 {
-	return is_elf(search) && !is_kernel(search) && !search_has_debug_info(search) &&
+	return is_elf(search) && !search_is_for_kernel(search) && !search_has_debug_info(search) &&
 	       ask(request, CACHE_BREAKPAD);
 }
 
@@ -179,7 +172,7 @@ static bool find_kallsyms(struct search *search, struct finder_request *request)
 {
 	const struct symbol_file *richest = search_richest(search);
 	bool is_indexed = search->index && index_info(search->index)->richness >= RICHNESS_SYMBOLS;
-	if (is_kernel(search) && (!richest || richest->richness < RICHNESS_SYMBOLS) &&
+	if (search_is_for_kernel(search) && (!richest || richest->richness < RICHNESS_SYMBOLS) &&
 	    (!is_indexed || search->context->options.store))
 		kernel_search_kallsyms(search);
 	return false;

@@ -73,6 +73,11 @@ static inline const struct module *search_module(const struct search *search)
 	return search->uses.items[0].module;
 }
 
+static inline bool search_is_for_kernel(const struct search *search)
+{
+	return search->form == FORM_LINUX_KERNEL || search->form == FORM_LINUX_MODULE;
+}
+
 // These strings live as long as the search, and are empty after a failure.
 PRINTF_LIKE(2) const char *search_format(struct search *search, const char *format, ...);
 const char *search_id_text(struct search *search, const struct identity *id);

@@ -42,10 +42,8 @@ static uint64_t innermost_pid(struct search *search, uint32_t pid)
 	char text[4096];
 	size_t size = 0;
 	SCOPED_VALUE(fd_close) int fd = -1;
-	SCOPED(error_destroy)
-	struct symfold_error *err =
-		file_open_regular(search_format(search, "/proc/%" PRIu32 "/status", pid), &fd)
-			?: file_read_at(fd, 0, text, sizeof(text) - 1, &size);
+	error_destroy(file_open_regular(search_format(search, "/proc/%" PRIu32 "/status", pid), &fd)
+			      ?: file_read_at(fd, 0, text, sizeof(text) - 1, &size));
 	text[size] = '\0';
 	struct bytes rest = bytes_skip(bytes_of_string(strstr(text, field)), strlen(field));
 	uint64_t innermost = pid, number;
