@@ -1,6 +1,11 @@
 #include "analysis/derived.h"
 
+#include "analysis/alloc.h"
+#include "analysis/heap.h"
+
 static const struct derived_event *const derived_events[] = {
+	&alloc_derived_event,
+	&heap_derived_event,
 	NULL,
 };
 

@@ -4,7 +4,7 @@
 #define SYMFOLD_ANALYSIS_DERIVED_H
 
 #include "model/process_table.h"
-#include "query/view.h"
+#include "query/priorities.h"
 
 struct derivation_setup {
 	struct trace *trace;
@@ -14,7 +14,8 @@ struct derivation_setup {
 	// addresses as they are mapped when it gets it.
 	struct event_sink *samples;
 	uint32_t type;
-	const pattern_lists *priorities;
+	const struct selection *selection;
+	struct priorities *priorities;
 };
 
 // One trace's worth of deriving. Embed this.

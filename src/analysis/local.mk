@@ -7,3 +7,29 @@ core_sources += \
 	src/analysis/event_list.h \
 	src/analysis/summary.c \
 	src/analysis/summary.h
+core_sources += src/analysis/alloc.c
+core_sources += src/analysis/alloc.h
+core_sources += src/analysis/code_shares.c
+core_sources += src/analysis/code_shares.h
+core_sources += src/analysis/compile_log.c
+core_sources += src/analysis/compile_log.h
+core_sources += src/analysis/coverage.c
+core_sources += src/analysis/coverage.h
+core_sources += src/analysis/gc.c
+core_sources += src/analysis/gc.h
+core_sources += src/analysis/heap.c
+core_sources += src/analysis/heap.h
+core_sources += src/analysis/heap_graph.c
+core_sources += src/analysis/heap_graph.h
+core_sources += src/analysis/heap_samples.c
+core_sources += src/analysis/heap_samples.h
+core_sources += src/analysis/heap_snapshot.c
+core_sources += src/analysis/heap_snapshot.h
+core_sources += src/analysis/jit.c
+core_sources += src/analysis/jit.h
+core_sources += src/analysis/jit_totals.c
+core_sources += src/analysis/jit_totals.h
+core_sources += src/analysis/spanning_tree.c
+core_sources += src/analysis/spanning_tree.h
+core_sources += src/analysis/tally.c
+core_sources += src/analysis/tally.h

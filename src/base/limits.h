@@ -14,6 +14,9 @@
 #define LIMIT_ETL_BUFFER_BYTES (UINT32_C(64) << 20)
 #define LIMIT_ETL_OPEN_BUFFER_BYTES (UINT32_C(1) << 30)
 #define LIMIT_CPU_COUNT (UINT32_C(1) << 16)
+// The objects, references and roots of one heap snapshot, and the owners shown above an object.
+#define LIMIT_HEAP_ENTRIES (UINT32_C(1) << 30)
+#define LIMIT_HEAP_OWNERS 256
 #define LIMIT_WRAPPER_DEPTH 4
 // Past the floor, unpacked data may be at most this many times its packed size.
 #define LIMIT_EXPANSION_RATIO 10000

@@ -14,6 +14,8 @@ extern const struct command modules_command;
 extern const struct command info_command;
 extern const struct command samples_command;
 extern const struct command events_command;
+extern const struct command jit_command;
+extern const struct command gc_command;
 
 // clang-format off
 const struct command *const commands[] = {
@@ -27,6 +29,8 @@ const struct command *const commands[] = {
 	&info_command,
 	&samples_command,
 	&events_command,
+	&jit_command,
+	&gc_command,
 	&symbolize_command,
 	&fetch_command,
 	&cache_command,

@@ -33,3 +33,5 @@ cli_sources += src/cli/diff.c
 cli_sources += src/cli/flame.c
 cli_sources += src/cli/flame.h
 cli_sources += src/cli/tree.c
+cli_sources += src/cli/gc.c
+cli_sources += src/cli/jit.c

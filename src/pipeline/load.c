@@ -9,6 +9,7 @@ struct load {
 	struct selection selection; // the part that applies while reading
 	unsigned flags;
 	const struct derived_event *derived;
+	struct priorities *priorities;
 	struct profile_builder *builder;
 };
 
@@ -38,7 +39,8 @@ static struct symfold_error *read_derived(struct load *load, struct source *sour
 		.trace = source->trace,
 		.processes = &recording->processes,
 		.samples = &recording->sink,
-		.priorities = &options->priorities,
+		.selection = &options->view.selection,
+		.priorities = load->priorities,
 	};
 	struct event_type type = load->derived->type;
 	type.sampled = true;
@@ -145,6 +147,8 @@ struct symfold_error *pipeline_load(struct pipeline *pipeline, const trace_paths
 {
 	const struct pipeline_options *options = &pipeline->options;
 	TRY(view_options_check(&options->view));
+	SCOPED_VALUE(priorities_deinit) struct priorities priorities = {0};
+	TRY(priorities_compile(&options->priorities, &priorities));
 	struct profile_options profile_options = {
 		.naming = options->naming,
 		.all_events = flags & LOAD_EVERYTHING,
@@ -153,7 +157,10 @@ struct symfold_error *pipeline_load(struct pipeline *pipeline, const trace_paths
 	SCOPED(profile_builder_destroy) struct profile_builder *builder = NULL;
 	TRY(profile_builder_create(profile_options, &builder));
 
-	struct load load = {.pipeline = pipeline, .flags = flags, .builder = builder};
+	struct load load = {.pipeline = pipeline,
+			    .flags = flags,
+			    .priorities = &priorities,
+			    .builder = builder};
 	if (!(flags & LOAD_EVERYTHING))
 		load.selection = options->view.selection;
 	if (flags & LOAD_SAMPLES)

@@ -33,3 +33,5 @@ core_sources += \
 	src/query/when.h
 core_sources += src/query/name_weights.c
 core_sources += src/query/name_weights.h
+core_sources += src/query/priorities.c
+core_sources += src/query/priorities.h

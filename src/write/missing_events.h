@@ -16,4 +16,11 @@ struct needed_event {
 void missing_events_write(struct report *report, struct monitor *monitor,
 			  const struct needed_event *events, size_t count);
 
+// JSON keeps a figure that was never measured, as 0. Text and CSV leave it out.
+static inline struct value value_if_measured(const struct report *report, bool measured,
+					     struct value value)
+{
+	return measured || report_format(report) == REPORT_JSON ? value : value_null();
+}
+
 #endif

@@ -1,0 +1,28 @@
+#include "write/coverage.h"
+
+#include <inttypes.h>
+
+void coverage_write(const struct coverage *coverage, struct report *report)
+{
+	report_field(report, "start_utc", "Start", value_utc(coverage->start_unix_ns));
+	report_field(report, "end_utc", "End", value_utc(coverage->end_unix_ns));
+	report_field(report, "duration_ms", "Duration (ms)", value_ms(coverage->duration_ns));
+	report_field(report, "events_lost", "Events lost", value_count(coverage->events_lost));
+	report_field(report, "damaged", NULL, value_bool(coverage->damaged));
+}
+
+void coverage_flag(const struct coverage *coverage, struct report *report)
+{
+	if (coverage->events_lost)
+		report_line(report, "(may be low: the recorder lost %" PRIu64 " events)",
+			    coverage->events_lost);
+	else if (coverage->damaged)
+		report_line(report, "(may be low: the trace is cut or damaged)");
+}
+
+void coverage_end_table(const struct coverage *coverage, size_t row_count, struct report *report)
+{
+	report_end_table(report);
+	if (row_count)
+		coverage_flag(coverage, report);
+}

@@ -1,0 +1,14 @@
+// The head of a report over events, and the flag for figures that losses affect.
+#ifndef SYMFOLD_WRITE_COVERAGE_H
+#define SYMFOLD_WRITE_COVERAGE_H
+
+#include "analysis/coverage.h"
+#include "write/report.h"
+
+void coverage_write(const struct coverage *coverage, struct report *report);
+// If events were lost or unreadable, says so under the figures just written.
+void coverage_flag(const struct coverage *coverage, struct report *report);
+// Ends a table, and flags it if it has rows.
+void coverage_end_table(const struct coverage *coverage, size_t row_count, struct report *report);
+
+#endif

@@ -1,0 +1,160 @@
+#include "write/gc.h"
+
+#include "analysis/alloc.h"
+#include "write/coverage.h"
+#include "write/missing_events.h"
+
+struct writer {
+	const struct gc_analysis *gc;
+	const struct gc_report_options *options;
+	struct report *report;
+};
+
+static void write_totals(const struct gc_analysis *gc, struct report *report)
+{
+	uint64_t triggers = 0;
+	VECTOR_FOR_EACH(row, &gc->triggers.rows)
+		triggers += row->count;
+	bool timed = gc->pauses.count;
+	const struct {
+		const char *key, *label;
+		bool measured;
+		struct value value;
+	} fields[] = {
+		{"collections", "Collections", gc->has_collections, value_count(gc->collections)},
+		{"background_collections", "  in the background", gc->has_collections,
+		 value_count(gc->background_collections)},
+		{"triggers", "Triggers", gc->has_triggers, value_count(triggers)},
+		{"pauses", "Pauses", gc->has_pauses, value_count(gc->pauses.count)},
+		{"pause_total_ms", "  total (ms)", gc->has_pauses, value_ms(gc->paused_ns)},
+		{"pause_percent", "  of the duration", gc->has_pauses,
+		 value_percent((double)gc->paused_ns, (double)gc->coverage.duration_ns)},
+		{"pause_median_ms", "  median (ms)", timed, value_ms(gc->median_pause_ns)},
+		{"pause_p99_ms", "  99th percentile (ms)", timed, value_ms(gc->p99_pause_ns)},
+		{"pause_longest_ms", "  longest (ms)", timed, value_ms(gc->longest_pause_ns)},
+		{"allocation_ticks", "Allocation ticks", gc->has_ticks, value_count(gc->ticks)},
+		{"allocated_bytes", "Allocated bytes", gc->has_ticks,
+		 value_count(gc->allocated_bytes)},
+	};
+	for (size_t i = 0; i < ARRAY_LENGTH(fields); i++)
+		report_field(report, fields[i].key, fields[i].label,
+			     value_if_measured(report, fields[i].measured, fields[i].value));
+	coverage_flag(&gc->coverage, report);
+}
+
+static void begin_table(const struct writer *writer, enum gc_table which, struct report_table table)
+{
+	table.secondary = which != writer->options->csv_table;
+	report_begin_table(writer->report, table);
+}
+
+// In JSON these are one object, from name to count.
+static void write_counts(const struct writer *writer, enum gc_table which, const char *key,
+			 const struct report_column columns[2], const struct tally_row *rows,
+			 size_t count)
+{
+	struct json *json = report_json(writer->report);
+	if (json) {
+		json_begin_object(json, key);
+		for (size_t i = 0; i < count; i++)
+			json_u64(json, rows[i].name, rows[i].count);
+		json_end_object(json);
+		return;
+	}
+	begin_table(writer, which, (struct report_table){.columns = columns, .column_count = 2});
+	for (size_t i = 0; i < count; i++)
+		REPORT_ROW(writer->report, value_text(rows[i].name), value_count(rows[i].count));
+	coverage_end_table(&writer->gc->coverage, count, writer->report);
+}
+
+static void write_collections(const struct writer *writer)
+{
+	static const struct report_column generation_columns[] = {{"generation", "Generation"},
+								  {"collections", "Collections"}};
+	static const struct report_column reason_columns[] = {{"reason", "Reason"},
+							      {"collections", "Collections"}};
+	static const struct report_column trigger_columns[] = {{"reason", "Reason"},
+							       {"triggers", "Triggers"}};
+	const struct gc_analysis *gc = writer->gc;
+	const struct tally_row generations[GC_GENERATION_COUNT] = {{"0", gc->by_generation[0]},
+								   {"1", gc->by_generation[1]},
+								   {"2", gc->by_generation[2]}};
+	write_counts(writer, GC_GENERATIONS, "collections_by_generation", generation_columns,
+		     generations, gc->has_collections ? GC_GENERATION_COUNT : 0);
+	write_counts(writer, GC_REASONS, "collections_by_reason", reason_columns,
+		     gc->by_reason.rows.items, gc->by_reason.rows.count);
+	write_counts(writer, GC_TRIGGERS, "triggered_by_reason", trigger_columns,
+		     gc->triggers.rows.items, gc->triggers.rows.count);
+}
+
+static void write_pauses(const struct writer *writer)
+{
+	static const struct report_column columns[] = {
+		{"duration_ms", "Pause (ms)"}, {"start_ms", "Start (ms)"}, {"pid", "PID"},
+		{"generation", "Generation"},  {"reason", "Reason"},
+	};
+	const struct gc_analysis *gc = writer->gc;
+	size_t shown = MIN_OF(gc->pauses.count, writer->options->rows ?: SIZE_MAX);
+	begin_table(
+		writer, GC_PAUSES,
+		(struct report_table){"longest_pauses", "Longest pauses", REPORT_COLUMNS(columns)});
+	for (size_t i = 0; i < shown; i++) {
+		const struct gc_pause *pause = &gc->pauses.items[i];
+		REPORT_ROW(writer->report, value_ms(pause->duration_ns), value_ms(pause->start_ns),
+			   value_id(pause->pid), value_id(pause->generation),
+			   value_text(pause->reason));
+	}
+	report_end_table(writer->report);
+}
+
+static void write_allocations(const struct writer *writer, enum gc_table which)
+{
+	const struct gc_analysis *gc = writer->gc;
+	bool types = which == GC_TYPES;
+	const struct tally *tally = types ? &gc->by_type : &gc->by_heap;
+	const struct report_column columns[] = {
+		{"bytes", "Bytes"},
+		{"percent", "Share"},
+		{"ticks", "Ticks"},
+		{"name", types ? "Type that crossed the tick" : "Heap"},
+	};
+	size_t most =
+		types && report_format(writer->report) == REPORT_TEXT ? writer->options->rows : 0;
+	size_t shown = MIN_OF(tally->rows.count, most ?: SIZE_MAX);
+	begin_table(writer, which,
+		    (struct report_table){types ? "allocations_by_type" : "allocations_by_heap",
+					  REPORT_COLUMNS(columns)});
+	for (size_t i = 0; i < shown; i++) {
+		const struct tally_row *row = &tally->rows.items[i];
+		REPORT_ROW(writer->report, value_count(row->sum),
+			   value_percent((double)row->sum, (double)gc->allocated_bytes),
+			   value_count(row->count), value_text(row->name));
+	}
+	coverage_end_table(&gc->coverage, shown, writer->report);
+	if (shown < tally->rows.count)
+		report_line(writer->report, "(%zu more; -n 0 shows all)",
+			    tally->rows.count - shown);
+}
+
+void gc_write(const struct gc_analysis *gc, const struct gc_report_options *options,
+	      struct monitor *monitor, struct report *report)
+{
+	const char *collections = "If a collection ran, record it with `dotnet-trace collect "
+				  "--clrevents gc` or `PerfView /GCCollectOnly`.";
+	const struct needed_event needed[] = {
+		{gc->has_collections, "GC/Start", collections},
+		{gc->has_triggers, "GC/Triggered", collections},
+		{gc->has_pauses, "GC/SuspendEEStart", collections},
+		{gc->has_ticks, "GC/AllocationTick", ALLOCATION_ADVICE},
+	};
+	struct writer writer = {gc, options, report};
+	coverage_write(&gc->coverage, report);
+	if (gc->has_collections || gc->has_triggers || gc->has_pauses || gc->has_ticks ||
+	    report_format(report) != REPORT_TEXT)
+		write_totals(gc, report);
+	write_collections(&writer);
+	write_pauses(&writer);
+	write_allocations(&writer, GC_HEAPS);
+	write_allocations(&writer, GC_TYPES);
+	missing_events_write(report, monitor, needed, ARRAY_LENGTH(needed));
+}

@@ -1,0 +1,27 @@
+// The report of `gc`.
+#ifndef SYMFOLD_WRITE_GC_H
+#define SYMFOLD_WRITE_GC_H
+
+#include "analysis/gc.h"
+#include "write/report.h"
+
+#define GC_TABLE_NAMES "summary|generations|reasons|triggers|pauses|heaps|types"
+enum gc_table {
+	GC_SUMMARY,
+	GC_GENERATIONS,
+	GC_REASONS,
+	GC_TRIGGERS,
+	GC_PAUSES,
+	GC_HEAPS,
+	GC_TYPES,
+};
+
+struct gc_report_options {
+	unsigned rows; // of pauses and of types; 0 is all
+	enum gc_table csv_table;
+};
+
+void gc_write(const struct gc_analysis *gc, const struct gc_report_options *options,
+	      struct monitor *monitor, struct report *report);
+
+#endif
