@@ -1,12 +1,12 @@
 #include "symbols/breakpad/breakpad.h"
 
 #include "base/map.h"
+#include "base/range_map.h"
 #include "base/text.h"
 
 enum { GUID_DIGITS = 2 * GUID_BYTES };
 
 struct numbered_text {
-
 	struct bytes text;
 	uint32_t id;
 };
@@ -19,7 +19,9 @@ struct sym_reader {
 	// The current FUNC, then the latest INLINE of each depth. Empty while a
 	// function is being skipped.
 	u32_vector scopes;
-	uint64_t function_start, function_end;
+	// A function whose code was reordered has a FUNC for each piece, and then all its lines.
+	struct bytes function_name;
+	struct range_map wanted_pieces;
 	bool has_functions, has_bad_lines;
 };
 
@@ -29,6 +31,7 @@ static void sym_reader_deinit(struct sym_reader *reader)
 	map_deinit(&reader->origins);
 	vector_deinit(&reader->texts);
 	vector_deinit(&reader->scopes);
+	range_map_deinit(&reader->wanted_pieces);
 }
 
 static struct bytes next_line(struct bytes *rest)
@@ -141,14 +144,24 @@ static struct symfold_error *text_id(struct sym_reader *reader, const struct map
 	return NULL;
 }
 
+static void end_function(struct sym_reader *reader)
+{
+	reader->scopes.count = 0;
+	range_map_deinit(&reader->wanted_pieces);
+}
+
 // FUNC [m] address size parameter_size name
 static struct symfold_error *read_function(struct sym_reader *reader, struct bytes line)
 {
 	bool folded = take_word(&line, "m ");
 	uint64_t start, end, parameter_size;
 	reader->scopes.count = 0;
-	if (!take_range(&line, &start, &end) || !take_hex(&line, &parameter_size))
+	bool is_sound = take_range(&line, &start, &end) && take_hex(&line, &parameter_size);
+	if (!is_sound || !bytes_equal(line, reader->function_name))
+		end_function(reader);
+	if (!is_sound)
 		return bad_line(reader);
+	reader->function_name = line;
 	reader->has_functions = true;
 	// A public ends where a function begins.
 	TRY(index_builder_add_symbol(reader->builder,
@@ -156,8 +169,7 @@ static struct symfold_error *read_function(struct sym_reader *reader, struct byt
 	if (!line.size || !index_builder_wants(reader->builder, start, end))
 		return NULL;
 
-	reader->function_start = start;
-	reader->function_end = end;
+	TRY(range_map_set(&reader->wanted_pieces, (struct range){start, end}));
 	struct index_scope scope = {.parent = NO_ID};
 	uint32_t id = 0;
 	TRY(index_builder_string(reader->builder, line, &scope.name));
@@ -211,9 +223,12 @@ static struct symfold_error *read_source_line(struct sym_reader *reader, struct 
 	    !take_decimal(&line, &file))
 		return bad_line(reader);
 	uint32_t file_id = 0;
+	const struct range *piece = range_map_next(&reader->wanted_pieces, start);
+	if (!piece || piece->start >= end)
+		return NULL;
 	TRY(text_id(reader, &reader->files, file, &file_id));
-	return index_builder_add_line(reader->builder, MAX_OF(start, reader->function_start),
-				      MIN_OF(end, reader->function_end), file_id, (uint32_t)number);
+	return index_builder_add_line(reader->builder, MAX_OF(start, piece->start),
+				      MIN_OF(end, piece->end), file_id, (uint32_t)number);
 }
 
 // PUBLIC [m] address parameter_size name
@@ -221,7 +236,7 @@ static struct symfold_error *read_public(struct sym_reader *reader, struct bytes
 {
 	struct index_symbol symbol = {.ambiguous = take_word(&line, "m "), .rank = 1};
 	uint64_t parameter_size;
-	reader->scopes.count = 0;
+	end_function(reader);
 	if (!take_hex(&line, &symbol.start) || !take_hex(&line, &parameter_size))
 		return bad_line(reader);
 	symbol.name = line;
@@ -238,11 +253,12 @@ static struct symfold_error *read_record(struct sym_reader *reader, struct bytes
 		return define_text(reader, &reader->files, line);
 	if (take_word(&line, "INLINE_ORIGIN "))
 		return define_text(reader, &reader->origins, line);
-	if (!line.size || !reader->scopes.count || take_word(&line, "STACK ") ||
+	if (!line.size || !reader->wanted_pieces.blocks.count || take_word(&line, "STACK ") ||
 	    take_word(&line, "INFO "))
 		return NULL;
-	return take_word(&line, "INLINE ") ? read_inline(reader, line)
-					   : read_source_line(reader, line);
+	if (!take_word(&line, "INLINE "))
+		return read_source_line(reader, line);
+	return reader->scopes.count ? read_inline(reader, line) : NULL;
 }
 
 struct symfold_error *breakpad_index(struct bytes file, struct index_builder *builder,
