@@ -24,8 +24,10 @@ test_packages=(
 optional_test_packages=(
 	chromium
 	chromium-driver
+	default-jdk-headless
 	libc6-dbg
 	linux-perf
+	nodejs
 	python3-dbg
 	python3-selenium
 	rustc

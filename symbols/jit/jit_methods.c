@@ -44,7 +44,7 @@ struct source_frame jit_methods_frame(const struct jit_methods *methods, uint32_
 	lines = {methods->lines.items + method->first_line, method->line_count};
 	size_t passed = VECTOR_PARTITION(line, &lines, line->offset <= address - method->start);
 	if (passed) {
-		frame.file = bytes_of_string(lines.items[passed - 1].file);
+		frame.file = lines.items[passed - 1].file;
 		frame.line = lines.items[passed - 1].line;
 	}
 	return frame;

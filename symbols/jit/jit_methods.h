@@ -7,7 +7,7 @@
 
 // It holds from its offset in the method to the next line's.
 struct jit_line {
-	const char *file;
+	struct bytes file;
 	uint32_t offset, line;
 };
 

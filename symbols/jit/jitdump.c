@@ -3,14 +3,13 @@
 #include "base/cursor.h"
 #include "base/limits.h"
 #include "base/map.h"
+#include "symbols/jit/jitdump_lines.h"
 
 enum { MAGIC = 0x4A695444, NEWEST_VERSION = 2, HEADER_BYTES = 40, RECORD_HEADER_BYTES = 16 };
 enum { FLAG_COUNTS_TICKS = 1 };
 enum { RECORD_LOAD, RECORD_MOVE, RECORD_LINES };
 
-// V8 fills the header's padding so, and adds the size of an ELF header to line addresses.
 #define V8_PADDING UINT32_C(0xdeadbeef)
-enum { V8_LINE_ADDRESS_EXCESS = 64 };
 
 // A header's time that is further than this from the first record's is on another
 // clock: V8's is the date in microseconds.
@@ -39,7 +38,7 @@ const char *jitdump_read_header(struct bytes content, struct jitdump_header *out
 
 	*out = (struct jitdump_header){
 		.counts_ticks = flags & FLAG_COUNTS_TICKS,
-		.line_address_excess = padding == V8_PADDING ? V8_LINE_ADDRESS_EXCESS : 0,
+		.is_from_v8 = padding == V8_PADDING,
 		.records = cursor_rest(&cursor),
 	};
 	cursor_skip(&cursor, 8);
@@ -54,12 +53,14 @@ struct parser {
 	struct jit_methods *methods;
 	// Lines come before their method, and other threads' records may come between.
 	struct map lines_at_address;
+	VECTOR(struct cursor) line_records;
 	struct map method_of_index;
 };
 
 static void parser_deinit(struct parser *parser)
 {
 	map_deinit(&parser->lines_at_address);
+	vector_deinit(&parser->line_records);
 	map_deinit(&parser->method_of_index);
 }
 
@@ -87,11 +88,13 @@ static struct symfold_error *read_load(struct parser *parser, struct cursor *cur
 	method.name = cursor_cstring(cursor);
 	if (method.name.size > LIMIT_NAME_BYTES)
 		cursor_fail(cursor);
-	const uint64_t *lines = map_find(&parser->lines_at_address, method.start);
-	if (lines) {
-		method.first_line = (uint32_t)(*lines >> 32);
-		method.line_count = (uint32_t)*lines;
+	uint32_t lines = map_find_id(&parser->lines_at_address, method.start);
+	if (lines != NO_ID) {
+		struct cursor *record = &parser->line_records.items[lines];
 		map_remove(&parser->lines_at_address, method.start);
+		TRY(jitdump_lines_read(record, parser->header->is_from_v8, &method,
+				       parser->methods));
+		parser->methods->skipped += cursor_failed(record);
 	}
 	return add_method(parser, cursor, method, index);
 }
@@ -116,43 +119,11 @@ static struct symfold_error *read_move(struct parser *parser, struct cursor *cur
 	return add_method(parser, cursor, method, index);
 }
 
-// Of two rows at one offset, the higher line is taken, for the sake of a fixed order.
-static int compare_lines(const void *a_pointer, const void *b_pointer)
+static struct symfold_error *keep_lines(struct parser *parser, struct cursor *cursor)
 {
-	const struct jit_line *a = a_pointer, *b = b_pointer;
-	return COMPARE(a->offset, b->offset) ?: COMPARE(a->line, b->line) ?: COMPARE(a->file, b->file);
-}
-
-static struct symfold_error *read_lines(struct parser *parser, struct cursor *cursor)
-{
-	struct jit_methods *methods = parser->methods;
-	uint64_t start = cursor_le64(cursor);
-	uint64_t count = cursor_le64(cursor);
-	size_t first = methods->lines.count;
-	const char *file = "";
-	bool in_order = true;
-	for (; count && !cursor_failed(cursor); count--) {
-		uint64_t offset = cursor_le64(cursor) - parser->header->line_address_excess - start;
-		uint32_t line = cursor_le32(cursor);
-		cursor_skip(cursor, 4); // discriminator
-		struct bytes name = cursor_cstring(cursor);
-		if (name.size > LIMIT_NAME_BYTES || methods->lines.count >= NO_ID)
-			cursor_fail(cursor);
-		if (!bytes_is(name, "\xff"))
-			file = (const char *)name.data;
-		if (offset > UINT32_MAX)
-			continue;
-		in_order &= methods->lines.count == first ||
-			    vector_last(&methods->lines)->offset <= offset;
-		TRY(vector_push(&methods->lines, (struct jit_line){file, (uint32_t)offset, line}));
-	}
-	if (cursor_failed(cursor))
-		methods->lines.count = first;
-	else if (!in_order)
-		qsort(methods->lines.items + first, methods->lines.count - first,
-		      sizeof(struct jit_line), compare_lines);
-	return map_set(&parser->lines_at_address, start,
-		       map_key((uint32_t)first, (uint32_t)(methods->lines.count - first)));
+	uint64_t address = cursor_le64(cursor);
+	TRY(map_set(&parser->lines_at_address, address, parser->line_records.count));
+	return vector_push(&parser->line_records, *cursor);
 }
 
 // Names lie in the file's order, which settles ties.
@@ -189,7 +160,7 @@ struct symfold_error *jitdump_parse(const struct jitdump_header *header, struct 
 		else if (type == RECORD_MOVE)
 			TRY(read_move(&parser, &body, time));
 		else if (type == RECORD_LINES)
-			TRY(read_lines(&parser, &body));
+			TRY(keep_lines(&parser, &body));
 		out->skipped += cursor_failed(&body);
 	}
 	sort_by_time(out);

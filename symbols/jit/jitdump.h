@@ -9,7 +9,7 @@ struct jitdump_header {
 	bool counts_ticks; // times are the CPU's counter, and not CLOCK_MONOTONIC
 	// When the file was begun, as nearly as it tells; 0 if it has no records.
 	uint64_t start_time;
-	uint32_t line_address_excess;
+	bool is_from_v8;
 	struct bytes records;
 };
 

@@ -5,6 +5,8 @@ core_sources += \
 	symbols/jit/jit_methods.h \
 	symbols/jit/jitdump.c \
 	symbols/jit/jitdump.h \
+	symbols/jit/jitdump_lines.c \
+	symbols/jit/jitdump_lines.h \
 	symbols/jit/perf_map.c \
 	symbols/jit/perf_map.h
 
