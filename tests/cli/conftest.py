@@ -1,12 +1,36 @@
 import os
 
 import pytest
+import servers
+import symbol_files
 from harness import Symfold
 
 
 @pytest.fixture
 def symfold(tmp_path):
     return Symfold(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def libraries(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("libraries")
+    return [symbol_files.make_library(directory, number) for number in range(12)]
+
+
+@pytest.fixture(scope="session")
+def library_traces(tmp_path_factory, libraries):
+    return symbol_files.record_libraries(tmp_path_factory.mktemp("traces"), libraries, ["0.data", "1.data", "2.data"])
+
+
+@pytest.fixture(scope="session")
+def certificate(tmp_path_factory):
+    return servers.make_certificate(tmp_path_factory.mktemp("certificate"))
+
+
+@pytest.fixture(scope="session")
+def s3(tmp_path_factory):
+    with servers.seaweedfs(tmp_path_factory.mktemp("s3")) as store:
+        yield store
 
 
 @pytest.hookimpl(hookwrapper=True)
