@@ -40,4 +40,4 @@ core_sources += \
 	cache/upkeep.h
 
 unit_tests += tests/unit/cache_test tests/unit/symbol_path_test
-fuzz_targets += tests/fuzz/cache_entry tests/fuzz/symbol_path
+fuzz_targets += tests/fuzz/cache_entry tests/fuzz/server_settings tests/fuzz/symbol_path

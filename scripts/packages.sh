@@ -10,10 +10,14 @@ build_packages=(
 test_packages=(
 	binutils
 	clang
+	curl
 	g++
+	gcab
+	iproute2
 	libcmocka-dev
 	lld
 	llvm
+	openssl
 	python3-pytest
 	strace
 	xz-utils
@@ -24,11 +28,14 @@ test_packages=(
 optional_test_packages=(
 	chromium
 	chromium-driver
+	debuginfod
 	default-jdk-headless
 	libc6-dbg
 	linux-perf
+	nginx-light
 	nodejs
 	python3-dbg
+	python3-distributed
 	python3-selenium
 	rustc
 )

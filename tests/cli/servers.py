@@ -193,7 +193,8 @@ def seaweedfs(directory):
             "-master.telemetry=false", "-master.volumeSizeLimitMB=64", "-volume.max=32", "-volume.minFreeSpace=0"]
     # It puts sockets of fixed names in /tmp, so it gets its own. That may hide the program, which is opened first.
     in_own_tmp = ["unshare", "--mount", "sh", "-c",
-                  'exec 3<"$1" && shift && mount --bind "$0" /tmp && cd /tmp && HOME=/tmp exec /dev/fd/3 "$@"', directory]
+                  'exec 3<"$1" && shift && mount --bind "$0" /tmp && cd /tmp && HOME=/tmp exec /dev/fd/3 "$@"',
+                  directory]
     with Namespace() as network:
         def curl(path, *options):
             return network.curl("--aws-sigv4", "aws:amz:us-east-1:s3", "--user", f"{key}:{secret}", "--header",

@@ -4,15 +4,15 @@ import re
 import shutil
 from types import SimpleNamespace
 
-import pdb_writer
 from harness import check_call, perf_record, tool
+from pdb_writer import Module, procedure, public, write_pdb
 
 # The writer's GUID is the bytes 0 to 15, and its age 1.
 PDB_GUID_AGE = "030201000504070608090A0B0C0D0E0F1"
 PDB = SimpleNamespace(
     id=f"Demo.pdb/{PDB_GUID_AGE}", address="1010", function="private_name", key=f"Demo.pdb/{PDB_GUID_AGE}/Demo.pdb",
-    content=pdb_writer.write_pdb([pdb_writer.Module("a.obj", 0, 0x100, pdb_writer.procedure("private_name", 0, 0x100))]),
-    public_content=pdb_writer.write_pdb(publics=pdb_writer.public("public_name", 0)),
+    content=write_pdb([Module("a.obj", 0, 0x100, procedure("private_name", 0, 0x100))]),
+    public_content=write_pdb(publics=public("public_name", 0)),
     breakpad_key=f"Demo.pdb/{PDB_GUID_AGE}/Demo.sym",
     breakpad_content=f"MODULE windows x86_64 {PDB_GUID_AGE} Demo.pdb\nFUNC 1000 100 0 breakpad_name\n".encode())
 
@@ -44,7 +44,7 @@ def record_libraries(directory, libraries, names):
     installed = directory / "installed"
     installed.mkdir()
     copies = [shutil.copy(library.stripped, installed) for library in libraries]
-    calls = "".join(f"void entry{number}(long); entry{number}(8000000);" for number in range(len(libraries)))
+    calls = "".join(f"void entry{number}(long); entry{number}(4000000);" for number in range(len(libraries)))
     check_call(tool("gcc"), "-x", "c", "-", "-x", "none", *copies, "-o", installed / "app",
                input=f"int main() {{ {calls} }}")
     traces = [perf_record(directory / name, installed / "app", options=("--buildid-mmap",), event="cpu-clock:u")

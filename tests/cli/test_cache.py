@@ -92,7 +92,7 @@ def test_damage_is_noticed_and_replaced(symfold, server, library_traces, damage)
 
     spoil()
     symfold.run("cache", "verify", "--repair")
-    assert not any(row["bytes"] for row in stored(symfold))
+    assert {row["kind"] for row in stored(symfold)} <= {"miss", "mark"}
 
 
 def test_verify_finds_a_sound_file_under_another_identity(symfold, libraries):
@@ -128,7 +128,8 @@ def test_eight_processes_fill_one_cache_while_some_are_killed(symfold, tmp_path,
 def test_a_full_or_read_only_disk_costs_no_names(symfold, tmp_path, libraries, mount_options):
     library = libraries[0]
     big = tmp_path / "big"
-    check_call(tool("objcopy"), "--add-section", f".filler={put(tmp_path / 'filler', bytes(1 << 20))}", library.whole, big)
+    filler = put(tmp_path / "filler", bytes(1 << 20))
+    check_call(tool("objcopy"), "--add-section", f".filler={filler}", library.whole, big)
     put(tmp_path / "served" / library.name, big.read_bytes())
     archive = exported(symfold, tmp_path, big)
     symfold.cache.mkdir()
@@ -197,15 +198,15 @@ def test_no_name_leads_outside_the_cache_or_a_store(symfold, tmp_path, name):
     symfold.env["SYMFOLD_CACHE"] = str(inner / "cache")
     breakpad = put(tmp_path / "in.sym", PDB.breakpad_content.replace(b"Demo.pdb", name.encode()))
     with servers.MockServer(answer=lambda handler: handler.reply(200, PDB.content)) as server:
-        symfold.run("symbolize", "--id", f"{name}/{PDB_GUID_AGE}", "0", "--symbols", f"srv*{inner}/store*{server.url}/top",
-                    status=None)
+        symfold.run("symbolize", "--id", f"{name}/{PDB_GUID_AGE}", "0", status=None,
+                    env={"SYMFOLD_SYMBOLS": f"srv*{inner}/store*{server.url}/top"})
     symfold.run("cache", "add", breakpad)
     symfold.run("cache", "push", inner / "store", status=None)
     assert all(request.path.startswith("/top/") and "/../" not in request.path for request in server.requests)
     assert all(path.startswith(("a/b/c/d/cache/", "a/b/c/d/store/")) for path in tree(tmp_path).keys() - {"in.sym"})
 
 
-def test_an_export_is_reproducible_and_carries_only_what_is_needed(symfold, tmp_path, server, libraries, library_traces):
+def test_an_export_is_reproducible_and_holds_only_what_is_needed(symfold, tmp_path, server, libraries, library_traces):
     look_up(symfold, PDB)
     archive = symfold.run("cache", "export", library_traces[0], "-o", "-").stdout
     assert stored(symfold, "miss")

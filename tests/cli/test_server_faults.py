@@ -161,7 +161,7 @@ def test_a_dead_server_is_given_up_once_and_the_next_is_used(symfold, libraries,
         env = {"DEBUGINFOD_URLS": f"{dead.url} http://127.0.0.1:{port} {healthy.url}", "DEBUGINFOD_TIMEOUT": "2"}
         done = symfold.run("folded", library_traces[0], "--fetch-percent=0", env=env)
     assert all(f";{library.function} ".encode() in done.stdout for library in libraries)
-    assert done.stderr.count(f"gave up on {dead.url}:") == done.stderr.count(f"gave up on http://127.0.0.1:{port}:") == 1
+    assert [done.stderr.count(f"gave up on {url}:") for url in (dead.url, f"http://127.0.0.1:{port}")] == [1, 1]
     assert len(dead.requests) <= most_requests
 
 
@@ -282,7 +282,8 @@ def test_proxies_are_used_as_the_environment_says(symfold, tmp_path, certificate
             while data := (source := select.select(peers, [], [])[0][0]).recv(1 << 16):
                 peers[source].sendall(data)
 
-    with MockServer(answer=relay) as proxy, MockServer() as plain, MockServer(PDB_FILES, certificate=certificate) as secure:
+    secure = MockServer(PDB_FILES, certificate=certificate)
+    with MockServer(answer=relay) as proxy, MockServer() as plain, secure:
         for variable, server in (("http_proxy", plain), ("https_proxy", secure)):
             options = ("--symbols", server.url, "--ca-file", certificate.authority, "--cache", tmp_path / variable)
             env = {variable: proxy.url.replace("//", f"//me:not-{SECRET}@")}

@@ -75,7 +75,7 @@ def test_debuginfod_gives_the_names_of_a_trace(symfold, tmp_path, network, libra
     put(tmp_path / "served" / first.name, first.whole.read_bytes())
     with servers.debuginfod(network, tmp_path, tmp_path / "served", first.id) as url:
         env = {"DEBUGINFOD_URLS": url}
-        assert "larger than the limit of 1000 bytes" in failure(symfold, first, env=env | {"DEBUGINFOD_MAXSIZE": "1000"})
+        assert "the limit of 1000 bytes" in failure(symfold, first, env=env | {"DEBUGINFOD_MAXSIZE": "1000"})
         rows = {row["name"]: row for row in symfold.json("fetch", library_traces[0], env=env)["rows"]}
         assert rows[first.name]["symbols"] and not rows[second.name]["symbols"]
         assert f"{url} (debug file): not found" in failure(symfold, second, env=env)

@@ -1,0 +1,108 @@
+#!/usr/bin/python3
+"""Sums many traces into one set of folded stacks, on a Dask cluster.
+
+    fleet.py --scheduler tcp://head:8786 -o all.folded /traces/*.data -- --symbols s3://builds/symbols
+
+Every worker must be able to read the traces and to run symfold. Options after `--` go to
+`symfold folded`. A trace that cannot be read is reported, and the rest still count.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from distributed import Client
+
+# How many partial sums one task adds up.
+FAN_IN = 8
+
+
+@dataclass
+class Sum:
+    folded: bytes = b""
+    traces: int = 0
+    # For each unit, a trace that is measured in it.
+    units: dict[str, str] = field(default_factory=dict)
+    messages: list[str] = field(default_factory=list)
+
+
+def run(command: list[str], stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+    return subprocess.run(command, input=stdin, capture_output=True, check=True)
+
+
+def complaint(error: subprocess.CalledProcessError) -> str:
+    lines = bytes(error.stderr).decode(errors="replace").splitlines()
+    return "; ".join(lines) or f"symfold ended with status {error.returncode}"
+
+
+def reduce_trace(trace: str, symfold: str, options: list[str]) -> Sum:
+    try:
+        # By default symfold spares light modules, and what is light in one trace may not be in the sum.
+        done = run([symfold, "folded", "--quiet", "--fetch-percent=0", *options, trace])
+        # Folded text does not say what it counts.
+        table = run([symfold, "top", "--format=json", "-n1", *options, "--no-symbols", trace])
+    except subprocess.CalledProcessError as error:
+        return Sum(messages=[f"left out {trace}: {complaint(error)}"])
+    units = {json.loads(table.stdout)["unit"]: trace} if done.stdout else {}
+    warnings = [f"{trace}: {line}" for line in done.stderr.decode().splitlines()]
+    return Sum(done.stdout, 1, units, warnings)
+
+
+def add(parts: list[Sum], symfold: str) -> Sum:
+    """Folded stacks add by concatenation; symfold then merges equal lines."""
+    total = Sum(b"".join(part.folded for part in parts))
+    if total.folded:
+        total.folded = run([symfold, "folded", "--input-format=folded", "-"], total.folded).stdout
+    for part in parts:
+        total.traces += part.traces
+        total.units = part.units | total.units
+        total.messages += part.messages
+    return total
+
+
+def sum_traces(client: Client, traces: list[str], symfold: str, options: list[str]) -> Sum:
+    """Dask runs a lost worker's tasks again, and each trace still counts once."""
+    level = client.map(reduce_trace, traces, symfold=symfold, options=options, pure=False)
+    while len(level) > 1:
+        groups = [level[start:start + FAN_IN] for start in range(0, len(level), FAN_IN)]
+        level = client.map(add, groups, symfold=symfold, pure=False)
+    total: Sum = level[0].result()
+    return total
+
+
+def main(words: list[str]) -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("traces", nargs="+", metavar="TRACE")
+    parser.add_argument("--scheduler", required=True, metavar="ADDRESS", help="the Dask scheduler")
+    parser.add_argument("--symfold", default="symfold", metavar="PATH", help="the program, on the workers")
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="instead of standard output")
+    end = words.index("--") if "--" in words else len(words)
+    arguments = parser.parse_args(words[:end])
+    traces = [os.path.abspath(trace) for trace in arguments.traces]
+
+    try:
+        with Client(arguments.scheduler) as client:
+            total = sum_traces(client, traces, arguments.symfold, words[end + 1:])
+    except OSError as error:  # no scheduler, or a worker that lacks symfold
+        print(f"fleet: error: {error}", file=sys.stderr)
+        return 1
+    for message in [*total.messages, f"summed {total.traces} of {len(traces)} traces"]:
+        print(f"fleet: {message}", file=sys.stderr)
+    if len(total.units) > 1:
+        examples = ", ".join(f"{trace} counts {unit}" for unit, trace in total.units.items())
+        print(f"fleet: error: different units cannot be summed: {examples}", file=sys.stderr)
+    if len(total.units) > 1 or not total.traces:
+        return 1
+    if arguments.output:
+        arguments.output.write_bytes(total.folded)
+    else:
+        sys.stdout.buffer.write(total.folded)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
