@@ -61,6 +61,8 @@ noinst_LIBRARIES = libcore.a libindexer.a
 libcore_a_SOURCES = $(core_sources)
 core_libraries = libcore.a $(DEPENDENCY_LIBS) -lm
 
+dist_man_MANS = man/symfold-cache.5
+
 bin_PROGRAMS = symfold
 symfold_SOURCES = $(cli_sources)
 symfold_LDADD = $(core_libraries)
