@@ -10,6 +10,7 @@ build_packages=(
 test_packages=(
 	binutils
 	clang
+	dwz
 	curl
 	g++
 	gcab

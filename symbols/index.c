@@ -156,23 +156,35 @@ struct bytes index_bytes(const struct index *index)
 	return index->data;
 }
 
-// What follows the address in the last row that starts at or before `address`, or NULL.
-static inline const uint8_t *find_row(struct bytes table, size_t row_bytes, uint64_t address)
+// A binary search for the last row that starts at or before an address.
+struct row_search {
+	const uint8_t *row;
+	size_t count, row_bytes;
+};
+
+static inline struct row_search row_search_over(struct bytes table, size_t row_bytes)
 {
-	size_t count = table.size / row_bytes;
-	const uint8_t *row = table.data;
-	if (!count || load_le64(row) > address)
-		return NULL;
-	// No branch depends on the data: look-ups are random, and would mispredict half.
-	while (count > 1) {
-		size_t half = count / 2;
-		const uint8_t *middle = row + half * row_bytes;
-		__builtin_prefetch(row + half / 2 * row_bytes);
-		__builtin_prefetch(middle + half / 2 * row_bytes);
-		row = load_le64(middle) <= address ? middle : row;
-		count -= half;
-	}
-	return row + sizeof(uint64_t);
+	return (struct row_search){table.data, table.size / row_bytes, row_bytes};
+}
+
+// No branch depends on the data: look-ups are random, and would mispredict half.
+static inline void row_search_step(struct row_search *search, uint64_t address)
+{
+	if (search->count <= 1)
+		return;
+	size_t half = search->count / 2;
+	const uint8_t *middle = search->row + half * search->row_bytes;
+	__builtin_prefetch(search->row + half / 2 * search->row_bytes);
+	__builtin_prefetch(middle + half / 2 * search->row_bytes);
+	search->row = load_le64(middle) <= address ? middle : search->row;
+	search->count -= half;
+}
+
+// What follows the address in the row, or NULL if there is no such row.
+static inline const uint8_t *row_search_result(const struct row_search *search, uint64_t address)
+{
+	return search->count && load_le64(search->row) <= address ? search->row + sizeof(uint64_t)
+								  : NULL;
 }
 
 static struct bytes string_at(const struct index *index, const uint8_t *reference)
@@ -186,13 +198,20 @@ struct symfold_error *index_lookup(const struct index *index, uint64_t address,
 				   source_frames *frames)
 {
 	frames->count = 0;
-	const uint8_t *span = find_row(index->sections[INDEX_SPANS], INDEX_SPAN_BYTES, address);
+	// The two searches advance together, so that their waits on memory overlap.
+	struct row_search spans = row_search_over(index->sections[INDEX_SPANS], INDEX_SPAN_BYTES);
+	struct row_search lines = row_search_over(index->sections[INDEX_LINES], INDEX_LINE_BYTES);
+	while (spans.count > 1 || lines.count > 1) {
+		row_search_step(&spans, address);
+		row_search_step(&lines, address);
+	}
+	const uint8_t *span = row_search_result(&spans, address);
 	if (!span || load_le32(span) == NO_ID)
 		return NULL;
 
 	struct source_frame frame = {.file = BYTES_LITERAL(""),
 				     .ambiguous = load_le32(span) & INDEX_AMBIGUOUS};
-	const uint8_t *line = find_row(index->sections[INDEX_LINES], INDEX_LINE_BYTES, address);
+	const uint8_t *line = row_search_result(&lines, address);
 	if (line) {
 		frame.file = string_at(index, line);
 		frame.line = load_le32(line + 4);

@@ -3,12 +3,23 @@
 #include "base/map.h"
 #include "base/text.h"
 
+enum { RECENT_COUNT = 1 << 13 };
+
+// Each string of the index is demangled and cleaned once.
+struct shown_strings {
+	struct map known; // by its place in the index
+	// Spares most frames the three scattered reads that the map and the pool take.
+	struct recent {
+		const uint8_t *stored;
+		struct bytes shown;
+	} * recent;
+};
+
 struct writer {
 	const struct symbol_request *module;
 	const struct naming_options *naming;
 	source_frames frames;
-	// Each string of the index is demangled and cleaned once.
-	struct map functions, files;
+	struct shown_strings functions, files;
 	struct string_pool shown;
 	struct buffer scratch, clean;
 };
@@ -16,20 +27,27 @@ struct writer {
 static void writer_deinit(struct writer *writer)
 {
 	vector_deinit(&writer->frames);
-	map_deinit(&writer->functions);
-	map_deinit(&writer->files);
+	map_deinit(&writer->functions.known);
+	map_deinit(&writer->files.known);
+	free(writer->functions.recent);
+	free(writer->files.recent);
 	string_pool_deinit(&writer->shown);
 	buffer_deinit(&writer->scratch);
 	buffer_deinit(&writer->clean);
 }
 
-static struct symfold_error *show(struct writer *writer, struct map *known, enum name_style style,
-				  struct bytes *text)
+static struct symfold_error *show(struct writer *writer, struct shown_strings *strings,
+				  enum name_style style, struct bytes *text)
 {
 	uint64_t *slot;
 	if (!text->size)
 		return NULL;
-	TRY(map_slot(known, (uintptr_t)text->data, &slot));
+	struct recent *recent = &strings->recent[hash_u64((uintptr_t)text->data) % RECENT_COUNT];
+	if (recent->stored == text->data) {
+		*text = recent->shown;
+		return NULL;
+	}
+	TRY(map_slot(&strings->known, (uintptr_t)text->data, &slot));
 	if (!*slot) {
 		uint32_t id;
 		buffer_clear(&writer->scratch);
@@ -40,7 +58,8 @@ static struct symfold_error *show(struct writer *writer, struct map *known, enum
 		TRY(string_pool_intern(&writer->shown, buffer_bytes(&writer->clean), &id));
 		*slot = id;
 	}
-	*text = string_pool_bytes(&writer->shown, (uint32_t)*slot);
+	*recent = (struct recent){text->data, string_pool_bytes(&writer->shown, (uint32_t)*slot)};
+	*text = recent->shown;
 	return NULL;
 }
 
@@ -165,6 +184,8 @@ struct symfold_error *addresses_write(const struct symbol_request *module,
 				      enum report_format format, struct output *output)
 {
 	SCOPED_VALUE(writer_deinit) struct writer writer = {module, naming};
+	TRY(ALLOCATE(writer.functions.recent, RECENT_COUNT));
+	TRY(ALLOCATE(writer.files.recent, RECENT_COUNT));
 	return format == REPORT_TEXT ? write_text(&writer, addresses, output)
 				     : write_table(&writer, addresses, format, output);
 }

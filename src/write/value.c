@@ -51,6 +51,19 @@ static const char *spell_real(struct spelling *spelling, struct value value, boo
 	return spell_fixed_point(spelling, value, grouped);
 }
 
+// Addresses come by the million, and snprintf() is slow.
+static const char *spell_address(struct spelling *spelling, uint64_t address)
+{
+	char *text = spelling->text + sizeof(spelling->text);
+	*--text = 0;
+	do
+		*--text = "0123456789abcdef"[address & 15];
+	while (address >>= 4);
+	*--text = 'x';
+	*--text = '0';
+	return text;
+}
+
 static const char *spell_utc(struct spelling *spelling, uint64_t unix_ns)
 {
 	time_t seconds = (time_t)(unix_ns / 1000000000);
@@ -80,8 +93,7 @@ static const char *spell(struct spelling *spelling, struct value value, bool for
 	case VALUE_PERCENT:
 		return isfinite(value.real) ? spell_real(spelling, value, for_people) : NULL;
 	case VALUE_ADDRESS:
-		snprintf(spelling->text, sizeof(spelling->text), "0x%" PRIx64, value.integer);
-		return spelling->text;
+		return spell_address(spelling, value.integer);
 	case VALUE_UTC:
 		return spell_utc(spelling, value.integer);
 	}

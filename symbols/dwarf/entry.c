@@ -139,6 +139,7 @@ static enum attribute_kind kind_of(unsigned code)
 		[DW_AT_abstract_origin] = 1 + AT_ORIGIN,
 		[DW_AT_specification] = 1 + AT_ORIGIN,
 		[DW_AT_external] = 1 + AT_EXTERNAL,
+		[DW_AT_declaration] = 1 + AT_DECLARATION,
 		[DW_AT_low_pc] = 1 + AT_LOW_PC,
 		[DW_AT_high_pc] = 1 + AT_HIGH_PC,
 		[DW_AT_ranges] = 1 + AT_RANGES,

@@ -14,6 +14,7 @@ enum attribute_kind {
 	AT_LINKAGE_NAME,
 	AT_ORIGIN, // the abstract origin, or the declaration
 	AT_EXTERNAL,
+	AT_DECLARATION,
 	AT_LOW_PC,
 	AT_HIGH_PC,
 	AT_RANGES,

@@ -12,6 +12,11 @@ void function_reader_deinit(struct function_reader *reader)
 	vector_deinit(&reader->ranges);
 }
 
+// What a function's entry holds. Its abbreviation settles that, and most
+// entries have no code, so remembering it spares reading their attributes.
+enum shape { SHAPE_UNKNOWN, SHAPE_DECLARATION, SHAPE_ABSTRACT, SHAPE_CODE };
+enum { MOST_SHAPES = 4096 };
+
 struct walk {
 	struct function_reader *reader;
 	const struct unit *unit;
@@ -20,6 +25,7 @@ struct walk {
 	// Whether to look inside types and unwanted functions, where few functions are.
 	bool is_thorough;
 	unsigned depth;
+	uint8_t shapes[MOST_SHAPES]; // by abbreviation
 };
 
 // A function or an inlined call. A call is named only once a wanted address needs it.
@@ -155,12 +161,16 @@ static struct symfold_error *visit_call(struct walk *walk, Dwarf_Die die, struct
 }
 
 // Leaves `function->scope` alone unless its inlined calls should be read.
-static struct symfold_error *add_function(struct walk *walk, Dwarf_Die die, struct frame *function)
+static struct symfold_error *add_function(struct walk *walk, Dwarf_Die die, struct frame *function,
+					  enum shape *shape)
 {
 	struct function_reader *reader = walk->reader;
 	struct debug_file *file = walk->unit->file;
 	struct entry entry;
-	TRY(entry_read(file, die, RANGE_ATTRIBUTES, &entry));
+	TRY(entry_read(file, die, RANGE_ATTRIBUTES | AT_BIT(AT_DECLARATION), &entry));
+	*shape = entry.present & RANGE_ATTRIBUTES ? SHAPE_CODE
+		 : entry.present		  ? SHAPE_DECLARATION
+						  : SHAPE_ABSTRACT;
 	TRY(entry_ranges(walk->unit, &entry, reader->code, &reader->ranges));
 	if (!wants_ranges(reader))
 		return NULL;
@@ -183,17 +193,27 @@ static struct symfold_error *add_function(struct walk *walk, Dwarf_Die die, stru
 	return add_ranges(reader, id);
 }
 
+static struct symfold_error *visit_function(struct walk *walk, Dwarf_Die die)
+{
+	uint64_t abbreviation = (uint64_t)dwarf_die_abbrev_code(die);
+	enum shape shape = abbreviation < MOST_SHAPES ? walk->shapes[abbreviation] : SHAPE_UNKNOWN;
+	struct frame function = {.scope = NO_ID};
+	if (shape == SHAPE_UNKNOWN || shape == SHAPE_CODE)
+		TRY(add_function(walk, die, &function, &shape));
+	if (abbreviation < MOST_SHAPES)
+		walk->shapes[abbreviation] = shape;
+	if (function.scope != NO_ID)
+		return visit_children(walk, die, &function);
+	return walk->is_thorough && shape != SHAPE_DECLARATION ? visit_children(walk, die, NULL)
+							       : NULL;
+}
+
 // `frame` is the function or call around the entry, if that is being read.
 static struct symfold_error *visit(struct walk *walk, Dwarf_Die die, struct frame *frame)
 {
 	switch (die_tag(walk->unit->file, die)) {
-	case DW_TAG_subprogram: {
-		struct frame function = {.scope = NO_ID};
-		TRY(add_function(walk, die, &function));
-		if (function.scope != NO_ID)
-			return visit_children(walk, die, &function);
-		return walk->is_thorough ? visit_children(walk, die, NULL) : NULL;
-	}
+	case DW_TAG_subprogram:
+		return visit_function(walk, die);
 	case DW_TAG_inlined_subroutine:
 		return frame ? visit_call(walk, die, frame) : visit_children(walk, die, NULL);
 	case DW_TAG_lexical_block:

@@ -1,0 +1,32 @@
+// All that is read from an ELF file before libdwarf takes over.
+#include "symbols/dwarf/sections.h"
+#include "symbols/elf/elf_probe.h"
+#include "symbols/elf/plt.h"
+#include "symbols/elf/symbol_table.h"
+#include "tests/fuzz/fuzz_symbols.h"
+
+static struct symfold_error *parse(struct bytes image, struct index_builder *builder,
+				   struct index_info *info)
+{
+	SCOPED(elf_file_destroy) struct elf_file *file = NULL;
+	SCOPED_VALUE(symbol_table_deinit) struct symbol_table table = {0};
+	struct elf_probe probe;
+	struct debug_sections sections;
+	TRY(elf_file_open_bytes(image, &file));
+	elf_probe_file(file, &probe);
+	info->segments = probe.segments;
+	error_destroy(debug_sections_read(file, "", &sections));
+	error_destroy(symbol_table_add(&table, file, SHT_SYMTAB));
+	error_destroy(symbol_table_add(&table, file, SHT_DYNSYM));
+	error_destroy(symbol_table_add_mini(&table, file));
+	symbol_table_sort(&table);
+	VECTOR_FOR_EACH(symbol, &table.symbols)
+		TRY(index_builder_add_symbol(builder, symbol));
+	return plt_index(file, builder);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	fuzz_symbols(parse, bytes_of(data, size));
+	return 0;
+}
