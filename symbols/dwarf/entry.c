@@ -221,9 +221,30 @@ static bool form_is_text(unsigned form)
 	return form == DW_FORM_string || form == DW_FORM_strp || form == DW_FORM_line_strp;
 }
 
-static struct symfold_error *read_attribute(struct dwarf_object *object, Dwarf_Attribute attribute,
-					    uint32_t wanted, struct entry *entry)
+// 20210528 misreads the first of these, and no version reads the others.
+static bool form_needs_own_decoding(unsigned form)
 {
+	return form == DW_FORM_rnglistx || form == DW_FORM_ref_sup4 || form == DW_FORM_ref_sup8;
+}
+
+static int decode_in_place(struct debug_file *file, Dwarf_Die die, Dwarf_Attribute attribute,
+			   struct attribute *value)
+{
+	Dwarf_Off offset = 0;
+	int status = dwarf_attr_offset(die, attribute, &offset, &file->object.error);
+	struct cursor cursor = cursor_over(file->sections.of[DEBUG_INFO]);
+	cursor_seek(&cursor, offset);
+	value->number = value->form == DW_FORM_rnglistx
+				? cursor_uleb128(&cursor)
+				: cursor_pointer(&cursor, value->form == DW_FORM_ref_sup4 ? 4 : 8);
+	return status == DW_DLV_OK && cursor_failed(&cursor) ? DW_DLV_NO_ENTRY : status;
+}
+
+static struct symfold_error *read_attribute(struct debug_file *file, Dwarf_Die die,
+					    Dwarf_Attribute attribute, uint32_t wanted,
+					    struct entry *entry)
+{
+	struct dwarf_object *object = &file->object;
 	Dwarf_Half code, form;
 	TRY(dwarf_object_require(object, dwarf_whatattr(attribute, &code, &object->error)));
 	enum attribute_kind kind = kind_of(code);
@@ -237,6 +258,8 @@ static struct symfold_error *read_attribute(struct dwarf_object *object, Dwarf_A
 		char *text = NULL;
 		status = dwarf_formstring(attribute, &text, &object->error);
 		value->text = text;
+	} else if (form_needs_own_decoding(form)) {
+		status = decode_in_place(file, die, attribute, value);
 	} else {
 		Dwarf_Unsigned number = 0;
 		status = decode_number(attribute, form, &number, &object->error);
@@ -258,7 +281,7 @@ struct symfold_error *entry_read(struct debug_file *file, Dwarf_Die die, uint32_
 		return dwarf_object_check(object, status);
 	struct symfold_error *err = NULL;
 	for (Dwarf_Signed i = 0; i < count; i++) {
-		err = err ?: read_attribute(object, list[i], wanted, out);
+		err = err ?: read_attribute(file, die, list[i], wanted, out);
 		dwarf_dealloc_attribute(list[i]);
 	}
 	dwarf_dealloc(object->debug, list, DW_DLA_LIST);

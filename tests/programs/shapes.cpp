@@ -22,7 +22,7 @@ __attribute__((noinline)) void measure(int count)
 			Square().grow(by);
 		}
 	};
-	std::vector<int> sides(count, sink);
+	std::vector<int> sides(count, +sink);
 	std::sort(sides.begin(), sides.end(), [](int a, int b) { return a % 7 < b % 7; });
 	for (int side : sides)
 		Local::step(side);
