@@ -89,12 +89,13 @@ static void write_pixels(struct output *output, const char *attribute, double pi
 static void append_weight(struct flame *flame, uint64_t weight, const char *unit)
 {
 	const struct view *view = flame->view;
-	if (!flame->options->count_name && !strcmp(unit, view->unit)) {
-		view_report_append_weight(&flame->text, view, weight);
-		return;
-	}
-	value_append(&flame->text, view_report_weight(view, weight), true);
-	buffer_printf(&flame->text, " %s", flame->options->count_name ?: unit);
+	// Nanoseconds are too fine to read.
+	bool is_time = !flame->options->count_name && !strcmp(unit, "ns");
+	struct value value = is_time ? view_report_milliseconds(view, weight)
+				     : view_report_weight(view, weight);
+	value_append(&flame->text, value, true);
+	buffer_append_char(&flame->text, ' ');
+	buffer_append_string(&flame->text, is_time ? "ms" : flame->options->count_name ?: unit);
 }
 
 static void append_share(struct flame *flame, uint64_t weight, uint64_t total)

@@ -264,7 +264,7 @@
     const isFind = event.key === "f" && (event.ctrlKey || event.metaKey);
     if (isFind || (event.key === "/" && event.target !== searchBox)) {
       event.preventDefault();
-      searchBox.focus();
+      searchBox.focus({ preventScroll: true });
       searchBox.select();
     } else if (event.key === "Escape") {
       searchBox.value = "";
@@ -272,6 +272,23 @@
       zoom(frames[0]);
     }
   });
+
+  // A deep graph is taller than the window: start at its root, and keep the controls in sight.
+  function followWindow() {
+    const { top, bottom } = graph.getBoundingClientRect();
+    const down = Math.max(0, 4 - top - Number(controlsBox.getAttribute("y")));
+    const up = Math.max(0, bottom - window.innerHeight);
+    controlsBox.setAttribute("transform", `translate(0 ${down})`);
+    details.setAttribute("transform", `translate(0 ${-up})`);
+  }
+  window.addEventListener("scroll", followWindow);
+  window.addEventListener("resize", followWindow);
+  window.addEventListener("load", () => {
+    const hidden = frames[0].element.getBoundingClientRect().bottom - window.innerHeight;
+    if (hidden > 0) window.scrollTo(0, graph.getBoundingClientRect().height);
+    followWindow();
+  });
+
   searchBox.value = new URLSearchParams(window.location.search).get("s") ?? "";
   if (searchBox.value) search();
 })();

@@ -20,15 +20,10 @@ void view_report_describe(struct report *report, const struct view *view)
 	report_line(report, "Total: %s", buffer_string(&line));
 }
 
-void view_report_append_weight(struct buffer *line, const struct view *view, uint64_t weight)
-{
-	value_append(line, view_report_weight_for_people(view, weight), true);
-	buffer_printf(line, " %s", view_report_unit_for_people(view));
-}
-
 void view_report_append_total(struct buffer *line, const struct view *view)
 {
-	view_report_append_weight(line, view, view->total);
+	value_append(line, view_report_weight_for_people(view, view->total), true);
+	buffer_printf(line, " %s", view_report_unit_for_people(view));
 	if (*view->meaning && strcmp(view->meaning, view->unit))
 		buffer_printf(line, " (%s)", view->meaning);
 	if (view->profile->has_counts && strcmp(view->unit, "samples")) {
@@ -45,13 +40,17 @@ const char *view_report_unit_for_people(const struct view *view)
 	return is_time(view) ? "ms" : view->unit;
 }
 
+struct value view_report_milliseconds(const struct view *view, uint64_t weight)
+{
+	// Long runs need no microseconds, unless the weight would then read as none.
+	double ms = (double)weight / view->weight_scale / 1e6;
+	bool is_long = MAX_OF(view->total, view->baseline_total) / view->weight_scale >= 100000000;
+	return value_real(ms, is_long && (!weight || ms >= 0.05) ? 1 : 3);
+}
+
 struct value view_report_weight_for_people(const struct view *view, uint64_t weight)
 {
-	if (!is_time(view))
-		return view_report_weight(view, weight);
-	// Long runs need no microseconds.
-	bool is_long = view->total / view->weight_scale >= 100000000;
-	return value_real((double)weight / view->weight_scale / 1e6, is_long ? 1 : 3);
+	return (is_time(view) ? view_report_milliseconds : view_report_weight)(view, weight);
 }
 
 struct weight_heading view_report_heading(const struct view *view, const char *what)

@@ -9,11 +9,10 @@
 void view_report_describe(struct report *report, const struct view *view);
 // Such as "1,250.0 ms in 5,000 samples of cpu-clock".
 void view_report_append_total(struct buffer *line, const struct view *view);
-// Such as "12.5 ms".
-void view_report_append_weight(struct buffer *line, const struct view *view, uint64_t weight);
 
 // Nanoseconds are too fine to read, so text shows milliseconds.
 const char *view_report_unit_for_people(const struct view *view);
+struct value view_report_milliseconds(const struct view *view, uint64_t weight);
 struct value view_report_weight_for_people(const struct view *view, uint64_t weight);
 
 // Such as "Excl ms".

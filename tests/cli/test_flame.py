@@ -1,0 +1,244 @@
+"""Flame graphs: as XML, and zoomed and searched in a browser."""
+
+import colorsys
+import re
+from collections import namedtuple
+from xml.etree import ElementTree
+
+import pytest
+from browser import chromium, script_errors
+from stacks import folded_text, inclusive_by_path, random_stacks, script_text
+
+SVG = "{http://www.w3.org/2000/svg}"
+STACKS = "main;parse;read 400\nmain;parse;parse 100\nmain;draw;read 250\nmain;[unknown] 250\n"
+MARKUP = [
+    "<script>document.documentElement.remove()</script>",
+    "]]></script><script>document.documentElement.remove()//",
+    '"/></metadata><image href="x" onerror="document.documentElement.remove()"/>',
+    "operator<< &amp \\ ' \u2028 -->",
+]
+Frame = namedtuple("Frame", "title x y width fill label")
+
+
+def frames_of(svg):
+    def frame(group):
+        rect = group.find(SVG + "rect").attrib
+        place = (float(rect[key]) for key in ("x", "y", "width"))
+        return Frame(group.findtext(SVG + "title"), *place, rect["fill"], group.findtext(SVG + "text"))
+
+    return list(map(frame, ElementTree.fromstring(svg).find(f"{SVG}g[@class='frames']")))
+
+
+def by_name(svg):
+    return {frame.title.rsplit(" (", 1)[0]: frame for frame in frames_of(svg)}
+
+
+def hue(frame):
+    return 360 * colorsys.rgb_to_hls(*(byte / 255 for byte in bytes.fromhex(frame.fill[1:])))[0]
+
+
+def test_frames_have_their_weights_places_and_tooltips(symfold):
+    frames = frames_of(symfold.text("flame", "--width=1020", stdin=STACKS))
+    bottom = frames[0].y
+    assert [(frame.title, frame.x - 10, frame.width, (bottom - frame.y) / 17) for frame in frames] == [
+        ("all (1,000 samples, 100.00%)", 0, 1000, 0),
+        ("main (1,000 samples, 100.00%)", 0, 1000, 1),
+        ("[unknown] (250 samples, 25.00%)", 0, 250, 2),
+        ("draw (250 samples, 25.00%)", 250, 250, 2),
+        ("read (250 samples, 25.00%)", 250, 250, 3),
+        ("parse (500 samples, 50.00%)", 500, 500, 2),
+        ("parse (100 samples, 10.00%)", 500, 100, 3),
+        ("read (400 samples, 40.00%)", 600, 400, 3),
+    ]
+
+
+def test_the_file_needs_nothing_else(symfold):
+    root = ElementTree.fromstring(symfold.text("flame", stdin=STACKS))
+    assert not [key for element in root.iter() for key in element.attrib if re.search("href|src|^on", key)]
+    assert not re.search(r"url\(|@import", root.findtext(SVG + "style"))
+
+
+@pytest.mark.parametrize("least, percent", [("0", 0), ("20", 2), ("0.5%", 0.5)])
+def test_leaving_out_narrow_frames_changes_no_other(symfold, least, percent):
+    stacks = random_stacks(1)
+    whole = frames_of(symfold.text("flame", "--width=1020", "--icicle", "--min-width=0", stdin=folded_text(stacks)))
+    some = frames_of(symfold.text("flame", "--width=1020", "--icicle", "--min-width", least, stdin=folded_text(stacks)))
+    wide = [weight for weight in inclusive_by_path(stacks).values() if 100 * weight >= percent * stacks.total()]
+    assert len(some) == 1 + len(wide) and set(some) <= set(whole)
+
+
+def test_options(symfold):
+    svg = symfold.text("flame", "--title=A <b>", "--subtitle=c & d", "--count-name=bytes", "--icicle", stdin=STACKS)
+    assert [text.text for text in ElementTree.fromstring(svg).findall(SVG + "text")] == ["A <b>", "c & d"]
+    frames = by_name(svg)
+    assert frames["draw"].title == "draw (250 bytes, 25.00%)" and frames["all"].y < frames["draw"].y
+    leaves = frames_of(symfold.text("flame", "--invert", stdin=STACKS))
+    assert {frame.title.split(",")[0] for frame in leaves if frame.y == leaves[1].y} == {
+        "[unknown] (250 samples",
+        "parse (100 samples",
+        "read (650 samples",
+    }
+    for option in "--width=99", "--palette=plaid", "--min-width=x", "--min-width=101%":
+        symfold.run("flame", option, stdin=STACKS, status=2)
+
+
+def test_a_long_label_is_cut_between_characters_and_its_tooltip_is_whole(symfold):
+    frame = by_name(symfold.text("flame", "--width=100", stdin="é" * 50 + " 1\n"))["é" * 50]
+    assert frame.label == "é" * 9 + "…"
+
+
+def test_colours_tell_kinds_of_code_apart_and_are_stable(symfold):
+    frames = by_name(symfold.text("flame", stdin="f;f_[i];f_[j];f_[k] 1\n"))
+    hues = [hue(frames[name]) for name in ("f", "f_[j]", "f_[i]", "f_[k]")]
+    assert all(later - earlier > 30 for earlier, later in zip(hues, hues[1:]))
+    traced = by_name(symfold.text("flame", stdin=script_text([(0, 2_500_000, "g;f;[kernel.kallsyms]!sys_read")])))
+    assert traced["f"].fill == frames["f"].fill and 220 < hue(traced["sys_read"]) < 270
+    assert traced["f"].title == "f (2.500 ms, 100.00%)"
+
+
+def test_palettes(symfold):
+    def frames(palette):
+        return by_name(symfold.text("flame", "--palette", palette, stdin="m!f;m!g;n!f 1\n"))
+
+    names = re.search("there are (.*)", symfold.run("flame", "--palette=?", status=2).stderr)[1].split(", ")
+    assert len({frames(name)["m!f"].fill for name in names}) == len(names) > 5
+    assert all(re.search(rf"\b{name}\b", symfold.text("flame", "--help")) for name in names)
+    modules = frames("module")
+    assert abs(hue(modules["m!f"]) - hue(modules["m!g"])) < 2 < abs(hue(modules["m!f"]) - hue(modules["n!f"]))
+
+
+def test_no_samples_give_a_graph_that_says_so(symfold):
+    svg = symfold.text("flame", "--exclude=main", stdin=STACKS)
+    assert not frames_of(svg) and "No samples" in svg
+
+
+@pytest.fixture
+def before(tmp_path):
+    (tmp_path / "before").write_text("main;gone 40\nmain;less 40\nmain;more 20\n")
+    return tmp_path / "before"
+
+
+AFTER = "main;less 40\nmain;more 120\nmain;new 40\n"
+
+
+def test_a_differential_graph_shows_what_vanished(symfold, before):
+    frames = by_name(symfold.text("diff", before, "-", "--format=svg", "--width=1020", stdin=AFTER))
+    assert frames["gone"].title == "gone (40 samples, 40.00% → 0 samples, 0.00%; vanished, -40.00 points)"
+    assert frames["new"].title == "new (0 samples, 0.00% → 40 samples, 20.00%; new, +20.00 points)"
+    names = "gone", "less", "more", "new"
+    assert [(frames[name].x - 10, frames[name].width) for name in names] == [(0, 200), (200, 300), (500, 400), (900, 100)]
+    assert [180 < hue(frames[name]) < 270 for name in names] == [True, True, False, False]
+    assert len({frames[name].fill for name in (*names, "main")}) == 5
+
+
+@pytest.fixture(scope="module")
+def driver():
+    with chromium() as browser:
+        yield browser
+
+
+class Page:
+    def __init__(self, driver):
+        self.driver = driver
+
+    def one(self, selector):
+        return self.driver.find_element("css selector", selector)
+
+    def frames(self, selector=""):
+        """What is shown, as (name, left, width, label)."""
+        rows = self.driver.execute_script(
+            """return Array.from(document.querySelectorAll(arguments[0]), (frame) => {
+                 const box = frame.querySelector("rect").getBoundingClientRect();
+                 return [frame.firstChild.textContent, box.x, box.width, frame.querySelector("text")?.textContent];
+               })""",
+            ".frames > g" + selector,
+        )
+        return [(title.rsplit(" (", 1)[0], round(x) - 10, round(width), label) for title, x, width, label in rows if width]
+
+    def click(self, index):
+        self.driver.find_elements("css selector", ".frames rect")[index].click()
+
+    def keys(self, *keys):
+        from selenium.webdriver import ActionChains
+
+        ActionChains(self.driver).send_keys(*keys).perform()
+
+    def search(self, text):
+        self.keys("/", text)
+        return self.one(".matched").text
+
+
+@pytest.fixture
+def show(symfold, driver, tmp_path):
+    def open_graph(*arguments, stdin, query=""):
+        symfold.run(*arguments, "--width=1020", "-o", tmp_path / "graph.svg", stdin=stdin)
+        driver.get((tmp_path / "graph.svg").as_uri() + query)
+        return Page(driver)
+
+    yield open_graph
+    assert not script_errors(driver)
+
+
+ESCAPE = "\ue00c"
+
+
+def test_clicking_zooms_and_resetting_restores_the_picture(show):
+    page = show("flame", stdin=STACKS)
+    drawn = page.frames()
+    page.click(5)
+    assert page.frames() == [
+        ("all", 0, 1000, "all"),
+        ("main", 0, 1000, "main"),
+        ("parse", 0, 1000, "parse"),
+        ("parse", 0, 200, "parse"),
+        ("read", 200, 800, "read"),
+    ]
+    assert page.one(".details").text == "parse (500 samples, 50.00%)"
+    page.one(".reset").click()
+    assert page.frames() == drawn and not page.one(".reset").is_displayed()
+    page.click(4)
+    assert [frame[:3] for frame in page.frames()] == [(name, 0, 1000) for name in ("all", "main", "draw", "read")]
+    page.keys(ESCAPE)
+    assert page.frames() == drawn
+
+
+def test_search_shows_the_matched_share(show):
+    page = show("flame", stdin=STACKS, query="?s=READ")
+    assert page.one(".matched").text == "Matched: 65.00%"
+    assert [frame[0] for frame in page.frames(".match")] == ["read", "read"]
+    assert page.one(".match rect").value_of_css_property("fill") == "rgb(242, 107, 242)"
+    assert page.search("parse") == "Matched: 50.00%"  # recursion counts once
+    for text, share in ("^(parse|read)$", "75.00"), ("[unknown]", "25.00"), ("(", "0.00"), ("all", "0.00"):
+        page.keys(ESCAPE)
+        assert not page.frames(".match")
+        page.keys(text)
+        assert page.one(".matched").text == f"Matched: {share}%"
+
+
+def test_search_counts_frames_that_are_too_narrow_to_draw(show):
+    stacks = {f"main;caller{i};{'lock' if i < 30 else 'log'}": 1 for i in range(40)} | {"main;lock": 60}
+    page = show("flame", "--min-width=5%", stdin=folded_text(stacks), query="?s=lock")
+    assert len(page.frames()) == 3 and page.one(".matched").text == "Matched: 90.00%"
+    page.keys(ESCAPE)
+    assert page.search("lo") == "Matched: 90.00% to 100.00%"
+
+
+def test_markup_in_names_stays_text(show):
+    page = show("flame", "--title", MARKUP[0], "--count-name", MARKUP[1], stdin=";".join(MARKUP) + " 1\n")
+    page.click(2)
+    assert [frame[3] for frame in page.frames()] == ["all", *MARKUP]
+    assert page.search("</script>") == "Matched: 100.00%" and len(page.frames(".match")) == 2
+    assert page.driver.execute_script("return document.querySelectorAll('script, image').length") == 1
+
+
+def test_a_differential_graph_zooms_and_searches(show, before):
+    page = show("diff", before, "-", "--format=svg", stdin=AFTER)
+    assert page.search("gone|less") == "Matched: 80.00% → 20.00%"
+    page.click(2)
+    assert page.frames()[-1] == ("gone", 0, 1000, "gone")
+
+
+def test_a_tall_graph_opens_at_its_root_with_the_controls_in_sight(show):
+    page = show("flame", stdin=";".join(f"f{depth}" for depth in range(200)) + " 1\n")
+    in_sight = "const box = arguments[0].getBoundingClientRect(); return box.top >= 0 && box.bottom <= innerHeight"
+    assert all(page.driver.execute_script(in_sight, page.one(selector)) for selector in (".frames rect", "input"))
