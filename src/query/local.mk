@@ -11,12 +11,16 @@ core_sources += \
 	src/query/gate.h \
 	src/query/module_weights.c \
 	src/query/module_weights.h \
+	src/query/name_weights.c \
+	src/query/name_weights.h \
 	src/query/path_sort.c \
 	src/query/path_sort.h \
 	src/query/pattern.c \
 	src/query/pattern.h \
 	src/query/preset.c \
 	src/query/preset.h \
+	src/query/priorities.c \
+	src/query/priorities.h \
 	src/query/rules.c \
 	src/query/rules.h \
 	src/query/stable_name.c \
@@ -31,7 +35,11 @@ core_sources += \
 	src/query/view_storage.h \
 	src/query/when.c \
 	src/query/when.h
-core_sources += src/query/name_weights.c
-core_sources += src/query/name_weights.h
-core_sources += src/query/priorities.c
-core_sources += src/query/priorities.h
+
+unit_tests += \
+	tests/unit/path_sort_test \
+	tests/unit/pattern_test \
+	tests/unit/stable_name_test
+
+fuzz_targets += \
+	tests/fuzz/patterns

@@ -39,7 +39,8 @@ def test_shares_are_compared(symfold, diff):
         "\n"
         "Changes are in percentage points; * marks those that sampling noise does not explain.\n"
     )
-    assert symfold.text(*diff(BEFORE, AFTER), "--format=csv").splitlines()[2].startswith("draw,400,580,40.00,29.00,-11.0")
+    lines = symfold.text(*diff(BEFORE, AFTER), "--format=csv").splitlines()
+    assert lines[2].startswith("draw,400,580,40.00,29.00,-11.0")
 
 
 def test_absolute_compares_weights_of_one_unit(symfold, diff):
@@ -82,8 +83,8 @@ def test_addresses_ids_and_clones_line_up(symfold, diff):
 
 
 def test_fold_percent_folds_only_what_is_small_on_both_sides(symfold, diff):
-    text = symfold.text(*diff("m;a 89\nm;b 9\nm;c 2\n", "m;a 88\nm;b 11\nm;c 1\n"), "--fold-percent=10", "--format=folded")
-    assert text == "m 2 1\nm;a 89 88\nm;b 9 11\n"
+    arguments = diff("m;a 89\nm;b 9\nm;c 2\n", "m;a 88\nm;b 11\nm;c 1\n")
+    assert symfold.text(*arguments, "--fold-percent=10", "--format=folded") == "m 2 1\nm;a 89 88\nm;b 9 11\n"
 
 
 def test_usage(symfold, diff):

@@ -13,11 +13,12 @@ SHOP = "shop!main;shop!parse;libc!malloc;libc!sbrk 5\nshop!main;libc!qsort;libc!
 
 def test_the_tree_equals_perfviews_answers(symfold):
     cases = json.loads(corpus("patterns/cases.json").read_text())
+    source = corpus("patterns/input.folded")
     assert cases
     for case in cases:
         keys = "group", "fold", "include", "exclude", "fold_percent"
         options = [f"--{key.replace('_', '-')}={case[key]}" for key in keys if case[key]]
-        text = symfold.text("tree", corpus("patterns/input.folded"), "--collapse-recursion", "--format=folded", *options)
+        text = symfold.text("tree", source, "--collapse-recursion", "--format=folded", *options)
         assert [line for line in text.splitlines() if not line.endswith(" 0")] == case["expected_folded"], case["name"]
 
 
@@ -105,8 +106,9 @@ def test_no_pattern_runs_without_bound(symfold, pattern):
 @pytest.mark.parametrize("seed", range(20))
 def test_grouping_and_folding_keep_the_total(symfold, seed):
     generator = random.Random(seed)
-    choices = ["--group={%}!->$1", "--group=m!=>M", "--group=^a->A", "--group=b->", "--group=a", "--fold=a", "--fold=!f"]
-    choices += ["--fold=*", "--preset=modules", "--collapse-recursion", f"--fold-percent={generator.uniform(0, 80)}"]
+    choices = ["--group={%}!->$1", "--group=m!=>M", "--group=^a->A", "--group=b->", "--group=a", "--fold=a"]
+    choices += ["--fold=!f", "--fold=*", "--preset=modules", "--collapse-recursion"]
+    choices += [f"--fold-percent={generator.uniform(0, 80)}"]
     options, stacks = generator.sample(choices, generator.randint(1, 4)), random_stacks(seed)
     folded = symfold.folded(*options, stdin=folded_text(stacks))
     assert folded.total() == stacks.total()

@@ -126,7 +126,8 @@ def test_a_differential_graph_shows_what_vanished(symfold, before):
     assert frames["gone"].title == "gone (40 samples, 40.00% → 0 samples, 0.00%; vanished, -40.00 points)"
     assert frames["new"].title == "new (0 samples, 0.00% → 40 samples, 20.00%; new, +20.00 points)"
     names = "gone", "less", "more", "new"
-    assert [(frames[name].x - 10, frames[name].width) for name in names] == [(0, 200), (200, 300), (500, 400), (900, 100)]
+    places = [(frames[name].x - 10, frames[name].width) for name in names]
+    assert places == [(0, 200), (200, 300), (500, 400), (900, 100)]
     assert [180 < hue(frames[name]) < 270 for name in names] == [True, True, False, False]
     assert len({frames[name].fill for name in (*names, "main")}) == 5
 
@@ -153,7 +154,7 @@ class Page:
                })""",
             ".frames > g" + selector,
         )
-        return [(title.rsplit(" (", 1)[0], round(x) - 10, round(width), label) for title, x, width, label in rows if width]
+        return [(title.rsplit(" (", 1)[0], round(x) - 10, round(wide), text) for title, x, wide, text in rows if wide]
 
     def click(self, index):
         self.driver.find_elements("css selector", ".frames rect")[index].click()

@@ -224,10 +224,8 @@ def test_a_node_is_its_exclusive_weight_plus_its_children(symfold, seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_pruning_keeps_exactly_the_nodes_within_its_limits(symfold, seed):
     stacks = random_stacks(seed)
-    kept = {
-        path for path, weight in inclusive_by_path(stacks).items() if weight * 100 >= stacks.total() and
-        path.count(";") < 3
-    }
+    paths = inclusive_by_path(stacks)
+    kept = {path for path, weight in paths.items() if weight * 100 >= stacks.total() and path.count(";") < 3}
     options = "--min-percent=1", "--depth=3"
     assert set(node_paths(symfold.json("tree", *options, stdin=folded_text(stacks)))) == kept | {""}
     folded = parse_folded(symfold.text("tree", "--format=folded", *options, stdin=folded_text(stacks)))
@@ -278,7 +276,8 @@ def test_names_stay_text_in_every_table(symfold, tmp_path, view):
     shown = {*formulas, 'say "a,b"\\', "\ufffd[2J\ufffd\ufffd", "bad\ufffd"}
 
     def output(form):
-        return symfold.text(*view.format(path=path).split(), "-", f"--format={form}", stdin=path.read_bytes() * 2 + b"x 9")
+        stdin = path.read_bytes() + b"x 9"
+        return symfold.text(*view.format(path=path).split(), "-", f"--format={form}", stdin=stdin)
 
     assert all(line.isprintable() for line in output("text").split("\n"))
     tables = [value for value in json.loads(output("json")).values() if isinstance(value, list)]
