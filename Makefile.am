@@ -74,6 +74,8 @@ pkglibexec_PROGRAMS = symfold-indexer
 symfold_indexer_SOURCES = symbols/indexer/main.c
 symfold_indexer_LDADD = $(indexer_libraries)
 
+dist_man_MANS = man/symfold-patterns.7
+
 # Each unit test and fuzz target is one source file, named after the program.
 LDADD = $(core_libraries) $(CMOCKA_LIBS)
 if HAVE_CMOCKA

@@ -11,7 +11,7 @@ static const double false_alarm_rate = 0.01;
 double gate_sample_count(const struct view *view, double period)
 {
 	double total = (double)view->total;
-	if (!view->profile->has_counts && !view->weigh_samples)
+	if (!view->profile->has_counts)
 		return total / view->weight_scale / period;
 	double squares = 0;
 	VECTOR_FOR_EACH(row, &view->rows)
