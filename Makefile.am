@@ -29,6 +29,7 @@ include src/read/perf/local.mk
 include src/read/etl/local.mk
 include src/read/nettrace/local.mk
 include src/read/clr/local.mk
+include src/read/pprof/local.mk
 include src/read/text/local.mk
 include cache/local.mk
 include symbols/local.mk

@@ -195,8 +195,9 @@ static struct bytes without_arguments(struct bytes name)
 // `Ljava/lang/String;::charAt(I)C`, as JVM agents write it to perf maps.
 static bool is_jvm_name(struct bytes name)
 {
-	return bytes_starts_with(name, "L") && bytes_find(name, '/') < name.size &&
-	       bytes_find(name, ';') < name.size;
+	size_t slash = bytes_find(name, '/');
+	return bytes_starts_with(name, "L") && slash < name.size && slash < bytes_find(name, ':') &&
+	       slash < bytes_find(name, ' ') && slash < bytes_find(name, '.');
 }
 
 static void append_readable(struct buffer *out, struct bytes name, enum name_style style)

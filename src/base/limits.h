@@ -17,6 +17,8 @@
 // The objects, references and roots of one heap snapshot, and the owners shown above an object.
 #define LIMIT_HEAP_ENTRIES (UINT32_C(1) << 30)
 #define LIMIT_HEAP_OWNERS 256
+// A pprof profile, unpacked. Its strings come last, so it is read whole.
+#define LIMIT_PPROF_BYTES (UINT32_C(1) << 30)
 #define LIMIT_WRAPPER_DEPTH 4
 // Past the floor, unpacked data may be at most this many times its packed size.
 #define LIMIT_EXPANSION_RATIO 10000

@@ -10,6 +10,8 @@ extern const struct command callers_command;
 extern const struct command flame_command;
 extern const struct command diff_command;
 extern const struct command folded_command;
+extern const struct command pprof_command;
+extern const struct command speedscope_command;
 extern const struct command modules_command;
 extern const struct command info_command;
 extern const struct command samples_command;
@@ -25,6 +27,8 @@ const struct command *const commands[] = {
 	&flame_command,
 	&diff_command,
 	&folded_command,
+	&pprof_command,
+	&speedscope_command,
 	&modules_command,
 	&info_command,
 	&samples_command,

@@ -35,3 +35,5 @@ cli_sources += src/cli/flame.h
 cli_sources += src/cli/tree.c
 cli_sources += src/cli/gc.c
 cli_sources += src/cli/jit.c
+cli_sources += src/cli/pprof.c
+cli_sources += src/cli/speedscope.c

@@ -148,8 +148,6 @@ struct symfold_error *frame_names_code(struct frame_names *names, struct frame f
 struct symfold_error *frame_names_final(struct frame_names *names, struct frame frame,
 					struct bytes function, uint32_t *out)
 {
-	if (function_name_is_mangled(function))
-		return frame_names_code(names, frame, function, out);
 	uint32_t shown;
 	TRY(frame_names_text(names, function, &shown));
 	return name_frame(names, frame, shown, out);

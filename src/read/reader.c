@@ -3,6 +3,7 @@
 #include "read/etl/etl.h"
 #include "read/nettrace/nettrace.h"
 #include "read/perf/perf_data.h"
+#include "read/pprof/pprof.h"
 #include "read/text/folded.h"
 #include "read/text/perf_script.h"
 
@@ -12,6 +13,7 @@ static const struct reader *const readers[] = {
 	&perf_data_reader,
 	&nettrace_reader,
 	&etl_reader,
+	&pprof_reader,
 	&perf_script_reader,
 	&folded_reader,
 	NULL,

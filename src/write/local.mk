@@ -54,3 +54,35 @@ embedded_files += \
 
 unit_tests += \
 	tests/unit/short_name_test
+	src/write/summary.h
+core_sources += src/write/addresses.c src/write/addresses.h
+core_sources += src/write/view_report.c src/write/view_report.h
+core_sources += src/write/top.c src/write/top.h
+embedded_files += src/write/flame.css src/write/flame.js
+core_sources += src/write/callers.c
+core_sources += src/write/callers.h
+core_sources += src/write/diff.c
+core_sources += src/write/diff.h
+core_sources += src/write/flame.h
+core_sources += src/write/flame_data.c
+core_sources += src/write/flame_data.h
+core_sources += src/write/palette.c
+core_sources += src/write/palette.h
+core_sources += src/write/tree.c
+core_sources += src/write/tree.h
+core_sources += src/write/xml.c
+core_sources += src/write/xml.h
+core_sources += src/write/flame.c
+core_sources += src/write/short_name.c
+core_sources += src/write/short_name.h
+core_sources += src/write/coverage.c
+core_sources += src/write/coverage.h
+core_sources += src/write/gc.c
+core_sources += src/write/gc.h
+core_sources += src/write/jit.c
+core_sources += src/write/jit.h
+core_sources += src/write/pprof.c
+core_sources += src/write/pprof.h
+core_sources += src/write/protobuf.h
+core_sources += src/write/speedscope.c
+core_sources += src/write/speedscope.h

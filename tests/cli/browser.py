@@ -8,7 +8,7 @@ from harness import tool
 
 
 @contextlib.contextmanager
-def chromium(width=1300, height=900):
+def chromium(width=1300, height=900, webgl=False):
     """Gives a Selenium driver, or skips. The browser can reach files and loopback, and nothing else."""
     webdriver = pytest.importorskip("selenium.webdriver")
     options = webdriver.ChromeOptions()
@@ -19,7 +19,7 @@ def chromium(width=1300, height=900):
         "--disable-background-networking",
         "--disable-component-update",
         "--disable-dev-shm-usage",
-        "--disable-gpu",
+        "--enable-unsafe-swiftshader" if webgl else "--disable-gpu",
         "--no-proxy-server",
         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
     ):

@@ -13,6 +13,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("SYMFOLD_BINARY", ROOT / "build/symfold")).resolve()
 FIXTURES = ROOT / "tests/fixtures"
 PROGRAMS = ROOT / "tests/programs"
+TOOLS = Path(os.environ.get("SYMFOLD_TOOLS", ROOT / "build/tools")).resolve()
 # Sanitizers reserve terabytes of address space and cannot run under ptrace.
 SANITIZED = any(runtime in BINARY.read_bytes() for runtime in (b"__asan_init", b"__tsan_init"))
 
@@ -67,9 +68,15 @@ def parse_folded(text):
 
 def tool(name):
     """The path of a program, looking also in the conda-forge prefixes under $SYMFOLD_TOOLS; or skips."""
-    prefixes = Path(os.environ.get("SYMFOLD_TOOLS", ROOT / "build/tools")).glob("*/bin")
+    prefixes = TOOLS.glob("*/bin")
     path = shutil.which(name, path=os.pathsep.join([os.environ["PATH"], "/usr/sbin", *map(str, prefixes)]))
     return path or pytest.skip(f"{name} is not installed")
+
+
+def npm_package(name):
+    """The folder of a package that `.ci/run` installs under $SYMFOLD_TOOLS; or skips."""
+    path = TOOLS / "npm/node_modules" / name
+    return path if path.exists() else pytest.skip(f"npm's {name} is not installed")
 
 
 def corpus(name):

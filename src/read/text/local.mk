@@ -12,3 +12,4 @@ core_sources += src/read/text/script_stack.c
 core_sources += src/read/text/script_stack.h
 core_sources += src/read/text/script_switch.c
 core_sources += src/read/text/script_switch.h
+fuzz_targets += tests/fuzz/folded tests/fuzz/perf_script

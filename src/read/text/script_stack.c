@@ -52,6 +52,9 @@ static struct symfold_error *add_frame(struct script_stack *stack, struct bytes 
 				       const struct script_frame *parsed, uint32_t *out)
 {
 	struct named_frame frame = {.offset = parsed->address, .inlined = parsed->inlined};
+	// perf demangles unless it is told not to, so what is still mangled stays so.
+	if (bytes_starts_with(parsed->function, "_Z"))
+		frame.spelling = SPELLING_FINAL;
 	uint32_t id;
 	if (parsed->function.size > LIMIT_NAME_BYTES)
 		return error_name_too_long();

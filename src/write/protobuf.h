@@ -1,0 +1,42 @@
+// Appends the fields of a protocol buffer.
+#ifndef SYMFOLD_WRITE_PROTOBUF_H
+#define SYMFOLD_WRITE_PROTOBUF_H
+
+#include "base/buffer.h"
+#include "read/pprof/schema.h"
+
+static inline void protobuf_put_varint(struct buffer *out, uint64_t value)
+{
+	uint8_t bytes[10];
+	size_t size = 0;
+	for (; value >= 0x80; value >>= 7)
+		bytes[size++] = (uint8_t)(value | 0x80);
+	bytes[size++] = (uint8_t)value;
+	buffer_append(out, bytes_of(bytes, size));
+}
+
+// Zero is the default, and is left out.
+static inline void protobuf_put_number(struct buffer *out, unsigned field, uint64_t value)
+{
+	if (!value)
+		return;
+	protobuf_put_varint(out, field << 3 | WIRE_VARINT);
+	protobuf_put_varint(out, value);
+}
+
+static inline void protobuf_put_bytes(struct buffer *out, unsigned field, struct bytes value)
+{
+	protobuf_put_varint(out, field << 3 | WIRE_BYTES);
+	protobuf_put_varint(out, value.size);
+	buffer_append(out, value);
+}
+
+// Empties `message` into `out`.
+static inline void protobuf_put_message(struct buffer *out, unsigned field, struct buffer *message)
+{
+	protobuf_put_bytes(out, field, buffer_bytes(message));
+	out->failed |= message->failed;
+	buffer_clear(message);
+}
+
+#endif
