@@ -4,7 +4,7 @@
 #include "read/text/script_line.h"
 
 // perf pads these fields, which tells a period from a tid, and an address from a word.
-enum { PERIOD_COLUMNS = 10, ADDRESS_COLUMNS = 16 };
+enum { TID_COLUMNS = 5, PERIOD_COLUMNS = 10, ADDRESS_COLUMNS = 16 };
 
 static bool is_blank(uint8_t byte)
 {
@@ -101,7 +101,7 @@ static bool parse_thread(struct bytes word, struct script_header *out)
 }
 
 // `text` is all that precedes the time, or the period or event if there is no time.
-static void parse_origin(struct bytes text, struct script_header *out)
+static void parse_origin(struct bytes text, bool needs_padding, struct script_header *out)
 {
 	struct last_word word = last_word(text);
 	struct last_word date = last_word(word.before);
@@ -116,7 +116,7 @@ static void parse_origin(struct bytes text, struct script_header *out)
 	}
 	if (parse_cpu(word.text, &out->cpu))
 		word = last_word(word.before);
-	if (parse_thread(word.text, out))
+	if ((!needs_padding || word.columns >= TID_COLUMNS) && parse_thread(word.text, out))
 		word = last_word(word.before);
 	out->comm = text_trim(bytes_head(text, word.before.size + word.columns));
 }
@@ -190,7 +190,7 @@ static bool parse_timed(struct bytes line, unsigned wanted, struct script_header
 		struct bytes before = bytes_head(line, line.size - rest.size);
 		if (!parse_time(take_first(&rest), &out->time_ns))
 			continue;
-		parse_origin(before, out);
+		parse_origin(before, false, out);
 		if (out->fields & SCRIPT_TID || !(wanted & SCRIPT_TID)) {
 			out->fields |= SCRIPT_TIME;
 			parse_after_time(rest, out);
@@ -208,7 +208,7 @@ static bool parse_timeless(struct bytes line, unsigned wanted, struct script_hea
 		struct bytes before = bytes_head(line, line.size - rest.size);
 		if (!take_event(take_first(&rest), out))
 			continue;
-		parse_origin(take_period(before, out), out);
+		parse_origin(take_period(before, out), false, out);
 		out->details = rest;
 		if (out->fields & SCRIPT_TID || !(wanted & SCRIPT_TID))
 			return true;
@@ -229,7 +229,7 @@ bool script_parse_header(struct bytes line, const struct script_shape *shape,
 		out->details.size += line.size - head.size;
 		out->details = text_trim(take_place(out->details, true, out));
 	} else {
-		parse_origin(take_period(take_place(line, false, out), out), out);
+		parse_origin(take_period(take_place(line, false, out), out), true, out);
 	}
 	return (out->fields & wanted) == wanted ||
 	       (out->is_side_record && out->fields & SCRIPT_TID);

@@ -50,7 +50,9 @@ struct script_shape script_shape_of(struct bytes head)
 		}
 		parse_any_header(line, &header);
 		unsigned fields = header.fields & SHAPE_FIELDS;
-		bool is_evident = __builtin_popcount(fields) >= 2 && !bytes_starts_with(line, "#");
+		bool is_evident =
+			!bytes_starts_with(line, "#") && (__builtin_popcount(fields) >= 2 ||
+							  (header.place.size && header.comm.size));
 		if ((!is_evident || line.data[0] == '\t') &&
 		    script_parse_frame(line, &loose, &frame)) {
 			count_frame(&tally, line);
