@@ -224,8 +224,8 @@ static struct symfold_error *find_described(struct etl_catalog *catalog,
 	return NULL;
 }
 
-struct symfold_error *etl_catalog_find(struct etl_catalog *catalog, const struct etl_record *record,
-				       const struct etl_kind **out)
+static struct symfold_error *find_kind(struct etl_catalog *catalog, const struct etl_record *record,
+				       struct etl_kind **out)
 {
 	enum etl_source source = etl_record_source(record);
 	uint32_t index_plus_one;
@@ -233,9 +233,43 @@ struct symfold_error *etl_catalog_find(struct etl_catalog *catalog, const struct
 		TRY(find_built_in(catalog, record, &index_plus_one));
 	else
 		TRY(find_described(catalog, record, &index_plus_one));
-	struct etl_kind *kind = &catalog->kinds.items[index_plus_one - 1];
+	*out = &catalog->kinds.items[index_plus_one - 1];
+	return NULL;
+}
+
+struct symfold_error *etl_catalog_find(struct etl_catalog *catalog, const struct etl_record *record,
+				       const struct etl_kind **out)
+{
+	struct etl_kind *kind;
+	TRY(find_kind(catalog, record, &kind));
 	*out = kind;
 	if (kind->type != NO_ID)
 		return NULL;
 	return trace_add_type(catalog->trace, (struct event_type){.name = kind->name}, &kind->type);
+}
+
+struct symfold_error *etl_catalog_count(struct etl_catalog *catalog,
+					const struct etl_record *record)
+{
+	struct etl_kind *kind;
+	TRY(find_kind(catalog, record, &kind));
+	kind->count++;
+	return NULL;
+}
+
+static int commonest_first(const void *a_pointer, const void *b_pointer)
+{
+	const struct etl_kind *a = a_pointer, *b = b_pointer;
+	return COMPARE(b->count, a->count) ?: strcmp(a->name, b->name);
+}
+
+struct symfold_error *etl_catalog_add_counted(struct etl_catalog *catalog)
+{
+	vector_sort(&catalog->kinds, commonest_first);
+	VECTOR_FOR_EACH(kind, &catalog->kinds) {
+		if (kind->count)
+			TRY(trace_add_type(catalog->trace, (struct event_type){.name = kind->name},
+					   &kind->type));
+	}
+	return NULL;
 }

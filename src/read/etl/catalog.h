@@ -12,6 +12,7 @@ struct etl_kind {
 	const char *name; // `provider/event`
 	struct schema schema;
 	uint32_t type; // in the trace; NO_ID until a record of the kind is met
+	uint64_t count;
 };
 
 // Set `trace` and zero the rest.
@@ -36,5 +37,10 @@ MUST_USE struct symfold_error *etl_catalog_note(struct etl_catalog *catalog,
 MUST_USE struct symfold_error *etl_catalog_find(struct etl_catalog *catalog,
 						const struct etl_record *record,
 						const struct etl_kind **out);
+// For telling what a trace holds without delivering its records: counts one, and
+// at the end adds the kinds as types, the commonest first. Nothing may follow that.
+MUST_USE struct symfold_error *etl_catalog_count(struct etl_catalog *catalog,
+						 const struct etl_record *record);
+MUST_USE struct symfold_error *etl_catalog_add_counted(struct etl_catalog *catalog);
 
 #endif

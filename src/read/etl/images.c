@@ -170,19 +170,19 @@ struct symfold_error *etl_images_note(struct etl_images *images, const struct et
 	}
 }
 
-// Replaces `\??\` or `\Device\HarddiskVolume2\` with what users see.
+// Replaces `\??\`, `\SystemRoot\` or `\Device\HarddiskVolume2\` with what users see.
 static void append_dos_path(const struct etl_images *images, struct bytes path, struct buffer *out)
 {
 	if (bytes_starts_with(path, "\\??\\"))
 		path = bytes_skip(path, 4);
-	if (bytes_starts_with(path, "\\Device\\")) {
-		size_t size = strlen("\\Device\\");
+	for (size_t folders = 0, size = 1; folders < 2; folders++) {
 		size += bytes_find(bytes_skip(path, size), '\\') + 1;
 		uint32_t drive = map_find_id(
 			&images->volumes, string_pool_find(&images->names, bytes_head(path, size)));
 		if (drive != NO_ID) {
 			buffer_append(out, string_pool_bytes(&images->names, drive));
 			path = bytes_skip(path, size);
+			break;
 		}
 	}
 	buffer_append(out, path);

@@ -14,6 +14,7 @@ struct replay {
 	struct field_list fields;
 	struct map running; // CPU to tid, by the last switch
 	int64_t time_ns;
+	bool saw_sample;
 
 	// The record at hand. Its handler first says whose it is.
 	const struct etl_record *record;
@@ -77,6 +78,10 @@ static struct symfold_error *replay_sample(struct replay *replay, const struct e
 		return NULL;
 
 	const struct etl_sampler *sampler;
+	// The timer comes first among the sampled types, which makes it the default.
+	if (UNLIKELY(!replay->saw_sample))
+		TRY(etl_samplers_find(&replay->survey->samplers, ETL_TIMER_SOURCE, &sampler));
+	replay->saw_sample = true;
 	TRY(etl_samplers_find(&replay->survey->samplers, timer ? ETL_TIMER_SOURCE : count_or_source,
 			      &sampler));
 	struct event *event = &replay->event;
@@ -246,6 +251,13 @@ static struct symfold_error *emit_record(struct replay *replay, const struct etl
 	return emit_with_stack(replay, EVENT_RECORD);
 }
 
+// A sink that wants samples and gets none is told what there is instead.
+static bool lacks_samples(const struct replay *replay)
+{
+	return !replay->saw_sample && event_sink_wants(replay->sink, EVENT_SAMPLE) &&
+	       !event_sink_wants(replay->sink, EVENT_RECORD);
+}
+
 static struct symfold_error *replay_record(void *context, const struct etl_record *record)
 {
 	struct replay *replay = context;
@@ -264,6 +276,8 @@ static struct symfold_error *replay_record(void *context, const struct etl_recor
 	event->in_kernel = false;
 	event->stack = (struct event_stack){0};
 	TRY(replay_payload(replay, record));
+	if (lacks_samples(replay))
+		TRY(etl_catalog_count(&replay->survey->catalog, record));
 	return event_sink_wants(replay->sink, EVENT_RECORD) && !record->synthetic
 		       ? emit_record(replay, record)
 		       : NULL;
@@ -275,9 +289,6 @@ struct symfold_error *etl_replay(struct etl_survey *survey)
 	struct replay replay = {
 		.survey = survey, .trace = survey->recording->trace, .sink = survey->sink};
 	TRY(clr_decoder_create(replay.trace, replay.sink, &replay.runtime));
-	// The timer comes first among the types, which makes it the default.
-	const struct etl_sampler *timer;
-	TRY(etl_samplers_find(&survey->samplers, ETL_TIMER_SOURCE, &timer));
 	VECTOR_FOR_EACH(process, &survey->tasks.initial)
 		TRY(event_emit(replay.sink, process));
 
@@ -286,5 +297,6 @@ struct symfold_error *etl_replay(struct etl_survey *survey)
 		pass.skip_from = ETL_CODE(ETL_STACK_WALK, 0);
 		pass.skip_to = ETL_CODE(ETL_STACK_WALK + 1, 0);
 	}
-	return etl_merge(survey->recording, &pass);
+	TRY(etl_merge(survey->recording, &pass));
+	return lacks_samples(&replay) ? etl_catalog_add_counted(&survey->catalog) : NULL;
 }

@@ -134,7 +134,9 @@ static void add_fields(struct decoder *decoder, size_t index, size_t count, unsi
 			if (cursor_failed(&decoder->cursor))
 				return;
 			decoder->decoded_size = decoder->cursor.offset;
-			int form = single ? etl_value_form(field->type) : FIELD_TEXT;
+			int form =
+				single ? etl_value_form(field->type, buffer_string(&decoder->value))
+				       : FIELD_TEXT;
 			if (*field->name)
 				buffer_append(field_list_open(decoder->out,
 							      buffer_bytes(&decoder->path), form),

@@ -42,7 +42,8 @@ static struct symfold_error *note(void *context, const struct etl_record *record
 		return note_computer(survey->recording->trace, record);
 	if (record->code == ETL_SWITCH_BATCH && event_sink_wants(survey->sink, EVENT_SWITCH))
 		return etl_batches_note(&survey->batches, record);
-	if (event_sink_wants(survey->sink, EVENT_RECORD))
+	if (event_sink_wants(survey->sink, EVENT_RECORD) ||
+	    event_sink_wants(survey->sink, EVENT_SAMPLE))
 		TRY(etl_catalog_note(&survey->catalog, record));
 	return etl_images_note(&survey->images, record);
 }

@@ -8,8 +8,11 @@
 
 #define SECONDS_FROM_1601_TO_1970 INT64_C(11644473600)
 
-int etl_value_form(enum etl_type type)
+int etl_value_form(enum etl_type type, const char *text)
 {
+	// JSON has no number for NaN or infinity.
+	if (type == TYPE_FLOAT || type == TYPE_DOUBLE)
+		return strpbrk(text, "nN") ? FIELD_TEXT : FIELD_NUMBER;
 	if ((type >= TYPE_I8 && type <= TYPE_U64) || type == TYPE_SIZE || type == TYPE_PORT)
 		return FIELD_NUMBER;
 	return type == TYPE_POINTER ? FIELD_ADDRESS : FIELD_TEXT;

@@ -8,8 +8,8 @@
 // For a string that ends at its NUL, or binary data that gives its own size.
 #define ETL_NO_LENGTH UINT64_MAX
 
-// FIELD_TEXT, FIELD_NUMBER or FIELD_ADDRESS.
-int etl_value_form(enum etl_type type);
+// FIELD_TEXT, FIELD_NUMBER or FIELD_ADDRESS, for a value that gave `text`.
+int etl_value_form(enum etl_type type, const char *text);
 // Reads a value and appends its text. Returns it if it is a whole number, else
 // 0. A short value or an unknown type fails the cursor.
 uint64_t etl_value_append(struct buffer *out, struct cursor *cursor, enum etl_type type,
