@@ -18,6 +18,7 @@ struct analysis {
 	struct trace *trace;
 	struct process_table *processes;
 	const struct selection *selection;
+	int64_t duration_ns; // known up front only along with the names
 };
 
 // Finds a thread's lifetime, and whether the user's process and thread options keep it.

@@ -1,11 +1,15 @@
 #include "analysis/derived.h"
 
 #include "analysis/alloc.h"
+#include "analysis/commit.h"
 #include "analysis/heap.h"
+#include "analysis/off_cpu.h"
 
 static const struct derived_event *const derived_events[] = {
 	&alloc_derived_event,
 	&heap_derived_event,
+	&off_cpu_derived_event,
+	&commit_derived_event,
 	NULL,
 };
 

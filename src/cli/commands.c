@@ -18,6 +18,10 @@ extern const struct command samples_command;
 extern const struct command events_command;
 extern const struct command jit_command;
 extern const struct command gc_command;
+extern const struct command cpu_command;
+extern const struct command switches_command;
+extern const struct command delays_command;
+extern const struct command memory_command;
 
 // clang-format off
 const struct command *const commands[] = {
@@ -35,6 +39,10 @@ const struct command *const commands[] = {
 	&events_command,
 	&jit_command,
 	&gc_command,
+	&cpu_command,
+	&switches_command,
+	&delays_command,
+	&memory_command,
 	&symbolize_command,
 	&fetch_command,
 	&cache_command,

@@ -37,3 +37,7 @@ cli_sources += src/cli/gc.c
 cli_sources += src/cli/jit.c
 cli_sources += src/cli/pprof.c
 cli_sources += src/cli/speedscope.c
+cli_sources += src/cli/cpu.c
+cli_sources += src/cli/delays.c
+cli_sources += src/cli/memory.c
+cli_sources += src/cli/switches.c

@@ -81,6 +81,8 @@ struct trace {
 	bool lacks_times, lacks_counts;
 	// Recorded stacks were walked by frame pointers, so they may be cut.
 	bool frame_pointer_stacks;
+	// Every thread of its CPUs was recorded, and not only those of chosen processes.
+	bool whole_machine;
 
 	uint64_t events_total, events_lost;
 	bool truncated; // it ends early

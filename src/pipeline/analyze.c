@@ -18,6 +18,9 @@ static struct symfold_error *track(struct event_sink *sink, const struct event *
 	struct tracking_sink *tracking = SINK_OWNER(sink, struct tracking_sink, sink);
 	if (EVENT_BIT(event->kind) & PROCESS_TABLE_KINDS)
 		TRY(process_table_apply(&tracking->processes, event));
+	// In the preview: only a recording of the whole machine sees the idle thread leave.
+	if (event->kind == EVENT_SWITCH && !event->context_switch.old_tid && !tracking->next)
+		tracking->processes.trace->whole_machine = true;
 	return tracking->next ? event_emit(tracking->next, event) : NULL;
 }
 
@@ -38,19 +41,23 @@ static void tracking_sink_deinit(struct tracking_sink *tracking)
 
 // Enters the processes that were running from the start under their final names.
 static struct symfold_error *learn_names(struct source *source, unsigned jobs,
-					 struct process_table *processes)
+					 struct analysis *analysis)
 {
 	SCOPED(trace_destroy) struct trace *scratch = NULL;
 	TRY(trace_create(source->trace->name, NULL, &scratch));
 	SCOPED_VALUE(tracking_sink_deinit)
 	struct tracking_sink preview = tracking_sink_of(scratch, NULL);
+	preview.sink.ignores_stacks = true;
+	preview.sink.kinds |= analysis->sink.kinds & EVENT_BIT(EVENT_SWITCH);
 	TRY(source_preview(source, scratch, &preview.sink, jobs));
+	analysis->duration_ns = scratch->duration_ns;
+	source->trace->whole_machine = scratch->whole_machine;
 	VECTOR_FOR_EACH(process, &preview.processes.processes) {
 		struct event event = {
 			.kind = EVENT_PROCESS, .action = ACTION_RUNDOWN, .pid = process->pid};
 		event.process.name = string_pool_bytes(&scratch->strings, process->name);
 		if (!process->start_ns && !scratch->names_threads)
-			TRY(process_table_apply(processes, &event));
+			TRY(process_table_apply(analysis->processes, &event));
 	}
 	return NULL;
 }
@@ -67,7 +74,7 @@ static struct symfold_error *analyze_source(void *context, struct source *source
 	analysis->selection = &options->view.selection;
 
 	if (analysis->wants_names_first || analysis->selection->process_names.count)
-		TRY(learn_names(source, options->jobs, &tracking.processes));
+		TRY(learn_names(source, options->jobs, analysis));
 	if (analysis->begin)
 		TRY(analysis->begin(analysis));
 	TRY(source_read(source, &tracking.sink, options->jobs));

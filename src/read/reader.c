@@ -6,6 +6,7 @@
 #include "read/pprof/pprof.h"
 #include "read/text/folded.h"
 #include "read/text/perf_script.h"
+#include "read/text/xperf.h"
 
 // Magic numbers first; folded stacks last, because its probe is the loosest.
 // clang-format off
@@ -14,6 +15,7 @@ static const struct reader *const readers[] = {
 	&nettrace_reader,
 	&etl_reader,
 	&pprof_reader,
+	&xperf_reader,
 	&perf_script_reader,
 	&folded_reader,
 	NULL,

@@ -214,6 +214,10 @@ struct symfold_error *perf_header_apply(struct perf_header *header, struct perf_
 		clock->tick_zero_ns = cursor_le64(&cursor);
 		return NULL;
 	}
+	case PERF_THREAD_MAP:
+		// The threads that were asked for; -1 stands for all.
+		header->trace->whole_machine |= first_word == 1 && cursor_le32(&cursor) == NO_ID;
+		return NULL;
 	case PERF_EVENT_UPDATE: {
 		struct perf_attr *attr = perf_attrs_find(&header->attrs, cursor_le64(&cursor));
 		if (!attr || first_word != UPDATE_NAME)

@@ -1,0 +1,107 @@
+#include "analysis/cpu_estimate.h"
+
+enum { RANK_COUNTER = 1, RANK_CLOCK, GAP_BITS = 10 };
+
+void cpu_estimate_deinit(struct cpu_estimate *estimate)
+{
+	vector_deinit(&estimate->amounts);
+	vector_deinit(&estimate->last_ns_plus_one);
+	map_deinit(&estimate->gaps);
+	map_deinit(&estimate->cpus);
+	*estimate = (struct cpu_estimate){0};
+}
+
+// Only events that come whenever a CPU works will do: not faults, misses or waits.
+static unsigned rank_of(const struct event_type *type)
+{
+	static const char *const counters[] = {"cycles", "instruction", "clock"};
+	if (strstr(type->name, "offcpu") || strstr(type->meaning ?: "", "off the CPU"))
+		return 0;
+	if (!strcmp(type->unit ?: "", "ns"))
+		return RANK_CLOCK;
+	for (size_t i = 0; i < ARRAY_LENGTH(counters); i++) {
+		if (strcasestr(type->name, counters[i]))
+			return RANK_COUNTER;
+	}
+	return 0;
+}
+
+static struct symfold_error *note_gap(struct cpu_estimate *estimate, uint32_t thread,
+				      int64_t time_ns)
+{
+	if (thread >= estimate->last_ns_plus_one.count)
+		TRY(vector_resize(&estimate->last_ns_plus_one, (size_t)thread + 1));
+	uint64_t last = estimate->last_ns_plus_one.items[thread], now = (uint64_t)time_ns + 1;
+	estimate->last_ns_plus_one.items[thread] = now;
+	if (!last || now <= last)
+		return NULL;
+	int dropped_bits = MAX_OF(64 - __builtin_clzll(now - last) - GAP_BITS, 0);
+	uint64_t *count;
+	TRY(map_slot(&estimate->gaps, (now - last) >> dropped_bits << dropped_bits, &count));
+	++*count;
+	return NULL;
+}
+
+struct symfold_error *cpu_estimate_add(struct cpu_estimate *estimate, struct analysis *analysis,
+				       const struct time_slices *slices, const struct event *event)
+{
+	if (UNLIKELY(!estimate->rank || event->type != estimate->type)) {
+		unsigned rank = rank_of(&analysis->trace->types.items[event->type]);
+		if (rank <= estimate->rank || analysis->trace->stacks_only ||
+		    analysis->trace->lacks_times)
+			return NULL;
+		cpu_estimate_deinit(estimate);
+		*estimate = (struct cpu_estimate){.rank = rank, .type = event->type};
+		TRY(vector_resize(&estimate->amounts, slices->count));
+	}
+	if (!analysis->trace->cpu_count && event->cpu != NO_ID)
+		TRY(map_set(&estimate->cpus, event->cpu, true));
+	if (event->sample.idle || event->sample.unmanaged ||
+	    (analysis->trace->names_threads && !event->tid))
+		return NULL;
+	uint32_t thread;
+	TRY(process_table_thread(analysis->processes, event->pid, event->tid, &thread));
+	if (estimate->rank == RANK_COUNTER)
+		TRY(note_gap(estimate, thread, event->time_ns));
+	if (selection_has_time(analysis->selection, event->time_ns) &&
+	    analysis_selects_thread(analysis, thread)) {
+		uint64_t *amount =
+			&estimate->amounts.items[time_slices_index(slices, event->time_ns)];
+		*amount = saturating_add(*amount,
+					 estimate->rank == RANK_CLOCK ? event->sample.weight : 1);
+	}
+	return NULL;
+}
+
+static int compare_gaps(const void *a, const void *b)
+{
+	return COMPARE(((const struct map_entry *)a)->key, ((const struct map_entry *)b)->key);
+}
+
+// Leaves the map of no further use.
+static uint64_t take_median(struct map *gaps)
+{
+	uint64_t total = 0, seen = 0;
+	vector_sort(&gaps->entries, compare_gaps);
+	VECTOR_FOR_EACH(gap, &gaps->entries)
+		total += gap->value;
+	VECTOR_FOR_EACH(gap, &gaps->entries) {
+		seen += gap->value;
+		if (2 * seen >= total)
+			return gap->key;
+	}
+	return 0;
+}
+
+void cpu_estimate_finish(struct cpu_estimate *estimate)
+{
+	if (estimate->rank != RANK_COUNTER)
+		return;
+	uint64_t gap_ns = take_median(&estimate->gaps);
+	VECTOR_FOR_EACH(amount, &estimate->amounts) {
+		if (__builtin_mul_overflow(*amount, gap_ns, amount))
+			*amount = UINT64_MAX;
+	}
+	if (!gap_ns)
+		estimate->rank = 0;
+}

@@ -1,0 +1,121 @@
+#include "analysis/cpu_use.h"
+
+struct slice_runs {
+	uint64_t partial_ns;
+	// How many more runs fill this slice than the one before, so that a long run costs no loop.
+	int64_t filling_change;
+};
+
+static struct cpu_use *use_of(struct event_sink *sink)
+{
+	return SINK_OWNER(sink, struct cpu_use, analysis.sink);
+}
+
+static void add_part(struct cpu_use *use, size_t index, struct time_range time)
+{
+	struct time_range part = time_range_clip(time, time_slices_get(&use->slices, index));
+	uint64_t *sum = &use->runs.items[index].partial_ns;
+	*sum = saturating_add(*sum, (uint64_t)time_range_length(part));
+}
+
+static struct symfold_error *take_run(void *context, const struct run_on_cpu *run)
+{
+	struct cpu_use *use = context;
+	if (run->idle || !analysis_selects_thread(&use->analysis, run->thread))
+		return NULL;
+	size_t first = time_slices_index(&use->slices, run->time.start_ns);
+	size_t last = time_slices_index(&use->slices, run->time.end_ns);
+	add_part(use, first, run->time);
+	if (last > first) {
+		add_part(use, last, run->time);
+		use->runs.items[first + 1].filling_change++;
+		use->runs.items[last].filling_change--;
+	}
+	return NULL;
+}
+
+static struct symfold_error *consume(struct event_sink *sink, const struct event *event)
+{
+	struct cpu_use *use = use_of(sink);
+	if (event->kind != EVENT_SAMPLE)
+		return schedule_apply(&use->schedule, event);
+	return use->schedule.saw_arrival
+		       ? NULL
+		       : cpu_estimate_add(&use->estimate, &use->analysis, &use->slices, event);
+}
+
+static void forget_trace(struct cpu_use *use)
+{
+	schedule_deinit(&use->schedule);
+	cpu_estimate_deinit(&use->estimate);
+	vector_deinit(&use->runs);
+}
+
+static struct symfold_error *begin(struct analysis *analysis)
+{
+	struct cpu_use *use = use_of(&analysis->sink);
+	forget_trace(use);
+	system_scope_begin(&use->scope, analysis);
+	use->slices = time_slices_of(analysis, use->scope.range, use->slice_ns);
+	use->schedule = (struct schedule){analysis->processes, use, take_run};
+	return vector_resize(&use->runs, use->slices.count);
+}
+
+static struct symfold_error *keep_rows(struct cpu_use *use, bool measured)
+{
+	const struct trace *trace = use->analysis.trace;
+	struct cpu_slice row = {.trace = use->scope.trace_count};
+	row.cpu_count = use->schedule.switching_cpus ?: trace->cpu_count ?: (uint32_t)use->estimate.cpus.entries.count;
+	int64_t filling = 0;
+	for (size_t i = 0; i < use->slices.count; i++) {
+		row.time = time_slices_get(&use->slices, i);
+		filling += use->runs.items[i].filling_change;
+		row.busy_ns =
+			measured
+				? saturating_add(use->runs.items[i].partial_ns,
+						 (uint64_t)filling * (uint64_t)use->slices.width_ns)
+				: use->estimate.amounts.items[i];
+		if (time_range_length(row.time))
+			TRY(vector_push(&use->rows, row));
+	}
+	return NULL;
+}
+
+static struct symfold_error *end(struct analysis *analysis)
+{
+	struct cpu_use *use = use_of(&analysis->sink);
+	system_scope_end(&use->scope, analysis);
+	TRY(schedule_finish(&use->schedule, &use->evidence));
+	if (use->schedule.saw_arrival)
+		return keep_rows(use, true);
+	cpu_estimate_finish(&use->estimate);
+	if (!use->estimate.rank)
+		return NULL;
+	const struct event_type *type = &analysis->trace->types.items[use->estimate.type];
+	use->estimated_from = type->name;
+	use->from_thread_time |= type->meaning && *type->meaning;
+	TRY(system_scope_keep(&use->scope, &use->estimated_from));
+	return keep_rows(use, false);
+}
+
+void cpu_use_init(struct cpu_use *use)
+{
+	*use = (struct cpu_use){
+		.analysis =
+			{
+				.sink = {.kinds = EVENT_BIT(EVENT_SWITCH) | EVENT_BIT(EVENT_SAMPLE),
+					 .consume = consume,
+					 .ignores_stacks = true},
+				.begin = begin,
+				.end = end,
+				.wants_names_first = true,
+			},
+	};
+}
+
+void cpu_use_deinit(struct cpu_use *use)
+{
+	forget_trace(use);
+	vector_deinit(&use->rows);
+	system_scope_deinit(&use->scope);
+}

@@ -1,0 +1,87 @@
+#include "write/cpu_table.h"
+
+#include "write/missing_events.h"
+#include "write/system_report.h"
+
+static const char full_bar[] = "########################################";
+
+static double capacity_ns(const struct cpu_slice *slice)
+{
+	return (double)time_range_length(slice->time) * MAX_OF(slice->cpu_count, 1);
+}
+
+static void write_slices(const struct cpu_use *use, struct report *report)
+{
+	const struct report_column columns[] = {
+		trace_column(use->scope.trace_count),
+		{"start_ms", "From (ms)"},
+		{"end_ms", "To (ms)"},
+		{"busy_ns", NULL},
+		{"busy_cpus", "Busy CPUs"},
+		{"percent", use->estimated_from ? "Est. use" : "Use"},
+		{NULL, ""},
+	};
+	report_begin_table(report, (struct report_table){"rows", REPORT_COLUMNS(columns)});
+	VECTOR_FOR_EACH(slice, &use->rows) {
+		double busy_ns = (double)slice->busy_ns;
+		double share = MIN_OF(busy_ns / capacity_ns(slice), 1);
+		size_t bar = MAX_OF((size_t)(share * (double)strlen(full_bar) + 0.5),
+				    slice->busy_ns > 0);
+		REPORT_ROW(report, value_id(slice->trace), value_ms(slice->time.start_ns),
+			   value_ms(slice->time.end_ns), value_count(slice->busy_ns),
+			   value_real(busy_ns / (double)time_range_length(slice->time), 2),
+			   value_percent(share, 1), value_bytes(bytes_of(full_bar, bar)));
+	}
+	coverage_end_table(&use->scope.coverage, use->rows.count, report);
+}
+
+static void explain_estimate(const struct cpu_use *use, struct monitor *monitor,
+			     struct report *report)
+{
+	const char *caveat = use->from_thread_time ? ", of threads in managed code only" : "";
+	report_line(report,
+		    "Estimated from %s samples%s; context switches would give exact figures.",
+		    use->estimated_from, caveat);
+	if (report_format(report) == REPORT_CSV)
+		monitor_note(monitor, "these figures are estimated from %s samples%s",
+			     use->estimated_from, caveat);
+}
+
+void cpu_table_write(const struct cpu_use *use, struct monitor *monitor, struct report *report)
+{
+	bool has_figures = use->rows.count;
+	uint64_t busy_ns = 0;
+	uint32_t cpu_count = 0;
+	double total_ns = 0;
+	VECTOR_FOR_EACH(slice, &use->rows) {
+		busy_ns = saturating_add(busy_ns, slice->busy_ns);
+		cpu_count = MAX_OF(cpu_count, slice->cpu_count);
+		total_ns += capacity_ns(slice);
+	}
+	system_report_scope(report, monitor, &use->scope);
+	report_field(report, "cpus", "CPUs", value_id(cpu_count ?: NO_ID));
+	system_report_time(report, "busy_ns", "CPU time (ms)", busy_ns, has_figures);
+	report_field(report, "percent", has_figures ? "Use" : NULL,
+		     value_percent(MIN_OF((double)busy_ns, total_ns), total_ns));
+	report_field(report, "estimated", NULL, value_bool(use->estimated_from));
+	report_field(report, "estimated_from", NULL, value_text(use->estimated_from));
+	if (use->estimated_from)
+		explain_estimate(use, monitor, report);
+	if (has_figures && !cpu_count)
+		report_line(
+			report,
+			"The trace does not say how many CPUs there were, so use is that of one.");
+	write_slices(use, report);
+	if (use->estimated_from)
+		return;
+	if (use->evidence.switches) {
+		system_report_missing_switches(report, monitor, &use->evidence);
+		return;
+	}
+	const struct needed_event needed[] = {
+		{false, "context switch", SWITCHES_ADVICE},
+		{false, "timed CPU sample",
+		 "For an estimate, record with `perf record` or `xperf -on PROC_THREAD+LOADER+PROFILE`."},
+	};
+	missing_events_write(report, monitor, needed, ARRAY_LENGTH(needed));
+}

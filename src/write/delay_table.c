@@ -1,0 +1,64 @@
+#include "write/delay_table.h"
+
+#include "write/system_report.h"
+
+#define DELAY_COLUMNS(trace_heading)                                                               \
+	{                                                                                          \
+		{"trace", trace_heading}, {"start_ms", "From (ms)"}, {"end_ms", "To (ms)"},        \
+			{"delay_ns", NULL}, {NULL, "Delay (ms)"}, {"ready_ns", NULL},              \
+			{NULL, "Ready (ms)"}, {"tid", "TID"}, {"pid", "PID"}, {"name", "Name"},    \
+			{"reason", "Reason"},                                                      \
+	}
+
+void delay_table_begin(struct report *report, bool several)
+{
+	static const struct report_column of_one[] = DELAY_COLUMNS(NULL);
+	static const struct report_column of_several[] = DELAY_COLUMNS("Trace");
+	report_begin_table(report,
+			   (struct report_table){"rows", .columns = several ? of_several : of_one,
+						 ARRAY_LENGTH(of_one)});
+}
+
+struct symfold_error *delay_table_add(void *report, const struct delay *delay)
+{
+	int64_t length_ns = time_range_length(delay->time);
+	const char *reason = delay->reason;
+	if (!reason && report_format(report) == REPORT_TEXT)
+		reason = "(had not run yet)";
+	REPORT_ROW(report, value_id(delay->trace), value_ms(delay->time.start_ns),
+		   value_ms(delay->time.end_ns), value_signed(length_ns), value_ms(length_ns),
+		   delay->has_ready ? value_signed(delay->ready_ns) : value_null(),
+		   delay->has_ready ? value_ms(delay->ready_ns) : value_null(),
+		   value_id(delay->label.tid), value_id(delay->label.pid),
+		   value_text(delay->label.name), value_text(reason));
+	return report_check(report);
+}
+
+void delay_table_end(const struct delays *delays, struct monitor *monitor, struct report *report)
+{
+	bool measured = delays->evidence.switches && !delays->evidence.lacks_arrivals;
+	bool knows_ready = measured && delays->evidence.wakeups;
+	report_end_table(report);
+	system_report_scope(report, monitor, &delays->scope);
+	system_report_time(report, "threshold_ns", "Threshold (ms)", (uint64_t)delays->threshold_ns,
+			   measured);
+	report_field(report, "listed", measured ? "Delays above it" : NULL,
+		     value_count(delays->listed));
+	report_field(report, "delays", measured ? "All delays" : NULL, value_count(delays->count));
+	system_report_time(report, "total_ns", "Total (ms)", delays->total_ns, measured);
+	system_report_time(report, "longest_ns", "Longest (ms)", delays->longest_ns,
+			   measured && delays->count);
+	report_field(report, "ready_ns", NULL,
+		     knows_ready ? value_count(delays->ready_ns) : value_null());
+	report_field(report, NULL, knows_ready ? "Ready to run (ms)" : NULL,
+		     value_span_ms(delays->ready_ns));
+	report_field(report, "delays_with_ready", "Delays whose ready part is known",
+		     knows_ready ? value_count(delays->ready_count) : value_null());
+	if (measured)
+		coverage_flag(&delays->scope.coverage, report);
+	if (measured && !knows_ready)
+		report_line(
+			report,
+			"No wake-ups were recorded, so time ready to run is known only after preemption; add `-e sched:sched_wakeup` on Linux or DISPATCHER on Windows.");
+	system_report_missing_switches(report, monitor, &delays->evidence);
+}
