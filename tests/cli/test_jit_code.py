@@ -294,6 +294,13 @@ def test_bad_records_are_skipped_and_counted(symfold, tmp_path):
     assert "skipped 3 bad or cut records" in symfold.run("folded", trace).stderr
 
 
+@pytest.mark.parametrize("clock", [("-k", "mono"), ("-k", "realtime"), ()], ids=["monotonic", "realtime", "default"])
+def test_a_recorded_program_that_reuses_an_address(symfold, tmp_path, clock):
+    check_call(tool("cc"), "-O1", "-fno-stack-protector", PROGRAMS / "reusing_jit.c", "-o", tmp_path / "jit")
+    weights = leaves(symfold, perf_record(tmp_path / "perf.data", "./jit", options=clock, cwd=tmp_path))
+    assert 2.3 < weights["longer_"] / weights["shorter"] < 3.9 and not weights["[jit]"]
+
+
 def check_hot_function(symfold, trace):
     """Before `fetch`, and after it with the runtime's file deleted."""
     written = Path(jit_row(symfold, trace)["symbols"])
