@@ -176,12 +176,21 @@ struct symfold_error *pdb_index(struct bytes file, struct index_builder *builder
 	TRY(dbi_init(&reader.dbi, &reader.msf));
 	TRY(load_strings(&reader));
 	TRY(omap_load(&reader));
-	TRY(publics_load(&reader));
+	SCOPED(error_destroy) struct symfold_error *publics_fault = publics_load(&reader);
+	if (error_is_fatal(publics_fault))
+		return TAKE(publics_fault);
+	if (publics_fault) {
+		reader.publics.count = 0;
+		info->warning =
+			"the PDB's public symbols are damaged, so only procedures have names";
+	}
 	info->richness = richness_of(&reader.dbi);
 	TRY(index_modules(&reader, info));
 	if (!reader.publics.count && !reader.procedure_starts.count)
-		return error_create(ERROR_UNSUPPORTED,
-				    "a PDB with no native code, such as a .NET assembly's");
+		return TAKE(publics_fault)
+			       ?: error_create(
+					  ERROR_UNSUPPORTED,
+					  "a PDB with no native code, such as a .NET assembly's");
 	TRY(publics_index(&reader));
 	return pdb_spend(&reader, 1); // an OMAP walk may have run out
 }

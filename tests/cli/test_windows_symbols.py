@@ -1,7 +1,9 @@
 """PDB, PE and Breakpad files, through `symbolize`."""
 
 import ntpath
+import random
 import re
+from collections import defaultdict
 from types import SimpleNamespace
 
 import pdb_writer as pdb
@@ -153,6 +155,13 @@ def test_a_damaged_module_falls_back_on_publics_and_is_read_only_when_hit(symfol
     assert functions(symfold, path, [0x1000, 0x1020]) == ["sound", "fallback"]
 
 
+def test_damaged_publics_leave_the_procedures(symfold, tmp_path):
+    module = pdb.Module("a.obj", 0, 0x40, pdb.procedure("sound", 0, 0x20))
+    path = written(tmp_path, pdb.write_pdb([module], pdb.public("first", 0x20) + pdb.public("lost", 0x30)[:-8]))
+    assert "public symbols are damaged" in symfold.run("symbolize", path, "1000").stderr
+    assert functions(symfold, path, [0x1000, 0x1030]) == ["sound", None]
+
+
 @pytest.mark.parametrize("content, cause", [
     (b"BSJB" + bytes(100), "portable PDB"),
     (b"Microsoft MSFZ Container\r\n\x1aALD\0\0" + bytes(100), "MSFZ"),
@@ -170,7 +179,37 @@ def test_a_reordered_pdb_agrees_with_what_dia_made_of_it(symfold, tmp_path):
     ours = symbolize(symfold, unpacked("omap_reorder_bbs.pdb", tmp_path), addresses)
     pairs = zip(ours, symbolize(symfold, text, addresses))
     same = sum([frame[1:] for frame in a] == [frame[1:] for frame in b] != [] for a, b in pairs)
-    assert same >= 0.95 * len(addresses) > 1000, (same, len(addresses))
+    assert same == len(addresses) > 1000
+
+
+@pytest.mark.parametrize("name", ["WriteArgument", "softokn3", "crash", "dump_syms_regtest64", "basic32-min"])
+def test_every_procedure_agrees_with_llvm_pdbutil(symfold, tmp_path, name):
+    path = unpacked(f"{name}.pdb", tmp_path)
+    dump = check_call(tool("llvm-pdbutil"), "dump", "-section-headers", "-symbols", path)
+    sections = [int(address, 16) for address in re.findall(r"(\w+) virtual address", dump)]
+    expected = defaultdict(set)  # folded code has several names
+    for procedure, section, offset, size in re.findall(r"PROC32.*? `(.*)`\n.*addr = (\d+):(\d+), .* = (\d+)", dump):
+        for inside in (0, int(size) - 1) if 0 < int(section) <= len(sections) and int(size) else ():
+            expected[sections[int(section) - 1] + int(offset) + inside].add(procedure)
+    found = functions(symfold, path, expected, "--no-demangle")
+    assert len(found) > 50
+    assert [(ours, theirs) for ours, theirs in zip(found, expected.values()) if ours not in theirs] == []
+
+
+@pytest.mark.parametrize("name", ["crash.pdb", "omap_reorder_bbs.pdb", "ShowSSEConfig.pd_"])
+def test_cut_and_damaged_copies_end_cleanly(symfold, tmp_path, name):
+    whole = (unpacked(name, tmp_path) if name.endswith("b") else corpus(f"pdb/{name}")).read_bytes()
+    addresses = "\n".join(map(hex, range(0x1000, 0x4000, 61)))
+    for size in 20, 600, len(whole) // 2, len(whole) - 1:
+        assert "made.pdb" in symfold.run("symbolize", written(tmp_path, whole[:size]), "1000", status=1).stderr
+    chance = random.Random(name)
+    for count in 3, 30, 300, 3000:
+        damaged = bytearray(whole)
+        for _ in range(count):
+            damaged[chance.randrange(len(whole))] = chance.randrange(256)
+        done = symfold.run("symbolize", written(tmp_path, damaged), "--cache", tmp_path / str(count),
+                           stdin=addresses, status=None)
+        assert done.returncode == 0 or (done.returncode == 1 and "made.pdb" in done.stderr), done.stderr
 
 
 def test_breakpad_inlines_from_a_real_file(symfold, tmp_path):
