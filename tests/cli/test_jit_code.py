@@ -1,5 +1,6 @@
 """Names for JIT code, from perf maps and jitdumps."""
 
+import gzip
 import os
 import shutil
 import socket
@@ -206,6 +207,14 @@ def test_a_reused_address_has_the_name_of_its_time_also_after_fetch(symfold, tmp
     assert leaves(symfold, trace, "--cache", tmp_path / "other") == REUSE_NAMES
 
 
+def test_a_piped_trace_finds_what_fetch_stored(symfold, tmp_path):
+    path = put(tmp_path / "root/jit-10.dump", dump.header(BOOT) + reuse(BOOT))
+    data = recording(dump_path="/jit-10.dump")
+    sampled(tmp_path, data, *REUSE_SAMPLES)
+    symfold.run("fetch", "-", "--sysroot", path.parent, stdin=data.pipe())
+    assert symfold.folded("-", "--root", "none", stdin=gzip.compress(data.pipe())) == REUSE_NAMES
+
+
 def test_another_clock_is_aligned_at_the_mapping_with_a_note(symfold, tmp_path):
     put(tmp_path / "trace/jit-10.dump", dump.header(DAY) + reuse(DAY))
     trace = sampled(tmp_path, recording(monotonic=False, dump_path="/jit-10.dump"), *REUSE_SAMPLES)
@@ -297,7 +306,8 @@ def test_bad_records_are_skipped_and_counted(symfold, tmp_path):
 @pytest.mark.parametrize("clock", [("-k", "mono"), ("-k", "realtime"), ()], ids=["monotonic", "realtime", "default"])
 def test_a_recorded_program_that_reuses_an_address(symfold, tmp_path, clock):
     check_call(tool("cc"), "-O1", "-fno-stack-protector", PROGRAMS / "reusing_jit.c", "-o", tmp_path / "jit")
-    weights = leaves(symfold, perf_record(tmp_path / "perf.data", "./jit", options=clock, cwd=tmp_path))
+    trace = perf_record(tmp_path / "perf.data", "./jit", options=clock, event="cpu-clock:u", cwd=tmp_path)
+    weights = leaves(symfold, trace)
     assert 2.3 < weights["longer_"] / weights["shorter"] < 3.9 and not weights["[jit]"]
 
 
