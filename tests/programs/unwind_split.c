@@ -1,0 +1,68 @@
+// On two threads, heavy() does three times the work of light(). With an argument,
+// the work is done in a signal handler instead.
+#include <pthread.h>
+#include <signal.h>
+#include <stddef.h>
+
+#define KEEP __attribute__((noinline, used))
+#define AFTERWARDS() __asm__ volatile("")
+
+static volatile unsigned sink, unit = 200000;
+static volatile sig_atomic_t handled;
+
+KEEP void spin(unsigned count)
+{
+	unsigned state = count;
+	while (count--) {
+		state = state * 1664525 + 1013904223;
+		__asm__ volatile("" : "+r"(state));
+	}
+	sink = state;
+}
+
+KEEP void heavy(void)
+{
+	spin(3 * unit);
+	AFTERWARDS();
+}
+
+KEEP void light(void)
+{
+	spin(unit);
+	AFTERWARDS();
+}
+
+KEEP void *work(void *unused)
+{
+	for (int round = 0; round < 150; round++) {
+		heavy();
+		light();
+	}
+	return NULL;
+}
+
+KEEP void on_signal(int number)
+{
+	work(NULL);
+	handled = 1;
+}
+
+KEEP void interrupted(void)
+{
+	raise(SIGUSR1);
+	AFTERWARDS();
+}
+
+int main(int argc, char **argv)
+{
+	if (argc > 1) {
+		signal(SIGUSR1, on_signal);
+		interrupted();
+		return !handled;
+	}
+	pthread_t thread;
+	if (pthread_create(&thread, NULL, work, NULL))
+		return 1;
+	work(NULL);
+	return pthread_join(thread, NULL);
+}
