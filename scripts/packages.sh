@@ -31,13 +31,16 @@ optional_test_packages=(
 	chromium-driver
 	debuginfod
 	default-jdk-headless
+	gcc-aarch64-linux-gnu
 	libc6-dbg
+	libc6-dev-arm64-cross
 	linux-perf
 	nginx-light
 	nodejs
 	python3-dbg
 	python3-distributed
 	python3-selenium
+	qemu-user
 	rustc
 )
 

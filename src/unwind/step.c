@@ -80,6 +80,14 @@ static bool was_popped(const struct step *step, struct unwind_recipe recipe)
 	       *step->cfa + (uint64_t)(int64_t)recipe.operand < step->stack->address;
 }
 
+// The return address's slot is part of the frame. glibc's lazy binding on arm64
+// leaves it out, since the PLT pushed it.
+static bool lies_above_cfa(const struct unwind_rule *rule, struct unwind_recipe recipe)
+{
+	return recipe.method == UNWIND_AT_OFFSET && recipe.operand == 8 &&
+	       !(rule->flags & UNWIND_SIGNAL_FRAME);
+}
+
 // A stack grows down, and only a function that has called nothing can have no frame.
 static bool makes_progress(const struct step *step, const struct unwind_frame *caller)
 {
@@ -108,6 +116,8 @@ enum truncation step_by_rule(const struct unwind_stack *stack, const struct unwi
 		unsigned target = recipe.target % SAVED_REGISTER_COUNT;
 		uint64_t value;
 		fault = follow(&step, recipe, &value);
+		if (UNLIKELY(target == rule->return_register && lies_above_cfa(rule, recipe)))
+			frame_set(caller, stack->abi.sp, cfa + (uint64_t)recipe.operand + 8);
 		if (!fault)
 			frame_set(caller, target, value);
 		else if (was_popped(&step, recipe))
