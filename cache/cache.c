@@ -303,6 +303,9 @@ static uint64_t room_beside(int fd)
 
 struct symfold_error *cache_create_scratch(const struct cache *cache, int *fd_out)
 {
+	// $TMPDIR is often memory, and a first run has the most to download.
+	if (*cache_directory(cache))
+		error_destroy(prepare_to_write(cache));
 	*fd_out = open(cache_directory(cache), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
 	if (*fd_out < 0)
 		return file_create_temporary(fd_out);

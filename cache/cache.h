@@ -13,7 +13,7 @@
 struct cache;
 
 // NULL is $SYMFOLD_CACHE, else $XDG_CACHE_HOME/symfold, else ~/.cache/symfold. Nothing is
-// created before the first entry, and a missing or unreadable cache is just empty.
+// created before the first write, and a missing or unreadable cache is just empty.
 // A cache of a newer version is ERROR_UNSUPPORTED.
 MUST_USE struct symfold_error *cache_open(const char *directory, struct cache **out);
 void cache_destroy(struct cache *cache);
@@ -50,7 +50,7 @@ MUST_USE struct symfold_error *cache_create_scratch(const struct cache *cache, i
 // instead. `content` maps the whole of `fd`.
 typedef struct symfold_error *cache_check(void *context, const struct cache_key *key, int fd,
 					  struct bytes content);
-// Whether a symbol file has debug information, and not only a table of symbols.
+// Whether a symbol file has debug information, and not only a table of symbols. Safe on any thread.
 typedef bool cache_richness_test(struct bytes content);
 
 #endif

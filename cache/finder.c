@@ -3,8 +3,6 @@
 #include "base/workers.h"
 #include "cache/search.h"
 
-enum { PARALLEL_DOWNLOADS = 8 };
-
 struct finder {
 	struct search_scope scope;
 	struct server_options server_options;
@@ -136,8 +134,8 @@ struct symfold_error *finder_get(struct finder *finder, struct finder_request *r
 		batch.searches[i] = (struct search){&finder->scope, request, .kept_fd = -1};
 		downloads |= finder->client && request->may_download;
 	}
-	TRY(downloads ? workers_run_watched(PARALLEL_DOWNLOADS, count, search_task, show_progress,
-					    &batch)
+	TRY(downloads ? workers_run_watched(SERVER_PARALLEL_REQUESTS, count, search_task,
+					    show_progress, &batch)
 		      : workers_run(1, count, search_task, &batch));
 	pass_on_messages(finder, &batch);
 	return NULL;

@@ -145,12 +145,15 @@ static void store_body(struct transfer *transfer, struct bytes data)
 	struct symfold_error *err = decompress_check_expansion((uint64_t)packed, transfer->received)
 					    ?: file_write(request->fd, data);
 	transfer->client->received += data.size;
+	uint64_t plausible = transfer->received < HEAD_BYTES
+				     ? UINT64_MAX
+				     : request->most_bytes(head_of(transfer));
 	if (err)
 		stop(transfer, HTTP_FAILED, "saving the download: %s", error_message(err));
-	// What has arrived is enough for the caller to tell what it is.
-	else if (transfer->received >= HEAD_BYTES && request->accepts &&
-		 !request->accepts(head_of(transfer)))
+	else if (!plausible)
 		stop(transfer, HTTP_DONE, "%s", "");
+	else if (length < 0 && transfer->received > MAX_OF(plausible, transfer->promised))
+		stop(transfer, HTTP_FAILED, "the body goes on far past the end of the file");
 }
 
 static size_t on_body(char *data, size_t one, size_t size, void *context)

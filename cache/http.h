@@ -21,8 +21,9 @@ struct http_request {
 	const char *url;
 	struct bytes upload; // PUT
 	int fd;		     // GET: receives the body, in place of what it held
-	// GET: sees how a long body begins, and may refuse the rest. May be NULL.
-	bool (*accepts)(struct bytes head);
+	// GET: sees how a long body begins. With 0 the request is done, as that is enough to tell
+	// what it is. Any other answer bounds a body of no stated length.
+	uint64_t (*most_bytes)(struct bytes head);
 };
 
 struct http_reply {

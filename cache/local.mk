@@ -12,6 +12,8 @@ core_sources += \
 	cache/environment.h \
 	cache/export.c \
 	cache/export.h \
+	cache/file_head.c \
+	cache/file_head.h \
 	cache/finder.c \
 	cache/finder.h \
 	cache/http.c \

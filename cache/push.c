@@ -1,9 +1,15 @@
 #include "cache/push.h"
 
 #include "base/file.h"
+#include "base/workers.h"
 #include "cache/inventory.h"
 #include "cache/server.h"
 #include "cache/store_key.h"
+
+struct result {
+	bool sent;
+	struct symfold_error *fault; // why the file was left out
+};
 
 struct pusher {
 	const struct place *place;
@@ -11,8 +17,18 @@ struct pusher {
 	struct store_shape shape;
 	cache_richness_test *is_rich;
 	struct monitor *monitor;
-	struct cache_totals *totals;
+	struct inventory inventory;
+	struct result *results; // for each of its files
+	atomic_size_t folders_done;
 };
+
+static void pusher_deinit(struct pusher *pusher)
+{
+	for (size_t i = 0; pusher->results && i < pusher->inventory.files.count; i++)
+		error_destroy(pusher->results[i].fault);
+	free(pusher->results);
+	inventory_deinit(&pusher->inventory);
+}
 
 static struct symfold_error *put_on_disk(const struct pusher *pusher, const char *key,
 					 struct bytes content, bool *sent)
@@ -39,34 +55,74 @@ static struct symfold_error *put_on_server(const struct pusher *pusher, const ch
 	return reply.outcome == HTTP_DONE ? NULL : error_create(ERROR_SYSTEM, "%s", reply.reason);
 }
 
-static struct symfold_error *push_file(const struct pusher *pusher, const struct stored_file *file)
+static struct symfold_error *push_file(const struct pusher *pusher, const struct stored_file *file,
+				       struct result *out)
 {
 	struct cache_key key = cache_entry_key(&file->entry);
-	SCOPED_VALUE(listing_deinit) struct listing keys = {0};
-	TRY(store_keys_to_write(pusher->shape, &key, false, &keys));
 	SCOPED_VALUE(fd_close) int fd = -1;
 	SCOPED_VALUE(file_unmap) struct bytes content = {0};
-	SCOPED(error_destroy) struct symfold_error *fault = stored_file_open(file, &fd, &content);
-	if (!fault && key.kind == CACHE_ELF_BINARY && pusher->is_rich(content)) {
+	if ((out->fault = stored_file_open(file, &fd, &content)))
+		return NULL;
+	SCOPED_VALUE(listing_deinit) struct listing keys = {0};
+	TRY(store_keys_to_write(pusher->shape, &key, false, &keys));
+	if (key.kind == CACHE_ELF_BINARY && pusher->is_rich(content)) {
 		key.kind = CACHE_ELF_DEBUG;
 		TRY(store_keys_to_write(pusher->shape, &key, false, &keys));
 	}
-	if (fault || !keys.names.count) {
-		monitor_warn(pusher->monitor, "leaving out %s: %s", file->path,
-			     fault ? error_message(fault) : "a store needs its module's name");
-		pusher->totals->faulty++;
-		return NULL;
-	}
-	bool sent = false;
+	if (!keys.names.count)
+		out->fault = error_create(ERROR_UNSUPPORTED, "a store needs its module's name");
 	VECTOR_FOR_EACH(name, &keys.names) {
 		struct symfold_error *err = (pusher->server ? put_on_server : put_on_disk)(
-			pusher, *name, content, &sent);
+			pusher, *name, content, &out->sent);
 		if (err)
 			return error_wrap(err, "writing %s/%s", pusher->place->location, *name);
 	}
-	pusher->totals->files += sent;
-	pusher->totals->present += !sent;
-	pusher->totals->bytes += sent ? content.size : 0;
+	return NULL;
+}
+
+// A module's files go in order, since two of them may want one key.
+static struct symfold_error *push_folder(void *context, size_t index)
+{
+	struct pusher *pusher = context;
+	const struct stored_folder *folder = &pusher->inventory.folders.items[index];
+	for (size_t i = folder->first_file; i < folder->first_file + folder->file_count; i++) {
+		const struct stored_file *file = &pusher->inventory.files.items[i];
+		TRY(monitor_check(pusher->monitor));
+		if (cache_kind_is_symbol_file(file->entry.kind))
+			TRY(push_file(pusher, file, &pusher->results[i]));
+	}
+	pusher->folders_done++;
+	return NULL;
+}
+
+static void show_progress(void *context)
+{
+	struct pusher *pusher = context;
+	// The tasks notice a cancellation themselves.
+	error_destroy(monitor_progress(pusher->monitor, "pushing", pusher->folders_done,
+				       pusher->inventory.folders.count));
+}
+
+static struct symfold_error *push_all(struct pusher *pusher, struct cache_totals *out)
+{
+	const struct inventory *inventory = &pusher->inventory;
+	TRY(ALLOCATE(pusher->results, inventory->files.count));
+	TRY(workers_run_watched(SERVER_PARALLEL_REQUESTS, inventory->folders.count, push_folder,
+				show_progress, pusher));
+	for (size_t i = 0; i < inventory->files.count; i++) {
+		const struct stored_file *file = &inventory->files.items[i];
+		const struct result *result = &pusher->results[i];
+		if (result->fault) {
+			monitor_warn(pusher->monitor, "leaving out %s: %s", file->path,
+				     error_message(result->fault));
+			out->faulty++;
+		} else if (result->sent) {
+			out->files++;
+			out->bytes += file->bytes;
+		} else {
+			out->present += cache_kind_is_symbol_file(file->entry.kind);
+		}
+	}
 	return NULL;
 }
 
@@ -81,7 +137,8 @@ struct symfold_error *cache_push(const struct cache *cache, const struct push_op
 		return error_create(ERROR_USAGE,
 				    "the store must be a directory or s3://BUCKET/PREFIX");
 
-	struct pusher pusher = {place, NULL, {LAYOUT_ANY_STORE}, options->is_rich, monitor, out};
+	SCOPED_VALUE(pusher_deinit)
+	struct pusher pusher = {place, NULL, {LAYOUT_ANY_STORE}, options->is_rich, monitor};
 	SCOPED(http_client_destroy) struct http_client *client = NULL;
 	SCOPED(server_destroy) struct server *server = NULL;
 	if (place->transport == TRANSPORT_DISK) {
@@ -95,12 +152,5 @@ struct symfold_error *cache_push(const struct cache *cache, const struct push_op
 		pusher.server = server;
 	}
 
-	SCOPED_VALUE(inventory_deinit) struct inventory inventory = {0};
-	TRY(inventory_take(cache, &inventory));
-	for (size_t i = 0; i < inventory.files.count; i++) {
-		TRY(monitor_progress(monitor, "pushing", i, inventory.files.count));
-		if (cache_kind_is_symbol_file(inventory.files.items[i].entry.kind))
-			TRY(push_file(&pusher, &inventory.files.items[i]));
-	}
-	return NULL;
+	return inventory_take(cache, &pusher.inventory) ?: push_all(&pusher, out);
 }

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cache/cabinet.h"
+#include "cache/file_head.h"
 #include "cache/miss.h"
 #include "cache/store_key.h"
 
@@ -238,19 +239,9 @@ static struct symfold_error *try_disk(struct visit *visit, const char *key)
 	return err ? error_wrap(err, "%s", key) : NULL;
 }
 
-static bool is_symbol_file(struct bytes head)
+static uint64_t refuse_long_body(struct bytes head)
 {
-	static const char *const magics[] = {"\177ELF", "Microsoft ", "BSJB", "MZ", "MODULE "};
-	for (size_t i = 0; i < ARRAY_LENGTH(magics); i++) {
-		if (bytes_starts_with(head, magics[i]))
-			return true;
-	}
-	return cabinet_probe(head);
-}
-
-static bool refuse_long_body(struct bytes head)
-{
-	return false;
+	return 0;
 }
 
 // Leaves `file->content.data` NULL if the server has no such file.
@@ -258,8 +249,8 @@ static struct symfold_error *download(struct visit *visit, const char *key, cons
 				      struct candidate *file)
 {
 	struct http_request request = {HTTP_GET, url, .fd = file->fd,
-				       .accepts = key && is_pointer(key) ? refuse_long_body
-									 : is_symbol_file};
+				       .most_bytes = key && is_pointer(key) ? refuse_long_body
+									    : file_head_most_bytes};
 	struct http_reply reply;
 	file_unmap(&file->content);
 	TRY(server_request(visit->server, key, request, &reply));
@@ -288,7 +279,7 @@ static struct symfold_error *try_server(struct visit *visit, const char *key)
 	if (bytes_starts_with(text_trim(bytes_head(file.content, 256)), "<"))
 		return error_create(ERROR_DAMAGED,
 				    "it sent a web page, perhaps to ask for a login");
-	if (!is_symbol_file(file.content))
+	if (!file_head_most_bytes(file.content))
 		return error_create(ERROR_DAMAGED, "what it sent is not a symbol file");
 	return consider(visit, &file, NULL);
 }

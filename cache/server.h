@@ -4,6 +4,8 @@
 
 #include "cache/http.h"
 
+enum { SERVER_PARALLEL_REQUESTS = 8 };
+
 struct server;
 
 // Borrows every argument. Opens no socket.

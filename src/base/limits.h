@@ -27,6 +27,8 @@
 #define LIMIT_EXPANSION_FLOOR_BYTES (UINT64_C(256) << 20)
 // One downloaded file, unless --max-download says otherwise.
 #define LIMIT_DOWNLOAD_BYTES (UINT64_C(16) << 30)
+// How far a download of no stated length may run past the size that its own header gives.
+#define LIMIT_DOWNLOAD_TRAILER_BYTES (UINT64_C(256) << 20)
 #define LIMIT_REDIRECTS 10
 // Matching steps that a pattern may spend on one text, and that each byte of text earns back.
 #define LIMIT_PATTERN_STEPS INT64_C(50000000)

@@ -125,7 +125,7 @@ def test_eight_processes_fill_one_cache_while_some_are_killed(symfold, tmp_path,
 
 
 @pytest.mark.parametrize("mount_options", ["size=16k", "ro"])
-def test_a_full_or_read_only_disk_costs_no_names(symfold, tmp_path, libraries, mount_options):
+def test_a_full_or_read_only_disk_costs_no_names(symfold, tmp_path, libraries, library_traces, mount_options):
     library = libraries[0]
     big = tmp_path / "big"
     filler = put(tmp_path / "filler", bytes(1 << 20))
@@ -139,11 +139,13 @@ def test_a_full_or_read_only_disk_costs_no_names(symfold, tmp_path, libraries, m
         reason = "Read-only file system" if mount_options == "ro" else "No space left on device"
         done = symfold.run("symbolize", "--id", library.id, library.address, env={"DEBUGINFOD_URLS": url})
         assert library.function.encode() in done.stdout and "will not be kept" in done.stderr and reason in done.stderr
-        for command in (("add", big), ("import", archive)):
-            assert reason in symfold.run("cache", *command, status=1).stderr
+        for command in (("cache", "add", big), ("cache", "import", archive),
+                        ("fetch", library_traces[0], "--symbols", f"debuginfod*{url}")):
+            assert reason in symfold.run(*command, status=1).stderr
         symfold.run("cache", "verify")
         files = check_call(*inside.command("find", symfold.cache, "-type", "f", "!", "-name", FORMAT_FILE)).split()
-        assert set(files) == {row["path"] for row in stored(symfold)} and not stored(symfold, "binary", "debug")
+        assert set(files) == {row["path"] for row in stored(symfold)}
+        assert library.id not in str(stored(symfold, "binary", "debug"))
 
 
 def test_a_cache_that_cannot_exist_costs_no_names(symfold, tmp_path, server):
@@ -264,4 +266,4 @@ def test_an_archive_that_expands_without_measure_is_refused(symfold, tmp_path, s
     cap = [] if SANITIZED else [tool("prlimit"), f"--as={200 << 20}", "--cpu=20"]
     done = subprocess.run([*cap, *symfold.command("cache", "import", tmp_path / "bomb.zip")], env=symfold.env,
                           capture_output=True, text=True, timeout=100)
-    assert done.returncode == 1 and reason in done.stderr and not symfold.cache.exists()
+    assert done.returncode == 1 and reason in done.stderr and not stored(symfold)

@@ -8,8 +8,10 @@ import signal
 import socket
 import struct
 import subprocess
+import sys
 import threading
 import time
+from pathlib import Path
 
 import pytest
 from harness import SANITIZED, check_call, tool
@@ -69,7 +71,9 @@ FAULTS = {
     "cut body": (cut({"Content-Length": len(PDB.content)}), "the connection was cut"),
     "cut body of no stated length": (cut({}), "PDB"),
     "endless noise": (endless(b""), "not a symbol file"),
-    "endless symbol file": (endless(PDB.content), "larger than the limit of 8388608 bytes", "--max-download=8M"),
+    "endless PDB": (endless(PDB.content), "goes on far past the end of the file"),
+    "endless ELF": (endless(Path(sys.executable).read_bytes()[:64]), "goes on far past the end of the file"),
+    "endless Breakpad": (endless(PDB.breakpad_content), "larger than the limit of 8388608 bytes", "--max-download=8M"),
     "endless and slow": (endless(PDB.content, pause=0.05), "took more than 1 s", "--max-download-time=1"),
     "endless error page": (endless(b"", 400), "HTTP 400"),
     "huge stated length": (lambda handler: (handler.begin(200, {"Content-Length": 1 << 40}),
@@ -200,7 +204,7 @@ def test_an_interrupt_ends_a_download_and_stores_nothing(symfold):
         wait_until(lambda: server.requests, "the request")
         process.send_signal(signal.SIGINT)
         assert process.wait(30) in (-signal.SIGINT, 128 + signal.SIGINT)
-    assert not tree(symfold.cache)
+    assert list(tree(symfold.cache)) == ["symfold-cache-format"]
 
 
 BASIC = "Basic " + base64.b64encode(f"me:{SECRET}".encode()).decode()

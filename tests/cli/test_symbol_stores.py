@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 import servers
@@ -134,7 +135,26 @@ def test_a_pushed_directory_serves_other_tools(symfold, tmp_path, libraries):
     assert "pushed 0 files" in symfold.run("cache", "push", store).stderr
     env = symfold.env | {"DEBUGINFOD_URLS": f"file://{store}", "DEBUGINFOD_CACHE_PATH": str(tmp_path / "client")}
     found = check_call(tool("debuginfod-find"), "debuginfo", libraries[1].id, env=env)
-    assert open(found.strip(), "rb").read() == libraries[1].whole.read_bytes()
+    assert Path(found.strip()).read_bytes() == libraries[1].whole.read_bytes()
+
+
+def test_a_damaged_file_is_neither_pushed_nor_exported(symfold, tmp_path, libraries):
+    expected = fill(symfold, tmp_path, libraries)
+    Path(stored(symfold, "pdb")[0]["path"]).write_bytes(PDB.content.replace(b"private", b"spoiled"))
+    assert "its checksum is wrong" in symfold.run("cache", "push", tmp_path / "store", status=1).stderr
+    assert tree(tmp_path / "store").keys() == expected.keys() - {PDB.key}
+    assert "its checksum is wrong" in symfold.run("cache", "export", "-o", tmp_path / "out.zip").stderr
+    symfold.run("cache", "import", tmp_path / "out.zip", "--cache", tmp_path / "other")
+
+
+def test_a_push_that_fails_says_why(symfold, tmp_path, libraries):
+    symfold.run("cache", "add", libraries[0].whole)
+    assert "Not a directory" in symfold.run("cache", "push", put(tmp_path / "file", b""), status=1).stderr
+    with servers.MockServer(answer=lambda handler: handler.reply(403)) as server:
+        env = {"AWS_ENDPOINT_URL": server.url}
+        assert "--offline" in symfold.run("cache", "push", "s3://bucket", "--offline", env=env, status=2).stderr
+        assert not server.requests
+        assert "access denied" in symfold.run("cache", "push", "s3://bucket", env=env, status=1).stderr
 
 
 def test_s3_takes_a_push_and_gives_it_back(symfold, tmp_path, s3, libraries):

@@ -1,6 +1,7 @@
-// The names of a cache's files and of an archive's members.
+// The names of a cache's files and of an archive's members, and the head of a download.
 #include "base/text.h"
 #include "cache/cache.h"
+#include "cache/file_head.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -8,6 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct bytes path = bytes_of(data, size);
 	struct cache_entry entry;
 	error_destroy(cache_check_format(path));
+	file_head_most_bytes(path);
 	if (!cache_folder_is_valid(path) && !cache_entry_parse(path, &entry))
 		return 0;
 	for (unsigned depth = 0; path.size; depth++) {
