@@ -13,6 +13,16 @@ bool index_source_is_breakpad(const struct search *search)
 	return richest && richest->kind == CACHE_BREAKPAD;
 }
 
+// As Breakpad's addresses do.
+static void count_from_lowest_segment(struct segment_table *table)
+{
+	uint64_t lowest = UINT64_MAX;
+	for (uint32_t i = 0; i < table->count; i++)
+		lowest = MIN_OF(lowest, table->items[i].address);
+	for (uint32_t i = 0; i < table->count; i++)
+		table->items[i].address -= lowest;
+}
+
 struct index_info index_source_forecast(const struct search *search)
 {
 	struct index_info info = {.id = search->id, .warning = ""};
@@ -28,9 +38,8 @@ struct index_info index_source_forecast(const struct search *search)
 		info.machine = layout->elf.machine;
 		info.segments = layout->elf.segments;
 	}
-	// Breakpad's addresses count from the first segment.
-	for (uint32_t i = info.segments.count; index_source_is_breakpad(search) && i--;)
-		info.segments.items[i].address -= info.segments.items[0].address;
+	if (index_source_is_breakpad(search))
+		count_from_lowest_segment(&info.segments);
 	return info;
 }
 
