@@ -29,8 +29,8 @@ static struct symfold_error *fetch_trace(struct invocation *invocation, const ch
 					 struct report *report)
 {
 	SCOPED(profile_destroy) struct profile *profile = NULL;
-	TRY(pipeline_load(&invocation->pipeline, &(trace_paths){&path, 1}, LOAD_EVERYTHING,
-			  &profile));
+	TRY(pipeline_load(&invocation->pipeline, &(trace_paths){&path, 1},
+			  LOAD_EVERYTHING | LOAD_EVERY_STACK, &profile));
 	terminal_clear_progress();
 	size_t named = 0, known = 0;
 	VECTOR_FOR_EACH(module, &profile->modules) {

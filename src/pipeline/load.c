@@ -124,6 +124,7 @@ static struct symfold_error *load_source(void *context, struct source *source)
 	struct recording_options options = {
 		.selection = &load->selection,
 		.event = load->derived ? NULL : pipeline->options.event,
+		.counts_every_stack = load->flags & LOAD_EVERY_STACK,
 		.keep_idle = pipeline->options.keep_idle,
 		.managed_only = pipeline->options.managed_only,
 		.keep_samples = load->flags & LOAD_SAMPLES,

@@ -36,6 +36,8 @@ enum load_flag {
 	LOAD_SAMPLES = 1 << 0,
 	// Keep every sampled event, and leave process and thread options to the view too.
 	LOAD_EVERYTHING = 1 << 1,
+	// With that: also the stacks of all other events, for the symbols that they need.
+	LOAD_EVERY_STACK = 1 << 2,
 };
 
 void pipeline_deinit(struct pipeline *pipeline);

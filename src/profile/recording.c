@@ -255,12 +255,13 @@ static struct symfold_error *consume_countable(struct recording *recording,
 		seen->checked = true;
 		seen->wanted_as_record = matches && !type->sampled;
 		// The event that was asked for is sampled, so records would only cost time.
-		if (matches && type->sampled)
+		if (matches && type->sampled && !recording->options.counts_every_stack)
 			recording->sink.kinds &= ~EVENT_BIT(EVENT_RECORD);
 	}
 	if (event->kind == EVENT_SAMPLE)
 		return add_sample(recording, event, event->sample);
-	if (seen->wanted_as_record && !type->sampled)
+	bool has_wanted_stack = recording->options.counts_every_stack && event->stack.depth;
+	if ((seen->wanted_as_record || has_wanted_stack) && !type->sampled)
 		return add_sample(recording, event, (struct sample_event){.weight = 1});
 	return NULL;
 }
@@ -284,8 +285,9 @@ struct symfold_error *recording_create(struct trace *trace, struct symbolizer *s
 	struct recording *recording;
 	TRY(ALLOCATE(recording, 1));
 	recording->sink.consume = consume;
-	recording->sink.kinds = PROCESS_TABLE_KINDS | LOCATIONS_KINDS | EVENT_BIT(EVENT_SAMPLE) |
-				(options.event ? EVENT_BIT(EVENT_RECORD) : 0);
+	recording->sink.kinds =
+		PROCESS_TABLE_KINDS | LOCATIONS_KINDS | EVENT_BIT(EVENT_SAMPLE) |
+		(options.event || options.counts_every_stack ? EVENT_BIT(EVENT_RECORD) : 0);
 	recording->options = options;
 	recording->trace = recording->processes.trace = trace;
 	recording->symbolizer = symbolizer;

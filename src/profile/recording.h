@@ -14,6 +14,7 @@ struct recording_options {
 	const struct selection *selection;
 	// If set, records of this name that are not samples count at weight 1.
 	const char *event;
+	bool counts_every_stack; // so do all other records that have a stack
 	bool keep_idle, managed_only;
 	bool keep_samples;
 };
