@@ -22,6 +22,7 @@ struct symbolizer {
 	search_list owned;
 	struct search_table names, unwind_rules;
 	VECTOR(struct bytes) side_files;
+	struct arena arena; // for what is said of them
 	identity_list traces;
 };
 
@@ -83,6 +84,7 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 		file_unmap(content);
 	vector_deinit(&symbolizer->owned);
 	vector_deinit(&symbolizer->side_files);
+	arena_deinit(&symbolizer->arena);
 	vector_deinit(&symbolizer->traces);
 	search_table_deinit(&symbolizer->names);
 	search_table_deinit(&symbolizer->unwind_rules);
@@ -304,11 +306,14 @@ struct symfold_error *symbolizer_find_side_file(struct symbolizer *symbolizer,
 		file->reason = "--no-symbols was given";
 		return NULL;
 	}
-	struct search *search;
+	// A trace may ask for each of thousands of processes, so only the answer is kept.
+	SCOPED(search_destroy) struct search *search = NULL;
+	struct module_use use = {&(struct module){0}};
 	TRY(select_trace(symbolizer, trace));
-	TRY(start_search(symbolizer, (struct module_use){&(struct module){0}}, &search));
+	TRY(search_create(&symbolizer->context, use, &search));
 	TRY(vector_reserve(&symbolizer->side_files, 1));
 	struct symfold_error *err = side_file_find(search, file);
 	symbolizer->side_files.items[symbolizer->side_files.count++] = file->content;
-	return err;
+	const char **text = file->source ? &file->source : &file->reason;
+	return err ?: arena_copy(&symbolizer->arena, bytes_of_string(*text), text);
 }
