@@ -1,5 +1,6 @@
 import os
 
+import builds
 import pytest
 import servers
 import symbol_files
@@ -40,3 +41,14 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("CI"):
         report.outcome = "failed"
         report.longrepr = f"skipped in CI: {report.longrepr}"
+
+
+@pytest.fixture(scope="session")
+def app(tmp_path_factory):
+    return builds.build(tmp_path_factory.mktemp("app") / "app")
+
+
+@pytest.fixture(scope="session")
+def other_app(tmp_path_factory):
+    """The same code at the same addresses, under other names."""
+    return builds.build(tmp_path_factory.mktemp("other") / "app", "-DPREFIX=other_")
