@@ -8,7 +8,8 @@ static const struct preset presets[] = {
 	{"module-entries", "each module by the function that entered it",
 	 .group = "@^([^!]+)!=>module $1"},
 	{"classes", "one frame for each class or namespace",
-	 .group = "@^((?:[^!(]+!)?[^!(]+)::[^:(]+(?:\\(|$)->class $1;"
+	 // Up to the last `::` outside template arguments, or else the last dot.
+	 .group = "@^((?:\\(anonymous namespace\\)|[^(<]|(<(?:[^<>]++|(?2))*+>))+)::->class $1;"
 		  "@^(?!class )([^!(]+![^(]*[^(.])\\.\\.?[a-z_<][^.(]*(?:\\(|$)->class $1"},
 	{"just-my-code", "system libraries, runtimes and the kernel by their entry points",
 	 .group = "!=>OTHER", .spares_own_code = true},

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "write/diff.h"
 #include "write/flame_data.h"
+#include "write/short_name.h"
 #include "write/view_report.h"
 #include "write/xml.h"
 
@@ -91,8 +92,8 @@ static void append_weight(struct flame *flame, uint64_t weight, const char *unit
 	const struct view *view = flame->view;
 	// Nanoseconds are too fine to read.
 	bool is_time = !flame->options->count_name && !strcmp(unit, "ns");
-	struct value value = is_time ? view_report_milliseconds(view, weight)
-				     : view_report_weight(view, weight);
+	struct value value =
+		is_time ? view_report_milliseconds(view, weight) : view_report_weight(view, weight);
 	value_append(&flame->text, value, true);
 	buffer_append_char(&flame->text, ' ');
 	buffer_append_string(&flame->text, is_time ? "ms" : flame->options->count_name ?: unit);
@@ -144,6 +145,8 @@ static void write_label(struct flame *flame, struct bytes name, double x, double
 	double room = (width - 2 * LABEL_INSET) / character_width;
 	if (room < SHORTEST_LABEL)
 		return;
+	if (text_width(name) > (size_t)room)
+		name = short_name_last_part(name);
 	size_t size = name.size;
 	if (text_width(name) > (size_t)room) {
 		size = 0;

@@ -10,7 +10,8 @@
  * @property {{total: number, part: number}[]} sides Each takes its part of the graph's width.
  * @property {number[][]} frames In the order of their elements, parents first: the index of
  *   the name, the depth, the weights, then the weights of all that lies to the left.
- * @property {[string, ...number[]][]} names If `pruned`, each with its inclusive weights.
+ * @property {[string, number, ...number[]][]} names Each with the number of characters in its
+ *   last part and, if `pruned`, its inclusive weights.
  * @property {boolean} pruned Some frames were too narrow to draw.
  * @property {boolean} listsAllNames Even the names of those frames.
  */
@@ -121,14 +122,19 @@
   }
 
   /**
-   * @param {string} name
+   * The whole name if it fits, or else as much as fits of its last part.
+   * @param {Frame} frame
    * @param {number} width
    */
-  function fitLabel(name, width) {
+  function fitLabel(frame, width) {
     const room = Math.floor((width - 2 * layout.labelInset) / layout.characterWidth);
     if (room < layout.shortestLabel) return "";
+    if (!frame.depth) return "all";
+    const [name, lastPartLength] = data.names[frame.name];
     const characters = Array.from(name);
-    return characters.length <= room ? name : `${characters.slice(0, room - 1).join("")}…`;
+    if (characters.length <= room) return name;
+    const lastPart = characters.slice(-lastPartLength);
+    return (lastPart.length <= room ? lastPart : [...lastPart.slice(0, room - 1), "…"]).join("");
   }
 
   /**
@@ -142,7 +148,7 @@
     rect.setAttribute("x", `${x}`);
     rect.setAttribute("width", `${part * layout.width}`);
     frame.element.querySelector("text")?.remove();
-    const label = fitLabel(frame.depth ? data.names[frame.name][0] : "all", part * layout.width);
+    const label = fitLabel(frame, part * layout.width);
     if (!label) return;
     const y = Number(rect.getAttribute("y")) + layout.labelBaseline;
     append(frame.element, SVG, "text", { x: x + layout.labelInset, y }).textContent = label;
@@ -211,7 +217,7 @@
     }
     let least = drawn;
     let most = drawn;
-    data.names.forEach(([, ...weights], name) => {
+    data.names.forEach(([, , ...weights], name) => {
       if (!data.pruned || !matches[name]) return;
       least = Math.max(least, weights[side]);
       most += weights[side] - byName[name].drawn;

@@ -1,6 +1,8 @@
 #include "write/flame_data.h"
 
+#include "base/text.h"
 #include "query/name_weights.h"
+#include "write/short_name.h"
 #include "write/value.h"
 
 // Names that no drawn frame has are listed for the search, the heaviest first.
@@ -112,7 +114,9 @@ static void write_names(const struct flame_data *data)
 	json_begin_array(data->json, "names");
 	VECTOR_FOR_EACH(name, &data->listed) {
 		json_begin_array(data->json, NULL);
-		json_bytes(data->json, NULL, data->view->names[*name]);
+		struct bytes text = data->view->names[*name];
+		json_bytes(data->json, NULL, text);
+		json_u64(data->json, NULL, text_width(short_name_last_part(text)));
 		if (data->weights)
 			write_weights(data, (struct node_weight){data->weights[*name].inclusive,
 								 data->weights[*name].baseline});

@@ -1,5 +1,7 @@
 #include "write/short_name.h"
 
+#include <ctype.h>
+
 enum { LONGEST_NAME = 100, MOST_LEVELS = 4 };
 
 // How a character changes the nesting. An operator's brackets do not.
@@ -19,17 +21,32 @@ static int nesting_step(struct bytes name, size_t index)
 	return character == '<' ? 1 : -1;
 }
 
-// False if the brackets do not balance.
-static bool append_levels(struct buffer *out, struct bytes name, ptrdiff_t levels)
+// Other brackets hold the name itself, as in Rust's `<T as Drop>::drop`, C#'s
+// `Program.<Main>b__0` and an entry group's `OTHER <<libc!malloc>>`.
+static bool opens_arguments(struct bytes name, size_t index)
 {
-	ptrdiff_t depth = 0;
-	for (size_t i = 0; i < name.size && depth >= 0; i++) {
+	return index && (isalnum(name.data[index - 1]) || name.data[index - 1] == '_');
+}
+
+// False if the brackets do not balance.
+static bool append_levels(struct buffer *out, struct bytes name, unsigned levels)
+{
+	uint64_t are_arguments = 0; // a bit for each open bracket
+	unsigned depth = 0;
+	for (size_t i = 0; i < name.size; i++) {
 		int step = nesting_step(name, i);
+		if ((step < 0 && !depth) || (step > 0 && depth == 64))
+			return false;
 		depth += step;
-		if (depth <= levels)
+		if (step < 0)
+			are_arguments >>= 1;
+		bool shown = (unsigned)__builtin_popcountll(are_arguments) <= levels;
+		if (shown)
 			buffer_append_char(out, (char)name.data[i]);
-		else if (step > 0 && depth == levels + 1)
-			buffer_append_string(out, "<…");
+		if (step > 0)
+			are_arguments = are_arguments << 1 | opens_arguments(name, i);
+		if (shown && (unsigned)__builtin_popcountll(are_arguments) > levels)
+			buffer_append_string(out, "…");
 	}
 	return !depth;
 }
@@ -37,17 +54,31 @@ static bool append_levels(struct buffer *out, struct bytes name, ptrdiff_t level
 void short_name_append(struct buffer *out, struct bytes name)
 {
 	size_t start = buffer_size(out);
-	// Rust's `<Type as Trait>::method` and PerfView's `GROUP <<entry>>` are the name itself.
-	ptrdiff_t fewest = bytes_ends_with(name, ">>") && memmem(name.data, name.size, " <<", 3)
-				   ? 2
-				   : bytes_starts_with(name, "<");
-	for (ptrdiff_t levels = MOST_LEVELS; name.size > LONGEST_NAME; levels--) {
+	for (unsigned levels = MOST_LEVELS; name.size > LONGEST_NAME; levels--) {
 		bool balanced = append_levels(out, name, levels);
-		if (balanced && (levels == fewest || buffer_size(out) - start <= LONGEST_NAME))
+		if (balanced && (!levels || buffer_size(out) - start <= LONGEST_NAME))
 			return;
 		buffer_truncate(out, start);
 		if (!balanced)
 			break;
 	}
 	buffer_append(out, name);
+}
+
+struct bytes short_name_last_part(struct bytes name)
+{
+	size_t start = 0, depth = 0;
+	for (size_t i = 0; i + 1 < name.size; i++) {
+		uint8_t character = name.data[i], next = name.data[i + 1];
+		depth += character == '<' || character == '(' || character == '[';
+		depth -= depth && (character == '>' || character == ')' || character == ']');
+		// The dots of `libc.so.6` and `f.isra.0` separate nothing.
+		bool separates = character == '.' ? isupper(next)
+				 : character == ':'
+					 ? i && name.data[i - 1] == ':' && next != '<'
+					 : character == '!' && (isalpha(next) || next == '_');
+		if (separates && !depth)
+			start = i + 1;
+	}
+	return bytes_skip(name, start);
 }

@@ -1,4 +1,4 @@
-// Names that fit a line of a table.
+// Names that fit a line of a table or a frame of a graph.
 #ifndef SYMFOLD_WRITE_SHORT_NAME_H
 #define SYMFOLD_WRITE_SHORT_NAME_H
 
@@ -7,5 +7,7 @@
 // Appends `name`. If it is long, its most deeply nested template arguments become
 // `<…>` until it fits or none are left.
 void short_name_append(struct buffer *out, struct bytes name);
+// The name from its last part on, without its module, namespaces and class.
+struct bytes short_name_last_part(struct bytes name);
 
 #endif

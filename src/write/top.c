@@ -14,21 +14,22 @@ static void write_row(struct report *report, const struct totals *totals, const 
 {
 	const struct view *view = totals->view;
 	struct profile_thread thread = {.pid = NO_ID, .tid = NO_ID};
-	struct value function = value_null();
+	struct value function = value_bytes(row->name);
 	if (totals_are_of_threads(totals))
 		thread = view->profile->threads.items[row->example];
 	else
 		function = value_name(view_frame_name(view, row->example));
-	REPORT_ROW(
-		report, view_report_share(view, row->exclusive),
-		view_report_weight_for_people(view, row->exclusive),
-		view_report_share(view, row->inclusive),
-		view_report_weight_for_people(view, row->inclusive),
-		value_optional_text(when->text), value_name(row->name),
-		view_report_weight(view, row->exclusive), view_report_weight(view, row->inclusive),
-		view_report_share(view, row->exclusive), view_report_share(view, row->inclusive),
-		function, value_id(thread.pid), value_id(thread.tid),
-		value_optional_text(when->text), value_ms(when->first_ns), value_ms(when->last_ns));
+	REPORT_ROW(report, view_report_share(view, row->exclusive),
+		   view_report_weight_for_people(view, row->exclusive),
+		   view_report_share(view, row->inclusive),
+		   view_report_weight_for_people(view, row->inclusive),
+		   value_optional_text(when->text), value_name(row->name),
+		   view_report_weight(view, row->exclusive),
+		   view_report_weight(view, row->inclusive),
+		   view_report_share(view, row->exclusive), view_report_share(view, row->inclusive),
+		   function, bytes_equal(function.text, row->name) ? value_null() : function,
+		   value_id(thread.pid), value_id(thread.tid), value_optional_text(when->text),
+		   value_ms(when->first_ns), value_ms(when->last_ns));
 }
 
 static void write_table(struct report *report, const struct totals *totals, size_t count,
@@ -49,7 +50,8 @@ static void write_table(struct report *report, const struct totals *totals, size
 		{"inclusive"},
 		{"exclusive_percent"},
 		{"inclusive_percent"},
-		{of_lines ? "function" : NULL, of_lines ? "Function" : NULL},
+		{of_lines ? "function" : NULL},
+		{NULL, of_lines ? "Function" : NULL}, // unless it stands in for the line
 		{of_threads ? "pid" : NULL},
 		{totals->by == BY_THREAD ? "tid" : NULL},
 		{whens ? "when" : NULL},

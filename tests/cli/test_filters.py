@@ -69,6 +69,21 @@ def test_presets(symfold, preset, expected):
     assert preset in symfold.text("top", "--help")
 
 
+@pytest.mark.parametrize(
+    "name, group",
+    [
+        ("a::(anonymous namespace)::f<std::map<b::c> >(d::e)", "class a::(anonymous namespace)"),
+        ("m!vector<a::b>::operator<<", "class m!vector<a::b>"),
+        ("App!Shop.Cart.Add(System.String)", "class App!Shop.Cart"),
+        ("App!Shop.Cart..ctor", "class App!Shop.Cart"),
+        ("libc.so.6!sort<a::b>", "libc.so.6!sort<a::b>"),
+        ("app!f.isra.0", "app!f.isra.0"),
+    ],
+)
+def test_the_class_of_a_name(symfold, name, group):
+    assert symfold.folded("--preset=classes", stdin=f"{name} 1\n") == {group: 1}
+
+
 @pytest.mark.parametrize("view", ["folded", "top", "tree", "callers main", "flame", "diff -"])
 def test_every_view_takes_patterns(symfold, tmp_path, view):
     (tmp_path / "shop").write_text(SHOP)

@@ -203,6 +203,16 @@ def test_clicking_zooms_and_resetting_restores_the_picture(show):
     assert page.frames() == drawn
 
 
+def test_a_name_that_does_not_fit_shows_its_last_part(show):
+    page = show("flame", stdin="a 90\nshop::détail::best_customer 8\nshop::détail::sum 2\n")
+    drawn = page.frames()
+    assert [frame[3] for frame in drawn] == ["all", "a", "best_cust…", None]
+    page.click(2)
+    assert page.frames()[-1][3] == "shop::détail::best_customer"
+    page.keys(ESCAPE)
+    assert page.frames() == drawn
+
+
 def test_search_shows_the_matched_share(show):
     page = show("flame", stdin=STACKS, query="?s=READ")
     assert page.one(".matched").text == "Matched: 65.00%"

@@ -19,6 +19,7 @@ static struct symfold_error *try_name(struct rules *rules, struct bytes raw)
 	stable_name_append(&rewritten, stable_name_without_ids(buffer_bytes(&name)));
 	short_name_append(&rewritten, buffer_bytes(&name));
 	require_clean(buffer_bytes(&rewritten));
+	require_clean(short_name_last_part(buffer_bytes(&name)));
 
 	struct verdict verdict;
 	TRY(rules_judge(rules, buffer_bytes(&name), false, &verdict));
@@ -32,7 +33,8 @@ static struct symfold_error *try_input(struct bytes rest)
 {
 	SCOPED_VALUE(arena_deinit) struct arena arena = {0};
 	SCOPED_VALUE(view_options_deinit) struct view_options options = {0};
-	pattern_lists *lists[] = {&options.group, &options.fold, &options.include, &options.exclude};
+	pattern_lists *lists[] = {&options.group, &options.fold, &options.include,
+				  &options.exclude};
 	for (size_t i = 0; i < ARRAY_LENGTH(lists); i++) {
 		const char *text;
 		TRY(arena_copy(&arena, text_split(&rest, '\n'), &text));

@@ -1,5 +1,5 @@
-#include "write/short_name.h"
 #include "unit.h"
+#include "write/short_name.h"
 
 #define TEN "0123456789"
 #define LONG TEN TEN TEN TEN TEN TEN TEN TEN TEN TEN
@@ -15,6 +15,7 @@ static void only_the_arguments_of_long_names_go(void **state)
 		{"<Vec<" LONG "> as Drop>::drop", "<Vec<…> as Drop>::drop"},
 		{"<" LONG " as Drop>::drop", "<" LONG " as Drop>::drop"},
 		{"OTHER <<m!f<" LONG ">>>", "OTHER <<m!f<…>>>"},
+		{"Program.<Main>b__" LONG, "Program.<Main>b__" LONG},
 		{"if a < " LONG, "if a < " LONG},
 		{LONG "::f", LONG "::f"},
 	};
@@ -25,10 +26,30 @@ static void only_the_arguments_of_long_names_go(void **state)
 	}
 }
 
+static void the_last_part_is_the_function_itself(void **state)
+{
+	static const char *const cases[][2] = {
+		{"shop::(anonymous namespace)::best<std::map<a::b>>", "best<std::map<a::b>>"},
+		{"std::ostream::operator<<", "operator<<"},
+		{"Server.Stage`1[Server.A].Handle(System.String)", "Handle(System.String)"},
+		{"libc.so.6!malloc", "malloc"},
+		{"<Vec<T> as core::Drop>::drop::<u8>", "drop::<u8>"},
+		{"libc.so.6!?", "libc.so.6!?"},
+		{"[System.Linq.dll]", "[System.Linq.dll]"},
+		{"operator!=", "operator!="},
+		{"f.isra.0", "f.isra.0"},
+		{"a::", "a::"},
+	};
+	for (size_t i = 0; i < ARRAY_LENGTH(cases); i++)
+		assert_string_equal(short_name_last_part(bytes_of_string(cases[i][0])).data,
+				    cases[i][1]);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(only_the_arguments_of_long_names_go),
+		cmocka_unit_test(the_last_part_is_the_function_itself),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
