@@ -25,7 +25,9 @@ static int nesting_step(struct bytes name, size_t index)
 // `Program.<Main>b__0` and an entry group's `OTHER <<libc!malloc>>`.
 static bool opens_arguments(struct bytes name, size_t index)
 {
-	return index && (isalnum(name.data[index - 1]) || name.data[index - 1] == '_');
+	uint8_t last = index ? name.data[index - 1] : ' ';
+	return isalnum(last) || last == '_' || last == ')' || last == ']' ||
+	       bytes_ends_with(bytes_head(name, index), "< ");
 }
 
 // False if the brackets do not balance.

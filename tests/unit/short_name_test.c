@@ -16,6 +16,7 @@ static void only_the_arguments_of_long_names_go(void **state)
 		{"<" LONG " as Drop>::drop", "<" LONG " as Drop>::drop"},
 		{"OTHER <<m!f<" LONG ">>>", "OTHER <<m!f<…>>>"},
 		{"Program.<Main>b__" LONG, "Program.<Main>b__" LONG},
+		{"operator< <" LONG ">", "operator< <…>"},
 		{"if a < " LONG, "if a < " LONG},
 		{LONG "::f", LONG "::f"},
 	};
