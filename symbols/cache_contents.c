@@ -104,7 +104,7 @@ static struct symfold_error *count_modules(struct adding *adding)
 		if (id < known)
 			continue;
 		adding->totals->modules += answer->symbols != NULL;
-		if (module->path && answer->reason)
+		if (module->path && answer->advice)
 			monitor_note(adding->monitor, "%s: %s", module->path, answer->reason);
 	}
 	return NULL;

@@ -42,16 +42,15 @@ static struct symfold_error *read_addresses(struct monitor *monitor, u64_vector 
 static struct symfold_error *explain(const char *subject, const struct symbol_request *answer,
 				     struct monitor *monitor)
 {
-	const char *joint = answer->advice ? "; " : "";
-	if (answer->symbols && answer->reason)
-		monitor_note(monitor, "%s: %s%s%s", subject, answer->reason, joint,
-			     answer->advice ?: "");
+	// Damage has no advice, and has been warned of.
+	if (answer->symbols && answer->advice)
+		monitor_note(monitor, "%s: %s; %s", subject, answer->reason, answer->advice);
 	if (answer->symbols)
 		return NULL;
 	for (size_t i = 0; i < answer->tried_count; i++)
 		monitor_note(monitor, "tried %s", answer->tried[i]);
 	return error_create(ERROR_NOT_FOUND, "%s: no symbols: %s%s%s", subject, answer->reason,
-			    joint, answer->advice ?: "");
+			    answer->advice ? "; " : "", answer->advice ?: "");
 }
 
 static struct symfold_error *run(struct invocation *invocation, void *own)

@@ -13,9 +13,9 @@ SOURCE = PROGRAMS / "three_to_one.c"
 INLINED, NAMED, UNNAMED = "heavy;stir", "heavy", "[app]"
 
 
-def compile_app(path, *options, compiler="gcc"):
+def compile_app(path, *options):
     path.parent.mkdir(parents=True, exist_ok=True)
-    check_call(tool(compiler), "-O1", "-g", "-fno-omit-frame-pointer", "-Wl,--build-id", *options, SOURCE, "-o", path,
+    check_call(tool("gcc"), "-O1", "-g", "-fno-omit-frame-pointer", "-Wl,--build-id", *options, SOURCE, "-o", path,
                cwd=path.parent)
     return path
 
@@ -79,8 +79,8 @@ class Build:
         return output
 
 
-def build(path, *options, compiler="gcc"):
-    compile_app(path, *options, compiler=compiler)
+def build(path, *options):
+    compile_app(path, *options)
     listing = check_call(tool("objdump"), "-d", "--no-show-raw-insn", path)
     address = re.search(r"heavy>:\n(?:.+\n)*? *(\w+):\s+(?:imul|madd|mul)", listing)[1]
     code = re.search(r"LOAD +(\w+) (\w+) \w+ (\w+) \w+ R E", check_call(tool("readelf"), "-lW", path))

@@ -7,6 +7,7 @@ import tempfile
 import uuid
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from builds import INLINED, NAMED, UNNAMED, build, compile_app, install, leaves, module_row, objcopy
@@ -163,7 +164,7 @@ def test_a_dwz_file_is_found_later_and_carried_along(symfold, tmp_path):
 
 
 def test_split_dwarf_is_found_later_and_outlives_its_files(symfold, tmp_path):
-    ours = build(tmp_path / "build/app", "-gsplit-dwarf", "-gdwarf-4", compiler="clang")
+    ours = build(tmp_path / "build/app", "-gsplit-dwarf", "-gdwarf-4", "-ffunction-sections")
     trace = ours.trace(tmp_path / "perf.data", ours.whole)
     dwo, = ours.whole.parent.glob("*.dwo")
     hidden = dwo.rename(tmp_path / "hidden")
@@ -227,24 +228,48 @@ def test_a_breakpad_file_names_an_elf_module(symfold, tmp_path, kind, base):
         assert "from_breakpad" in symfold.text("symbolize", app.stripped, hex(app.address), *store)
 
 
+# Inclusive samples. The corpus lists the second and third. It gives the first to an earlier stub, since
+# `llvm-pdbutil -publics` shows one public for each name; `-gsi-records` has this one at 0003:913936.
+NGEN_SAMPLES = {
+    "DomainNeutralILStubClass.IL_STUB_PInvoke(Int32, Int32)": 26,
+    "System.Globalization.CultureInfo.GetFormat(System.Type)": 14,
+    "System.Globalization.CultureInfo.get_DateTimeFormat()": 14,
+}
+
+
 def ngen_samples(symfold, trace, *options):
-    top = symfold.json("top", trace, "-n", 0, "--inclusive", "--weight", "samples", *options)
-    return {row["name"]: row["inclusive"] for row in top["rows"]}.get("System.Globalization.CultureInfo.GetFormat")
+    top = symfold.json("top", trace, "-n", 0, "--inclusive", "--signatures", "--weight", "samples", *options)
+    return {row["name"]: row["inclusive"] for row in top["rows"] if row["name"] in NGEN_SAMPLES}
 
 
-def test_pdbs_come_from_the_zip_first_and_fetch_stores_them_all(symfold, tmp_path):
-    bundle = corpus("etl/net.4.5.x86.etl.zip")
-    with MockServer() as server:
-        row = module_row(symfold, bundle, "--symbols", f"srv*{server.url}", name="mscorlib.ni.dll")
+@pytest.fixture(scope="module")
+def bundle(tmp_path_factory):
+    """A PerfView zip, its trace alone, and its PDBs by their paths on a server."""
+    path = corpus("etl/net.4.5.x86.etl.zip")
+    with zipfile.ZipFile(path) as archive:
+        keys = {member: member.split("\\")[1:] for member in archive.namelist() if member.endswith(".pdb")}
+        return SimpleNamespace(
+            zip=path, bare=archive.extract("PerfViewData.etl", tmp_path_factory.mktemp("bare")),
+            pdbs={f"/{name}/{key.upper()}/{name}": archive.read(member) for member, (name, key, _) in keys.items()})
+
+
+def test_pdbs_come_from_the_zip_first_and_fetch_stores_them_all(symfold, bundle):
+    with MockServer(bundle.pdbs) as server:
+        row = module_row(symfold, bundle.zip, "--symbols", f"srv*{server.url}", name="mscorlib.ni.dll")
         assert server.requests and not any("mscorlib.ni" in request.path for request in server.requests)
-    assert row["kind"] == "prejit" and row["symbols"].startswith(str(bundle))
+    assert row["kind"] == "prejit" and row["symbols"].startswith(str(bundle.zip))
+    assert not ngen_samples(symfold, bundle.bare)
+    assert ngen_samples(symfold, bundle.zip) == NGEN_SAMPLES
 
-    with zipfile.ZipFile(bundle) as archive:
-        bare = archive.extract("PerfViewData.etl", tmp_path)
-    assert ngen_samples(symfold, bare) is None
-    symfold.run("fetch", bundle)
-    assert len(stored(symfold, "pdb")) == 3
-    assert ngen_samples(symfold, bare, "--offline") == 14  # from the corpus's expected file
+    symfold.run("fetch", bundle.zip)
+    assert len(stored(symfold, "pdb")) == len(bundle.pdbs) == 3
+    assert ngen_samples(symfold, bundle.bare, "--offline") == NGEN_SAMPLES
+
+
+def test_pdbs_come_from_a_server_and_then_from_the_cache(symfold, bundle):
+    with MockServer(bundle.pdbs) as server:
+        symfold.run("fetch", bundle.bare, "--symbols", f"srv*{server.url}")
+    assert ngen_samples(symfold, bundle.bare, "--offline") == NGEN_SAMPLES
 
 
 def test_fetch_covers_the_stacks_of_every_event(symfold):

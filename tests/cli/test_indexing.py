@@ -1,6 +1,8 @@
 """When indexes are built, kept and replaced, and what becomes of an indexer that misbehaves."""
 
 import os
+import pty
+import select
 import shutil
 import signal
 import subprocess
@@ -112,6 +114,7 @@ def test_damaged_debug_information_is_read_once_and_again_when_repaired(symfold,
     assert [leaves(symfold, trace) for _ in range(2)] == [NAMED] * 2
     indexers.take_pids()
     assert "warning: symbols of app" in symfold.run("top", trace).stderr and not indexers.take_pids()
+    assert symfold.run("symbolize", path, hex(app.address)).stderr.count("DWARF") == 1
     install(app.whole, path)
     assert leaves(symfold, trace) == INLINED
 
@@ -154,6 +157,20 @@ def test_indexers_run_side_by_side(symfold, tmp_path, two_modules):
     IndexerWatch(symfold, tmp_path, f"until [ $(wc -l <{tmp_path}/indexers.log) -ge 2 ]; do sleep 0.01; done")
     done = symfold.run("folded", two_modules, "--jobs", 2, env={"SYMFOLD_INDEXER_SECONDS": "20"})
     assert done.stdout.count(b"stir") == 2 and "warning" not in done.stderr
+
+
+def test_a_slow_indexer_shows_progress_on_a_terminal(symfold, tmp_path, two_modules):
+    IndexerWatch(symfold, tmp_path, when_troubled(f"until [ -e {tmp_path}/go ]; do sleep 0.05; done"))
+    screen, terminal = pty.openpty()
+    with subprocess.Popen(symfold.command("folded", two_modules), env=symfold.env | {"TERM": "xterm"},
+                          stdout=subprocess.DEVNULL, stderr=terminal) as run:
+        shown = b""
+        while b"indexing symbols" not in shown and select.select([screen], [], [], 60)[0]:
+            shown += os.read(screen, 4096)
+        (tmp_path / "go").touch()
+    os.close(screen)
+    os.close(terminal)
+    assert b"indexing symbols" in shown and run.returncode == 0
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
