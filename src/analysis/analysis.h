@@ -13,6 +13,8 @@ struct analysis {
 	// Some formats name a process only at their end. This asks for the names up
 	// front, which costs a second pass. Selecting by name implies it.
 	bool wants_names_first;
+	// The same, but not at the price of holding up standard input, or where it gains nothing.
+	bool prefers_names_first;
 
 	// Set by the pipeline. The table is brought up to date before each event.
 	struct trace *trace;

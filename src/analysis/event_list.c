@@ -80,10 +80,18 @@ static bool image_matches(const struct event_query *query, const struct image_ev
 	       (!query->has_address || overlaps);
 }
 
-static const char *process_name(const struct analysis *analysis, uint32_t pid)
+static const char *process_name(const struct analysis *analysis, const struct event *event)
 {
 	const struct process_table *table = analysis->processes;
-	uint32_t process = pid == NO_ID ? NO_ID : map_find_id(&table->current_process, pid);
+	uint32_t process = NO_ID;
+	if (event->pid != NO_ID) {
+		process = map_find_id(&table->current_process, event->pid);
+	} else if (event->tid != NO_ID) {
+		// Text from `perf script` has only the thread.
+		uint32_t thread = map_find_id(&table->current_thread, map_key(NO_ID, event->tid));
+		uint32_t name = thread == NO_ID ? 0 : table->threads.items[thread].name;
+		return string_pool_text(&analysis->trace->strings, name);
+	}
 	return string_pool_text(&analysis->trace->strings,
 				process == NO_ID ? 0 : table->processes.items[process].name);
 }
@@ -95,9 +103,17 @@ static struct symfold_error *consume(struct event_sink *sink, const struct event
 	struct listed_event listed = {.event = event};
 	bool wanted;
 	if (event->kind == EVENT_IMAGE) {
-		list->type_found.items[0] = true;
+		list->type_found.items[0] = list->trace_has_images = true;
 		listed.module = &trace->modules.items[event->image.module];
 		wanted = image_matches(list->query, &event->image, listed.module);
+	} else if (event->kind == EVENT_MANAGED_MODULE) {
+		// They stand in where the trace does not list the files that were mapped.
+		list->type_found.items[0] = true;
+		wanted = !list->trace_has_images && !list->query->has_address &&
+			 (!list->query->texts.count || has_text(list->query, event->assembly.name));
+	} else if (trace->stacks_only) {
+		return error_create(ERROR_UNSUPPORTED, "%s input has stacks, but no events to list",
+				    trace->format);
 	} else {
 		listed.type = trace->types.items[event->type].name;
 		TRY(judge_type(list, event->type, &wanted));
@@ -112,7 +128,7 @@ static struct symfold_error *consume(struct event_sink *sink, const struct event
 		return error_create(ERROR_STOP, "enough events");
 	}
 	list->count++;
-	listed.process = process_name(&list->analysis, event->pid);
+	listed.process = process_name(&list->analysis, event);
 	return list->take(list->context, &listed);
 }
 
@@ -121,6 +137,7 @@ static struct symfold_error *end(struct analysis *analysis)
 	struct event_list *list = SINK_OWNER(analysis, struct event_list, analysis);
 	list->events_lost = saturating_add(list->events_lost, analysis->trace->events_lost);
 	list->verdicts.count = 0;
+	list->trace_has_images = false;
 	return NULL;
 }
 
@@ -131,7 +148,12 @@ struct symfold_error *event_list_init(struct event_list *list)
 		return error_create(ERROR_USAGE,
 				    "--type " EVENT_LIST_IMAGES " must be the only type");
 	list->analysis = (struct analysis){
-		.sink = {EVENT_BIT(images ? EVENT_IMAGE : EVENT_RECORD), !images, consume},
+		.sink = {.kinds = images ? EVENT_BIT(EVENT_IMAGE) | EVENT_BIT(EVENT_MANAGED_MODULE)
+					 : EVENT_BIT(EVENT_RECORD),
+			 .wants_fields = !images,
+			 .consume = consume,
+			 .ignores_stacks = images},
+		.prefers_names_first = true,
 		.end = end,
 	};
 	return vector_resize(&list->type_found, list->query->types.count);

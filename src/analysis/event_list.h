@@ -17,7 +17,7 @@ struct event_query {
 };
 
 struct listed_event {
-	const struct event *event;   // an EVENT_RECORD or an EVENT_IMAGE
+	const struct event *event;   // an EVENT_RECORD, EVENT_IMAGE or EVENT_MANAGED_MODULE
 	const char *process;	     // empty if unknown
 	const char *type;	     // of a record
 	const struct module *module; // of an image
@@ -33,6 +33,7 @@ struct event_list {
 
 	uint64_t count, events_lost;
 	bool was_cut;
+	bool trace_has_images;
 	// For each of the query's types: whether any trace has such an event.
 	VECTOR(bool) type_found;
 	VECTOR(enum type_verdict) verdicts; // by the trace's type

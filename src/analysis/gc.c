@@ -78,6 +78,9 @@ static struct symfold_error *follow_step(struct gc_analysis *gc, const struct ev
 					    NULL)
 				: NULL;
 	case GC_STARTED:
+		// .NET Framework 4.5.2 logs each start twice, in two versions of the event.
+		selected &= process->last_number_plus_one != event->gc.number + UINT64_C(1);
+		process->last_number_plus_one = event->gc.number + UINT64_C(1);
 		gc->has_collections = true;
 		return selected ? count_collection(gc, &event->gc, pausing) : NULL;
 	case GC_SUSPENDING:

@@ -25,6 +25,7 @@ struct gc_thread {
 
 struct gc_process {
 	uint32_t pausing_thread_plus_one;
+	uint64_t last_number_plus_one; // of its collections
 	int64_t last_pause_end_ns;
 };
 

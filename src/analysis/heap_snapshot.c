@@ -28,6 +28,10 @@ static struct symfold_error *add_object(struct heap_snapshot *snapshot, const st
 		snapshot->tid = event->tid;
 	}
 	follow_stream(&snapshot->object_stream, entry);
+	if (entry->size > LIMIT_HEAP_OBJECT_BYTES) {
+		snapshot->object_stream.broken = true;
+		return NULL;
+	}
 	snapshot->object_stream.broken |=
 		entry->edge_count > LIMIT_HEAP_ENTRIES - snapshot->edges_claimed;
 	struct heap_object object = {entry->address, entry->size, entry->type};

@@ -21,6 +21,8 @@
 #define LIMIT_PPROF_BYTES (UINT32_C(1) << 30)
 // Slices that a report cuts a trace's time into; past it they are widened.
 #define LIMIT_TIME_SLICES 1000000
+// A larger object is taken for damage.
+#define LIMIT_HEAP_OBJECT_BYTES (UINT64_C(1) << 40)
 #define LIMIT_WRAPPER_DEPTH 4
 // Past the floor, unpacked data may be at most this many times its packed size.
 #define LIMIT_EXPANSION_RATIO 10000

@@ -47,8 +47,10 @@ static void explain(struct monitor *monitor, const struct event_list *list)
 	for (size_t i = 0; i < list->type_found.count; i++) {
 		if (list->type_found.items[i])
 			continue;
-		monitor_warn(monitor, "no '%s' events were recorded; `symfold info` lists the rest",
-			     list->query->types.items[i]);
+		monitor_warn(
+			monitor,
+			"the trace has no '%s' events; `symfold info` lists what it has, and more can be recorded with `perf record -e`, `dotnet-trace collect --providers` or `PerfView /Providers`",
+			list->query->types.items[i]);
 		explained = true;
 	}
 	if (!list->count && !explained)
@@ -82,7 +84,7 @@ const struct command events_command = {
 	.description = "Lists a trace's events in time order with their decoded fields. A payload "
 		       "of unknown layout is shown as hex. Names and text match in part, whatever "
 		       "their case, and a repeated option adds alternatives.",
-	.example = "symfold events trace.nettrace --type Exception --text timeout\n"
+	.example = "symfold events app.nettrace --type Exception --text timeout\n"
 		   "symfold events perf.data --type images --process app",
 	.groups = OPTIONS_OF_REPORT,
 	.options = options,

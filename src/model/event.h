@@ -22,6 +22,7 @@ enum event_kind {
 	EVENT_MEMORY,
 	EVENT_COMPILE,
 	EVENT_ASSEMBLY,
+	EVENT_MANAGED_MODULE, // has no addresses; `assembly.name` is its file's path
 	EVENT_GC,
 	EVENT_ALLOCATION,
 	EVENT_HEAP,

@@ -73,7 +73,9 @@ static struct symfold_error *analyze_source(void *context, struct source *source
 	analysis->processes = &tracking.processes;
 	analysis->selection = &options->view.selection;
 
-	if (analysis->wants_names_first || analysis->selection->process_names.count)
+	bool worth_a_pass = source->reader->names_processes_late && *source->trace->path;
+	if (analysis->wants_names_first || (analysis->prefers_names_first && worth_a_pass) ||
+	    analysis->selection->process_names.count)
 		TRY(learn_names(source, options->jobs, analysis));
 	if (analysis->begin)
 		TRY(analysis->begin(analysis));

@@ -25,6 +25,15 @@ static void list_events(struct buffer *list, const struct recording *recording, 
 struct symfold_error *notes_refuse_event(const struct recording *recording, const char *wanted)
 {
 	SCOPED_VALUE(buffer_deinit) struct buffer list = {0};
+	size_t similar = 0;
+	VECTOR_FOR_EACH(type, &recording->trace->types) {
+		if (strcasestr(type->name, wanted) && similar++ < MOST_LISTED_EVENTS)
+			buffer_printf(&list, "%s%s", similar > 1 ? ", " : "", type->name);
+	}
+	if (similar)
+		return error_create(ERROR_NOT_FOUND, "%s: no event is called '%s'; it has %s%s",
+				    recording->trace->name, wanted, buffer_string(&list),
+				    similar > MOST_LISTED_EVENTS ? " and more like them" : "");
 	list_events(&list, recording, NO_ID, false);
 	return error_create(ERROR_NOT_FOUND,
 			    "%s: no event is called '%s'%s%s; `symfold info` lists them all",
@@ -138,6 +147,21 @@ static void note_truncated_stacks(const struct recording *recording,
 	}
 }
 
+static void note_missing_stacks(const struct recording *recording, uint32_t type)
+{
+	bool has_rows = false;
+	VECTOR_FOR_EACH(row, &recording->rows) {
+		if (row->type == type && stack_table_get(&recording->stacks, row->stack).depth)
+			return;
+		has_rows |= row->type == type;
+	}
+	if (has_rows)
+		monitor_warn(
+			recording->trace->monitor,
+			"%s: %s was recorded without stacks; `symfold events` lists its fields",
+			recording->trace->name, recording->trace->types.items[type].name);
+}
+
 void notes_on_recording(const struct recording *recording, uint32_t type)
 {
 	const struct trace *trace = recording->trace;
@@ -147,6 +171,8 @@ void notes_on_recording(const struct recording *recording, uint32_t type)
 			     " samples or other events, so weights "
 			     "may be low; record at a lower rate or with a larger buffer",
 			     trace->name, trace->events_lost);
+	if (type != NO_ID && !trace->types.items[type].sampled)
+		note_missing_stacks(recording, type);
 	if (trace->frame_pointer_stacks)
 		note_cut_stacks(recording, type);
 	if (type < recording->types.count)

@@ -20,7 +20,7 @@ struct reading {
 };
 
 struct reader {
-	const char *name; // for --input-format, and `format` in `info`
+	const char *name;	   // for --input-format, and `format` in `info`
 	bool (*probe)(struct bytes head);
 	// Optional: whether two files, by their heads, are parts to be merged by time.
 	bool (*same_recording)(struct bytes head, struct bytes other_head);
@@ -29,6 +29,7 @@ struct reader {
 	// name to errors, and reports any input_fault(). Facts that consumers need
 	// for an event (architecture, host, identities) are set before it is delivered.
 	struct symfold_error *(*read)(const struct reading *reading);
+	bool names_processes_late; // perhaps only at the trace's end
 };
 
 // NULL if no format matches.

@@ -1,7 +1,5 @@
 #include "write/coverage.h"
 
-#include <inttypes.h>
-
 void coverage_write(const struct coverage *coverage, struct report *report)
 {
 	report_field(report, "start_utc", "Start", value_utc(coverage->start_unix_ns));
@@ -11,13 +9,17 @@ void coverage_write(const struct coverage *coverage, struct report *report)
 	report_field(report, "damaged", NULL, value_bool(coverage->damaged));
 }
 
-void coverage_flag(const struct coverage *coverage, struct report *report)
+const char *coverage_caveat(const struct coverage *coverage)
 {
 	if (coverage->events_lost)
-		report_line(report, "(may be low: the recorder lost %" PRIu64 " events)",
-			    coverage->events_lost);
-	else if (coverage->damaged)
-		report_line(report, "(may be low: the trace is cut or damaged)");
+		return "(these may be low: the recorder lost events)";
+	return coverage->damaged ? "(these may be low: the trace is cut or damaged)" : NULL;
+}
+
+void coverage_flag(const struct coverage *coverage, struct report *report)
+{
+	if (coverage_caveat(coverage))
+		report_line(report, "%s", coverage_caveat(coverage));
 }
 
 void coverage_end_table(const struct coverage *coverage, size_t row_count, struct report *report)

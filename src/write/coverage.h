@@ -8,7 +8,9 @@
 void coverage_write(const struct coverage *coverage, struct report *report);
 // If events were lost or unreadable, says so under the figures just written.
 void coverage_flag(const struct coverage *coverage, struct report *report);
-// Ends a table, and flags it if it has rows.
+// The same as the title of a table of counts; else NULL.
+const char *coverage_caveat(const struct coverage *coverage);
+// Ends a table that has a title of its own, and flags it if it has rows.
 void coverage_end_table(const struct coverage *coverage, size_t row_count, struct report *report);
 
 #endif

@@ -31,12 +31,17 @@ static void write_image(struct event_table *table, const struct listed_event *li
 	static const char *const actions[ACTION_RENAME + 1] = {
 		[ACTION_START] = "load", [ACTION_END] = "unload", [ACTION_RUNDOWN] = "present"};
 	const struct event *event = listed->event;
-	identity_append(&table->text, &listed->module->id);
+	const struct module *module = listed->module;
+	struct bytes file = event->assembly.name;
+	if (module) {
+		identity_append(&table->text, &module->id);
+		file = bytes_of_string(*module->path ? module->path : module->name);
+	}
 	REPORT_ROW(table->report, value_ms(event->time_ns),
 		   value_optional_text(event->in_kernel ? "(kernel)" : listed->process),
 		   value_id(event->pid), value_text(actions[event->action]),
-		   value_address(event->image.start), value_count(event->image.size),
-		   value_text(*listed->module->path ? listed->module->path : listed->module->name),
+		   module ? value_address(event->image.start) : value_null(),
+		   module ? value_count(event->image.size) : value_null(), value_bytes(file),
 		   value_optional_text(buffer_string(&table->text)));
 }
 
@@ -106,7 +111,7 @@ struct symfold_error *event_table_add(void *context, const struct listed_event *
 {
 	struct event_table *table = context;
 	buffer_clear(&table->text);
-	(listed->module ? write_image : write_record)(table, listed);
+	(listed->event->kind == EVENT_RECORD ? write_record : write_image)(table, listed);
 	TRY(buffer_check(&table->text));
 	return report_check(table->report);
 }

@@ -45,6 +45,7 @@ static void write_totals(const struct gc_analysis *gc, struct report *report)
 static void begin_table(const struct writer *writer, enum gc_table which, struct report_table table)
 {
 	table.secondary = which != writer->options->csv_table;
+	table.title = table.title ?: coverage_caveat(&writer->gc->coverage);
 	report_begin_table(writer->report, table);
 }
 
@@ -64,7 +65,7 @@ static void write_counts(const struct writer *writer, enum gc_table which, const
 	begin_table(writer, which, (struct report_table){.columns = columns, .column_count = 2});
 	for (size_t i = 0; i < count; i++)
 		REPORT_ROW(writer->report, value_text(rows[i].name), value_count(rows[i].count));
-	coverage_end_table(&writer->gc->coverage, count, writer->report);
+	report_end_table(writer->report);
 }
 
 static void write_collections(const struct writer *writer)
@@ -130,7 +131,7 @@ static void write_allocations(const struct writer *writer, enum gc_table which)
 			   value_percent((double)row->sum, (double)gc->allocated_bytes),
 			   value_count(row->count), value_text(row->name));
 	}
-	coverage_end_table(&gc->coverage, shown, writer->report);
+	report_end_table(writer->report);
 	if (shown < tally->rows.count)
 		report_line(writer->report, "(%zu more; -n 0 shows all)",
 			    tally->rows.count - shown);

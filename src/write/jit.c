@@ -20,6 +20,7 @@ static void begin_table(const struct writer *writer, enum jit_table which,
 			struct report_table table)
 {
 	table.secondary = which != writer->options->csv_table;
+	table.title = table.title ?: coverage_caveat(&writer->jit->coverage);
 	report_begin_table(writer->report, table);
 }
 
@@ -75,7 +76,7 @@ static void write_tiers(const struct writer *writer, const struct jit_totals *to
 				   value_count(totals->tiers[tier].methods),
 				   value_count(totals->tiers[tier].native_bytes));
 	}
-	coverage_end_table(&writer->jit->coverage, totals->loads, writer->report);
+	report_end_table(writer->report);
 }
 
 static void write_share(const struct writer *writer, const struct code_share *share)
@@ -109,7 +110,7 @@ static void write_shares(const struct writer *writer)
 	size_t count = has_methods(jit) ? jit->code.shares.count : 0;
 	for (size_t i = 0; i < count; i++)
 		write_share(writer, &jit->code.shares.items[i]);
-	coverage_end_table(&jit->coverage, count, writer->report);
+	report_end_table(writer->report);
 }
 
 static void write_methods(const struct writer *writer, enum jit_table which, const char *key,

@@ -43,6 +43,8 @@ bool clr_decoder_wants(const struct clr_decoder *decoder, enum clr_provider prov
 MUST_USE struct symfold_error *clr_decode(struct clr_decoder *decoder,
 					  const struct clr_record *record,
 					  const struct event *header);
+// True if the record says that a method's code is freed, and then gives where that was.
+bool clr_frees_code(const struct clr_record *record, uint64_t *start_out, uint64_t *size_out);
 // Call when a new process takes this id.
 void clr_decoder_forget_process(struct clr_decoder *decoder, uint32_t pid);
 

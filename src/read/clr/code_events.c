@@ -9,6 +9,9 @@ enum {
 	METHOD_TIER_SHIFT = 7,
 	// In both providers, the events from this id on have names.
 	FIRST_VERBOSE_METHOD_ID = 143,
+	MODULE_UNLOAD_ID = 153,
+	METHOD_UNLOAD_ID = 142,
+	VERBOSE_METHOD_UNLOAD_ID = 144,
 };
 
 struct symfold_error *clr_decode_module(struct clr_decoder *decoder,
@@ -31,7 +34,13 @@ struct symfold_error *clr_decode_module(struct clr_decoder *decoder,
 		name = bytes_without_suffix(name, ".ni");
 	if (!name.size)
 		return NULL;
-	return managed_modules_describe(&decoder->modules, event->pid, id, name, path);
+	TRY(managed_modules_describe(&decoder->modules, event->pid, id, name, path));
+	event->kind = EVENT_MANAGED_MODULE;
+	event->action = record->provider == CLR_RUNDOWN	 ? ACTION_RUNDOWN
+			: record->id == MODULE_UNLOAD_ID ? ACTION_END
+							 : ACTION_START;
+	event->assembly.name = path;
+	return event_emit(decoder->sink, event);
 }
 
 struct symfold_error *clr_decode_assembly_load(struct clr_decoder *decoder,
@@ -151,4 +160,16 @@ struct symfold_error *clr_decode_method_rundown(struct clr_decoder *decoder,
 						struct cursor *cursor, struct event *event)
 {
 	return decode_method(decoder, record, cursor, event, ACTION_RUNDOWN);
+}
+
+bool clr_frees_code(const struct clr_record *record, uint64_t *start_out, uint64_t *size_out)
+{
+	if (record->provider != CLR_RUNTIME ||
+	    (record->id != METHOD_UNLOAD_ID && record->id != VERBOSE_METHOD_UNLOAD_ID))
+		return false;
+	struct cursor cursor = cursor_over(record->payload);
+	cursor_skip(&cursor, 16); // method and module ids
+	*start_out = cursor_le64(&cursor);
+	*size_out = cursor_le32(&cursor);
+	return !cursor_failed(&cursor);
 }

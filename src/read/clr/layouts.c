@@ -77,6 +77,10 @@ static const struct layout runtime_layouts[] = {
 	[22] = {"GC/BulkMovedObjectRanges", BATCH},
 	[23] = {"GC/GenerationRange",
 		"Generation:1 RangeStart:p RangeUsedLength:8 RangeReservedLength:8 " INSTANCE},
+	[25] = {"GC/MarkStackRoots", "HeapNum:4 " INSTANCE},
+	[26] = {"GC/MarkFinalizeQueueRoots", "HeapNum:4 " INSTANCE},
+	[27] = {"GC/MarkHandles", "HeapNum:4 " INSTANCE},
+	[28] = {"GC/MarkCards", "HeapNum:4 " INSTANCE},
 	[29] = {"GC/FinalizeObject", "TypeID:p ObjectID:p " INSTANCE},
 	[30] = {"GC/SetGCHandle",
 		"HandleID:p ObjectID:p Kind:4 Generation:4 AppDomainID:x " INSTANCE},
@@ -131,6 +135,7 @@ static const struct layout runtime_layouts[] = {
 	[205] = {"GC/GlobalHeapHistory",
 		 "FinalYoungestDesired:8 NumHeaps:4 CondemnedGeneration:4 Gen0ReductionCount:4 "
 		 "Reason:4 GlobalMechanisms:w " INSTANCE "PauseMode:4 MemoryPressure:4"},
+	[209] = {"GC/FitBucketInfo", ""},
 	[250] = {"ExceptionCatch/Start", HANDLER},
 	[251] = {"ExceptionCatch/Stop", ""},
 	[252] = {"ExceptionFinally/Start", HANDLER},

@@ -221,7 +221,8 @@ static struct symfold_error *read_sequence_point(struct nettrace *reader, struct
 
 static bool wants_stacks(const struct event_sink *sink)
 {
-	return sink->kinds & (EVENT_BIT(EVENT_SAMPLE) | EVENT_BIT(EVENT_RECORD) |
+	return !sink->ignores_stacks &&
+	       sink->kinds & (EVENT_BIT(EVENT_SAMPLE) | EVENT_BIT(EVENT_RECORD) |
 			      EVENT_BIT(EVENT_SWITCH) | EVENT_BIT(EVENT_METHOD));
 }
 
@@ -252,6 +253,13 @@ static struct symfold_error *read_block(struct nettrace *reader, enum nettrace_b
 	}
 }
 
+static bool shows_stacks(const struct nettrace *reader)
+{
+	uint32_t with_stacks = EVENT_BIT(EVENT_ALLOCATION) | EVENT_BIT(EVENT_RECORD);
+	return reader->translator.thread_time.held.count ||
+	       (reader->translator.sink->kinds & with_stacks && reader->stacks.addresses.capacity);
+}
+
 static void explain_gaps(struct nettrace *reader, bool cut)
 {
 	struct trace *trace = reader->trace;
@@ -271,7 +279,7 @@ static void explain_gaps(struct nettrace *reader, bool cut)
 				 input_offset(reader->container.input),
 				 lacks_rundown ? "; it has no rundown, so " : "",
 				 lacks_rundown ? consequence : "");
-	else if (lacks_rundown && translator->thread_time.held.count)
+	else if (lacks_rundown && shows_stacks(reader))
 		monitor_warn(trace->monitor,
 			     "%s: the trace has no rundown, so %s; record with the rundown on",
 			     trace->name, consequence);
@@ -311,6 +319,7 @@ static struct symfold_error *read_nettrace(const struct reading *reading)
 
 const struct reader nettrace_reader = {
 	.name = "nettrace",
+	.names_processes_late = true,
 	.probe = nettrace_probe,
 	.read = read_nettrace,
 };

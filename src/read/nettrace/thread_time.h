@@ -9,9 +9,12 @@
 
 struct held_sample {
 	int64_t time_ns;
+	int64_t owed_since_ns; // where its weight begins: its time, unless the one before was cut
+	int64_t interval_ns;   // since its thread's sample before
 	uint32_t pid, tid;
 	uint32_t stack; // an index into the store, unless `saved`
 	bool unmanaged;
+	bool open;  // not yet emitted
 	bool saved; // the store has been cleared since, and these two are its stack
 	u64_vector saved_addresses;
 	uint64_t saved_key;
@@ -23,7 +26,7 @@ struct thread_time {
 	const struct stack_store *stacks;
 	VECTOR(struct held_sample) held; // one for each thread
 	struct map held_of_thread;
-	u32_vector unsaved;
+	u32_vector open, unsaved;
 	struct event event;
 };
 
@@ -31,6 +34,10 @@ void thread_time_deinit(struct thread_time *clock);
 MUST_USE struct symfold_error *thread_time_add(struct thread_time *clock,
 					       const struct queued_record *record, uint32_t type,
 					       int64_t time_ns, bool unmanaged);
+// Call before the code in a range is freed. Addresses are named as they are mapped when a
+// sample is emitted, so those in that code go now, and the next takes the rest of their time.
+MUST_USE struct symfold_error *thread_time_leave_code(struct thread_time *clock, uint64_t start,
+						      uint64_t size, int64_t time_ns);
 // Call before the stack store is cleared.
 MUST_USE struct symfold_error *thread_time_save_stacks(struct thread_time *clock);
 // Emits each thread's last sample.

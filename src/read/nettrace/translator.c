@@ -113,6 +113,11 @@ static struct bytes program_of(struct bytes command_line)
 {
 	bool quoted = bytes_starts_with(command_line, "\"");
 	struct bytes rest = bytes_skip(command_line, quoted);
+	// Windows paths come unquoted too, spaces and all: C:\Program Files\dotnet\dotnet.exe.
+	const uint8_t *suffix = memmem(rest.data, rest.size, ".exe", strlen(".exe"));
+	if (!quoted && suffix && bytes_starts_with(bytes_skip(rest, 1), ":\\"))
+		return text_base_name(
+			bytes_head(rest, (size_t)(suffix - rest.data) + strlen(".exe")));
 	return text_base_name(text_split(&rest, quoted ? '"' : ' '));
 }
 
@@ -215,6 +220,10 @@ static struct symfold_error *translate(struct translator *translator,
 		translator->saw_rundown_methods |=
 			runtime.provider == CLR_RUNDOWN && (runtime.id == RUNDOWN_METHOD_AT_START ||
 							    runtime.id == RUNDOWN_METHOD_AT_END);
+		uint64_t start, size;
+		if (clr_frees_code(&runtime, &start, &size))
+			TRY(thread_time_leave_code(&translator->thread_time, start, size,
+						   event.time_ns));
 		return clr_decode(translator->runtime, &runtime, &event);
 	}
 	case ROLE_PROCESS_INFO:

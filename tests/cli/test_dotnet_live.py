@@ -1,0 +1,68 @@
+"""Records a .NET program here and now, and finds what it is known to do."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+from harness import PROGRAMS, check_call, tool
+
+
+def sdk_root():
+    launcher = Path(tool("dotnet")).resolve()
+    return next(root for root in (launcher.parent, launcher.parents[1] / "lib/dotnet") if (root / "sdk").is_dir())
+
+
+@pytest.fixture(scope="module")
+def trace(tmp_path_factory):
+    """The compiler is called directly, so nothing is restored or downloaded."""
+    folder, root = tmp_path_factory.mktemp("dotnet"), sdk_root()
+    env = os.environ | {"DOTNET_CLI_TELEMETRY_OPTOUT": "1", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"}
+    compiler = max(root.glob("sdk/*/Roslyn/bincore/csc.dll"))
+    pack = max(root.glob("packs/Microsoft.NETCore.App.Ref/*"))
+    references = [f"-r:{path}" for path in pack.glob("ref/*/*.dll")]
+    options = ["-nologo", "-nostdlib", "-optimize+", f"-out:{folder}/Hot.dll"]
+    check_call(root / "dotnet", compiler, *options, *references, PROGRAMS / "Hot.cs", env=env)
+    framework = {"name": "Microsoft.NETCore.App", "version": pack.name}
+    (folder / "Hot.runtimeconfig.json").write_text(json.dumps({"runtimeOptions": {"framework": framework}}))
+    env |= {
+        "DOTNET_EnableEventPipe": "1",
+        "DOTNET_EventPipeOutputPath": str(folder / "hot.nettrace"),
+        "DOTNET_EventPipeConfig": "Microsoft-DotNETCore-SampleProfiler:0:5,"
+        "Microsoft-Windows-DotNETRuntime:0x28019:5,Shop:0xffffffffffffffff:5",
+    }
+    check_call(root / "dotnet", folder / "Hot.dll", env=env)
+    return folder / "hot.nettrace"
+
+
+def test_the_hot_method_is_first(symfold, trace):
+    top = symfold.json("top", trace, "--managed-only", "--weight", "samples", "--strict")
+    assert top["rows"][0]["name"] == "Hot.ProcessOrders"
+    assert top["rows"][0]["exclusive"] > top["total"] / 2
+
+
+def test_a_pipe_gives_the_same_as_the_file(symfold, trace):
+    assert symfold.text("folded", "-", stdin=trace.read_bytes()) == symfold.text("folded", trace)
+
+
+def test_collections_and_allocations(symfold, trace):
+    gc = symfold.json("gc", trace)
+    stacks = symfold.folded(trace, "--event", "alloc")
+    assert gc["collections_by_reason"]["Induced"] == 3
+    assert stacks.total() == gc["allocated_bytes"]
+    assert stacks["dotnet;Hot.Main;Hot.Allocate;System.Int64[]"] == pytest.approx(20 * 800_000, rel=0.06)
+
+
+def test_compilations(symfold, trace):
+    match = symfold.json("jit", trace, "--match", "^Hot!Hot.Fail")["match"]
+    assert (match["jitting_started"], match["each_compiled_once"]) == (1, True)
+
+
+def test_exceptions_have_stacks(symfold, trace):
+    rows = symfold.json("top", trace, "--event", "Exception/Start", "-n", 0)["rows"]
+    assert {row["name"]: row["inclusive"] for row in rows}["Hot.Fail"] == 2
+
+
+def test_an_event_source_is_decoded(symfold, trace):
+    events = symfold.json("events", trace, "--type", "Shop/Sold")["events"]
+    assert [event["fields"] for event in events] == [{"item": "green tea", "count": 3, "price": 2.5}]
