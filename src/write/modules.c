@@ -93,6 +93,7 @@ struct symfold_error *modules_write(const struct view *view, enum report_format 
 	TRY(report_create(output, format, &report));
 	report_field(report, "event", "Event", value_optional_text(view->event));
 	report_field(report, "unit", "Unit", value_text(view->unit));
+	report_field(report, "meaning", "Meaning", value_optional_text(view->meaning));
 	report_field(report, "total", "Total", value_weight(view->total, view->weight_scale));
 
 	report_begin_table(report, (struct report_table){"rows", REPORT_COLUMNS(columns)});

@@ -68,7 +68,7 @@ def parse_folded(text):
 
 def tool(name):
     """The path of a program, looking also in the conda-forge prefixes under $SYMFOLD_TOOLS; or skips."""
-    prefixes = TOOLS.glob("*/bin")
+    prefixes = [*TOOLS.glob("*/bin"), *TOOLS.glob("*/lib/dotnet")]
     path = shutil.which(name, path=os.pathsep.join([os.environ["PATH"], "/usr/sbin", *map(str, prefixes)]))
     return path or pytest.skip(f"{name} is not installed")
 

@@ -8,15 +8,10 @@ import pytest
 from harness import PROGRAMS, check_call, tool
 
 
-def sdk_root():
-    launcher = Path(tool("dotnet")).resolve()
-    return next(root for root in (launcher.parent, launcher.parents[1] / "lib/dotnet") if (root / "sdk").is_dir())
-
-
 @pytest.fixture(scope="module")
 def trace(tmp_path_factory):
     """The compiler is called directly, so nothing is restored or downloaded."""
-    folder, root = tmp_path_factory.mktemp("dotnet"), sdk_root()
+    folder, root = tmp_path_factory.mktemp("dotnet"), Path(tool("dotnet")).resolve().parent
     env = os.environ | {"DOTNET_CLI_TELEMETRY_OPTOUT": "1", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"}
     compiler = max(root.glob("sdk/*/Roslyn/bincore/csc.dll"))
     pack = max(root.glob("packs/Microsoft.NETCore.App.Ref/*"))

@@ -315,11 +315,14 @@ def test_top_agrees_with_dotnet_trace(symfold, name):
             assert ours[row["name"].lower()][column] / MS == pytest.approx(row[f"{column}_ms"], abs=tolerance)
 
 
-@pytest.mark.parametrize("name", ["net10-linux-x64-mix.nettrace", "net10-linux-x64-lost.nettrace"])
-def test_other_events_alone_make_the_difference_from_dotnet_trace(symfold, name):
+@pytest.mark.parametrize(
+    "name, events",
+    [("net10-linux-x64-mix.nettrace", ["alloc", "ProcessInfo"]), ("net10-linux-x64-lost.nettrace", ["alloc"])],
+)
+def test_other_events_alone_make_the_difference_from_dotnet_trace(symfold, name, events):
     path = corpus(f"nettrace/{name}.zst")
     samples = marks_of(symfold, path, "thread-time")
-    others = marks_of(symfold, path, "alloc") + marks_of(symfold, path, "ProcessInfo")
+    others = [mark for event in events for mark in marks_of(symfold, path, event)]
     by_samples, by_all = weigh_marks(samples), weigh_marks(samples + others)
     ours = top_rows(symfold, path)
     rows, tolerance = topn_rows(name)
