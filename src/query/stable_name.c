@@ -15,7 +15,7 @@ static size_t leading(struct bytes text, const char *characters)
 	return length;
 }
 
-static struct bytes without_number(struct bytes name, char separator)
+static struct bytes without_number(struct bytes name, uint8_t separator)
 {
 	size_t start = name.size;
 	while (start && (isdigit(name.data[start - 1]) || name.data[start - 1] == '?'))

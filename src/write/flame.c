@@ -41,11 +41,12 @@ struct flame {
 	unsigned inner_width;
 	uint32_t deepest;
 	unsigned kinds; // a bit for each code_kind that is drawn
-	struct buffer text;
+	struct buffer name, text;
 };
 
 static void flame_deinit(struct flame *flame)
 {
+	buffer_deinit(&flame->name);
 	buffer_deinit(&flame->text);
 }
 
@@ -183,7 +184,8 @@ static void write_frame(struct flame *flame, const struct call_node *node)
 	struct output *output = flame->output;
 	struct node_weight sum = call_tree_inclusive(flame->tree, node);
 	struct bytes name =
-		node->depth ? view_frame_name(flame->view, node->frame) : BYTES_LITERAL("all");
+		node->depth ? flame_spell(view_frame_name(flame->view, node->frame), &flame->name)
+			    : BYTES_LITERAL("all");
 	uint32_t row = flame->options->icicle ? node->depth : flame->deepest - node->depth;
 	double x = MARGIN +
 		   flame->inner_width * part_of_width(flame, flame->tree->sums[node->stacks.first]);
@@ -342,7 +344,7 @@ static struct symfold_error *write_document(struct flame *flame, struct monitor 
 	TRY(write_data(flame, monitor));
 	write_embedded(output, "script", bytes_of(script, sizeof(script)));
 	output_string(output, "</svg>\n");
-	return buffer_check(&flame->text);
+	return buffer_check(&flame->name) ?: buffer_check(&flame->text);
 }
 
 struct symfold_error *flame_write(const struct view *view, const struct flame_options *options,

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "query/name_weights.h"
+#include "write/folded.h"
 #include "write/short_name.h"
 #include "write/value.h"
 
@@ -22,6 +23,15 @@ static void flame_data_deinit(struct flame_data *data)
 	free(data->weights);
 	vector_deinit(&data->listed);
 	free(data->places);
+}
+
+struct bytes flame_spell(struct bytes name, struct buffer *scratch)
+{
+	if (bytes_find(name, ';') == name.size)
+		return name;
+	buffer_clear(scratch);
+	folded_append_name(scratch, name);
+	return buffer_bytes(scratch);
 }
 
 struct flame_scale flame_scale_of(const struct view *view)
@@ -109,12 +119,13 @@ static struct symfold_error *list_hidden_names(struct flame_data *data, bool *li
 	return NULL;
 }
 
-static void write_names(const struct flame_data *data)
+static struct symfold_error *write_names(const struct flame_data *data)
 {
+	SCOPED_VALUE(buffer_deinit) struct buffer scratch = {0};
 	json_begin_array(data->json, "names");
 	VECTOR_FOR_EACH(name, &data->listed) {
 		json_begin_array(data->json, NULL);
-		struct bytes text = data->view->names[*name];
+		struct bytes text = flame_spell(data->view->names[*name], &scratch);
 		json_bytes(data->json, NULL, text);
 		json_u64(data->json, NULL, text_width(short_name_last_part(text)));
 		if (data->weights)
@@ -123,6 +134,7 @@ static void write_names(const struct flame_data *data)
 		json_end_array(data->json);
 	}
 	json_end_array(data->json);
+	return buffer_check(&scratch);
 }
 
 struct symfold_error *flame_data_write(const struct call_tree *tree, struct monitor *monitor,
@@ -137,7 +149,7 @@ struct symfold_error *flame_data_write(const struct call_tree *tree, struct moni
 		TRY(name_weights_compute(data.view, monitor, &data.weights));
 		TRY(list_hidden_names(&data, &lists_all));
 	}
-	write_names(&data);
+	TRY(write_names(&data));
 	json_bool(json, "pruned", tree->pruned);
 	json_bool(json, "listsAllNames", lists_all);
 	return NULL;

@@ -12,6 +12,9 @@ static inline bool flame_draws(const struct call_tree *tree, const struct call_n
 	return sum.weight || sum.baseline;
 }
 
+// A name as in folded text, so that a trace and its folded stacks give the same names.
+struct bytes flame_spell(struct bytes name, struct buffer *scratch);
+
 // The part of the graph's width that one unit of weight takes, after and before.
 struct flame_scale {
 	double weight, baseline;

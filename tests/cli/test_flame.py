@@ -96,6 +96,11 @@ def test_colours_tell_kinds_of_code_apart_and_are_stable(symfold):
     assert traced["f"].title == "f (2.500 ms, 100.00%)"
 
 
+def test_names_are_spelt_as_in_folded_text(symfold):
+    svg = symfold.text("flame", stdin="app 1 1.0: 1 cycles:\n\t1000 drop<[u8; 4]> (/app)\n\n")
+    assert "drop<[u8: 4]>" in by_name(svg) and "u8;" not in svg
+
+
 def test_palettes(symfold):
     def frames(palette):
         return by_name(symfold.text("flame", "--palette", palette, stdin="m!f;m!g;n!f 1\n"))
