@@ -190,7 +190,8 @@ struct symfold_error *symbolizer_load(struct symbolizer *symbolizer, const struc
 	const struct symbol_options *options = &symbolizer->context.options;
 	SCOPED_VALUE(vector_deinit) errand_list errands = {0};
 	SCOPED_VALUE(vector_deinit) search_list searches = {0};
-	for (struct symbol_request *request = requests; request < requests + count; request++) {
+	for (size_t i = 0; i < count; i++) {
+		struct symbol_request *request = &requests[i];
 		struct errand errand = {&trace->modules.items[request->module], request};
 		if (answer_without_search(options, errand.module, request))
 			continue;
