@@ -9,7 +9,8 @@ warnings = -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wstrict-prototypes -Wmissing
 if WERROR
 warnings += -Werror
 endif
-AM_CFLAGS = -std=gnu17 -pthread $(warnings)
+# The program and both libraries share one set of objects.
+AM_CFLAGS = -std=gnu17 -pthread -fPIC -fvisibility=hidden $(warnings)
 AM_LDFLAGS = -Wl,--as-needed
 
 core_sources =
@@ -46,6 +47,7 @@ include src/query/local.mk
 include src/analysis/local.mk
 include src/write/local.mk
 include src/pipeline/local.mk
+include src/api/local.mk
 include src/viewer/local.mk
 include src/cli/local.mk
 
@@ -58,7 +60,7 @@ $(embedded_includes): %.inc: %
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && od -An -v -tu1 $< > $@.tmp && \
 		sed 's/[0-9][0-9]*/&,/g' $@.tmp > $@ && rm $@.tmp
 
-noinst_LIBRARIES = libcore.a libindexer.a
+noinst_LIBRARIES = libapi.a libcore.a libindexer.a
 libcore_a_SOURCES = $(core_sources)
 core_libraries = libcore.a $(DEPENDENCY_LIBS) -lm
 

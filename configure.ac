@@ -9,8 +9,11 @@ AM_SILENT_RULES([yes])
 AC_PROG_CC
 AM_PROG_AR
 AC_PROG_RANLIB
+AC_PROG_LN_S
+AC_CHECK_TOOL([OBJCOPY], [objcopy], [objcopy])
 m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config is missing; install pkg-config])])
 PKG_PROG_PKG_CONFIG
+PKG_INSTALLDIR
 
 SYMFOLD_REQUIRE([libelf], [libelf-dev], [elfutils-libelf-devel])
 SYMFOLD_REQUIRE([libcurl], [libcurl4-openssl-dev], [libcurl-devel])
@@ -37,5 +40,5 @@ AC_ARG_ENABLE([fuzzers],
 AM_CONDITIONAL([FUZZERS], [test "$enable_fuzzers" = yes])
 
 AC_CONFIG_HEADERS([config.h])
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile symfold.pc:src/api/symfold.pc.in])
 AC_OUTPUT

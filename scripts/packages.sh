@@ -2,7 +2,7 @@
 # The Debian packages that each job needs, and how to install them.
 
 build_packages=(
-	autoconf automake gcc libc6-dev libtool make pkg-config
+	autoconf automake gcc libc6-dev make pkg-config
 	libcurl4-openssl-dev libdeflate-dev libdwarf-dev libelf-dev libiberty-dev liblzma-dev
 	libmicrohttpd-dev libmspack-dev libpcre2-dev libxxhash-dev libzip-dev libzstd-dev zlib1g-dev
 )

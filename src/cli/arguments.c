@@ -105,7 +105,7 @@ static struct symfold_error *parse_option(struct parser *parser, const char *arg
 	for (const struct option_group *group = option_groups; !option && group->options; group++) {
 		if (command_takes(parser->command, group))
 			option = find_in(group->options, is_letter, &suggestion);
-		target = parser->invocation;
+		target = (char *)parser->invocation + group->base;
 	}
 	if (!option)
 		return refuse("option", is_letter ? "-" : "--", &suggestion);

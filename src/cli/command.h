@@ -2,7 +2,7 @@
 #ifndef SYMFOLD_CLI_COMMAND_H
 #define SYMFOLD_CLI_COMMAND_H
 
-#include "cli/option.h"
+#include "pipeline/option.h"
 #include "pipeline/pipeline.h"
 #include "write/report.h"
 
@@ -38,7 +38,7 @@ struct invocation {
 	struct monitor monitor;
 	enum report_format format;
 	const char *output_path;
-	bool quiet, strict, wants_help, has_fetch_percent;
+	bool quiet, strict, wants_help;
 	// Open if the command has OPTIONS_OUTPUT, and finished for it when it succeeds.
 	struct output *output;
 	bool gate_tripped;

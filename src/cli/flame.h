@@ -2,7 +2,7 @@
 #ifndef SYMFOLD_CLI_FLAME_H
 #define SYMFOLD_CLI_FLAME_H
 
-#include "cli/option.h"
+#include "pipeline/option.h"
 #include "write/flame.h"
 
 option_parser flame_parse_width; // unsigned

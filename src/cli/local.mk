@@ -12,8 +12,6 @@ cli_sources += \
 	src/cli/help.c \
 	src/cli/help.h \
 	src/cli/modules.c \
-	src/cli/option.c \
-	src/cli/option.h \
 	src/cli/shared_options.c \
 	src/cli/shared_options.h \
 	src/cli/terminal.c \

@@ -9,6 +9,7 @@ struct option_group {
 	// Neighbours with one title are listed together.
 	const char *title;
 	const struct option *options;
+	size_t base; // where in the invocation their offsets count from
 };
 
 // Ends with one that has no options.

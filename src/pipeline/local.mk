@@ -5,3 +5,6 @@ core_sources += \
 	src/pipeline/notes.h \
 	src/pipeline/pipeline.c \
 	src/pipeline/pipeline.h
+core_sources += src/pipeline/option.c src/pipeline/option.h
+core_sources += src/pipeline/option_lists.c
+core_sources += src/pipeline/option_lists.h

@@ -19,6 +19,7 @@ struct pipeline_options {
 	bool keep_idle, managed_only;
 	struct naming_options naming;
 	struct symbol_options symbols;
+	bool has_fetch_percent; // the user chose it
 	struct view_options view;
 	unsigned jobs;
 };

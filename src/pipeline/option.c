@@ -1,4 +1,4 @@
-#include "cli/option.h"
+#include "pipeline/option.h"
 
 #include <ctype.h>
 #include <limits.h>

@@ -1,6 +1,6 @@
-// Options as data: one table drives parsing, --help and shell completion.
-#ifndef SYMFOLD_CLI_OPTION_H
-#define SYMFOLD_CLI_OPTION_H
+// Options as data: one table drives parsing, --help and the library.
+#ifndef SYMFOLD_PIPELINE_OPTION_H
+#define SYMFOLD_PIPELINE_OPTION_H
 
 #include "base/error.h"
 

@@ -1,0 +1,55 @@
+#include "api/handles.h"
+
+struct symfold_error *session_adopt_profile(struct symfold_session *session,
+					    struct profile *profile, struct symfold_profile **out)
+{
+	SCOPED(profile_destroy) struct profile *owned = profile;
+	TRY(session_conclude(session, NULL));
+	TRY(ALLOCATE(*out, 1));
+	**out = (struct symfold_profile){session, TAKE(owned),
+					 session->pipeline.options.view.weigh_samples};
+	return NULL;
+}
+
+struct symfold_error *symfold_profile_open(struct symfold_session *session,
+					   const char *const *paths, size_t count,
+					   struct symfold_profile **out)
+{
+	SCOPED_VALUE(vector_deinit) trace_paths list = {0};
+	struct profile *profile;
+	if (!count)
+		return error_create(ERROR_USAGE, "no trace is named");
+	TRY(vector_append(&list, paths, count));
+	struct symfold_error *err = pipeline_load(&session->pipeline, &list, 0, &profile);
+	return err ? session_conclude(session, err) : session_adopt_profile(session, profile, out);
+}
+
+void symfold_profile_destroy(struct symfold_profile *profile)
+{
+	if (profile)
+		profile_destroy(profile->profile);
+	free(profile);
+}
+
+const char *symfold_profile_unit(const struct symfold_profile *handle)
+{
+	const struct profile *profile = handle->profile;
+	if (handle->weigh_samples || !profile->events.count)
+		return "samples";
+	return profile_text(profile, profile->events.items[0].unit);
+}
+
+uint32_t symfold_profile_scale(const struct symfold_profile *handle)
+{
+	return handle->weigh_samples ? 1 : handle->profile->weight_scale;
+}
+
+struct symfold_error *profile_view(struct symfold_profile *profile, struct view **out)
+{
+	// The samples were chosen and weighed when the profile was made.
+	struct pipeline pipeline = profile->session->pipeline;
+	pipeline.options.view.selection = (struct selection){0};
+	pipeline.options.view.weigh_samples = profile->weigh_samples;
+	TRY(monitor_check(pipeline.monitor));
+	return pipeline_view(&pipeline, profile->profile, out);
+}

@@ -1,0 +1,136 @@
+// Turns the caller's images and samples into the events that a reader would give.
+#include <sys/utsname.h>
+#include <time.h>
+
+#include "api/handles.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "profile/profile_builder.h"
+
+struct symfold_sampler {
+	struct symfold_session *session;
+	struct selection selection; // empty: the caller chooses what to add
+	struct trace *trace;
+	struct recording *recording; // NULL once finished
+	uint32_t type;
+};
+
+DEFINE_SCOPED(symfold_sampler_destroy, struct symfold_sampler)
+
+struct symfold_error *symfold_sampler_create(struct symfold_session *session, const char *unit,
+					     struct symfold_sampler **out)
+{
+	SCOPED(symfold_sampler_destroy) struct symfold_sampler *sampler = NULL;
+	struct symbolizer *symbolizer;
+	struct utsname system;
+	TRY(ALLOCATE(sampler, 1));
+	sampler->session = session;
+	TRY(trace_create("the sampler", &session->monitor, &sampler->trace));
+	struct trace *trace = sampler->trace;
+	trace->names_threads = trace->lacks_times = true;
+	if (!uname(&system))
+		TRY(trace_keep_text(trace, bytes_of_string(system.nodename), &trace->host));
+	TRY(trace_add_type(trace, (struct event_type){"sampled", unit, .sampled = true},
+			   &sampler->type));
+	TRY(pipeline_symbolizer(&session->pipeline, &symbolizer));
+	TRY(recording_create(trace, symbolizer, (struct recording_options){&sampler->selection},
+			     &sampler->recording));
+	*out = TAKE(sampler);
+	return NULL;
+}
+
+void symfold_sampler_destroy(struct symfold_sampler *sampler)
+{
+	if (!sampler)
+		return;
+	recording_destroy(sampler->recording);
+	trace_destroy(sampler->trace);
+	free(sampler);
+}
+
+static struct symfold_error *check_unfinished(const struct symfold_sampler *sampler)
+{
+	return sampler->recording ? NULL : error_create(ERROR_USAGE, "the sampler is finished");
+}
+
+struct symfold_error *symfold_sampler_add_image(struct symfold_sampler *sampler,
+						const struct symfold_image *given)
+{
+	struct symfold_image image;
+	TRY(check_unfinished(sampler));
+	TRY(copy_sized(given, &image, sizeof(image)));
+	if (!image.path)
+		return error_create(ERROR_USAGE, "an image needs a path");
+	struct module module = {
+		.kind = MODULE_NATIVE,
+		.name = (const char *)text_base_name(bytes_of_string(image.path)).data,
+		.path = image.path,
+		.map_start = image.start,
+		.map_size = image.length,
+		.map_offset = image.offset,
+	};
+	SCOPED_VALUE(buffer_deinit) struct buffer id_name = {0};
+	if (image.id && !identity_parse(bytes_of_string(image.id), &id_name, &module.id))
+		return error_create(ERROR_USAGE, "'%s' is neither a build id nor NAME/GUIDAGE",
+				    image.id);
+	module.form = module.id.kind == IDENTITY_PDB ? FORM_PE : FORM_ELF;
+
+	struct timespec now;
+	clock_gettime(CLOCK_REALTIME, &now);
+	sampler->trace->modified_unix_ns = (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+	struct event event = {
+		.kind = EVENT_IMAGE,
+		.pid = image.pid,
+		.tid = NO_ID,
+		.cpu = NO_ID,
+		.image = {image.start, image.length, image.offset},
+	};
+	TRY(trace_add_module(sampler->trace, module, &event.image.module));
+	return event_emit(&sampler->recording->sink, &event);
+}
+
+struct symfold_error *symfold_sampler_add_sample(struct symfold_sampler *sampler,
+						 const struct symfold_sample *given)
+{
+	struct symfold_sample sample;
+	TRY(check_unfinished(sampler));
+	TRY(copy_sized(given, &sample, sizeof(sample)));
+	if (sample.depth > LIMIT_STACK_DEPTH)
+		return error_stack_too_deep();
+	struct event event = {
+		.kind = EVENT_THREAD,
+		.action = ACTION_RENAME,
+		.type = sampler->type,
+		.pid = sample.pid,
+		.tid = sample.tid,
+		.cpu = NO_ID,
+		.thread = {bytes_of_string(sample.thread_name), NO_ID},
+	};
+	if (sample.thread_name)
+		TRY(event_emit(&sampler->recording->sink, &event));
+	event.kind = EVENT_SAMPLE;
+	event.sample = (struct sample_event){sample.weight ?: 1};
+	event.stack = (struct event_stack){sample.addresses, .depth = (uint32_t)sample.depth,
+					   .user_returns = true};
+	return event_emit(&sampler->recording->sink, &event);
+}
+
+static struct symfold_error *name_samples(struct symfold_sampler *sampler, struct profile **out)
+{
+	struct profile_options options = {sampler->session->pipeline.options.naming};
+	SCOPED(recording_destroy) struct recording *recording = TAKE(sampler->recording);
+	SCOPED(profile_builder_destroy) struct profile_builder *builder = NULL;
+	TRY(profile_builder_create(options, &builder));
+	TRY(recording_finish(recording));
+	TRY(profile_builder_add(builder, recording, sampler->type));
+	return profile_builder_finish(builder, out);
+}
+
+struct symfold_error *symfold_sampler_finish(struct symfold_sampler *sampler,
+					     struct symfold_profile **out)
+{
+	struct profile *profile = NULL;
+	struct symfold_error *err = check_unfinished(sampler) ?: name_samples(sampler, &profile);
+	return err ? session_conclude(sampler->session, err)
+		   : session_adopt_profile(sampler->session, profile, out);
+}

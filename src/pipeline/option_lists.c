@@ -1,0 +1,157 @@
+#include "pipeline/option_lists.h"
+
+#include "pipeline/pipeline.h"
+
+#define FIELD(member) offsetof(struct pipeline_options, member)
+
+static struct symfold_error *parse_start(const struct option *option, const char *value,
+					 void *field)
+{
+	struct selection *selection = field;
+	selection->has_start = true;
+	return option_milliseconds(option, value, &selection->start_ns);
+}
+
+static struct symfold_error *parse_end(const struct option *option, const char *value, void *field)
+{
+	struct selection *selection = field;
+	selection->has_end = true;
+	return option_milliseconds(option, value, &selection->end_ns);
+}
+
+static struct symfold_error *parse_weight(const struct option *option, const char *value,
+					  void *field)
+{
+	unsigned index = 0;
+	TRY(option_choice(option, value, &index));
+	*(bool *)field = index;
+	return NULL;
+}
+
+static struct symfold_error *parse_signatures(const struct option *option, const char *value,
+					      void *field)
+{
+	enum name_style *style = field;
+	if (*style != NAME_AS_STORED)
+		*style = NAME_SIGNATURE;
+	return NULL;
+}
+
+static struct symfold_error *parse_no_demangle(const struct option *option, const char *value,
+					       void *field)
+{
+	*(enum name_style *)field = NAME_AS_STORED;
+	return NULL;
+}
+
+// Its field is the whole of the options.
+static struct symfold_error *parse_fetch_percent(const struct option *option, const char *value,
+						 void *field)
+{
+	struct pipeline_options *options = field;
+	options->has_fetch_percent = true;
+	return option_percent(option, value, &options->symbols.fetch_percent);
+}
+
+const struct option selection_options[] = {
+	{"process", "NAME", "keep only this process; case and .exe do not matter", option_text_list,
+	 FIELD(view.selection.process_names)},
+	{"pid", "N", "keep only this process id", option_id_list, FIELD(view.selection.pids)},
+	{"tid", "N", "keep only this thread id", option_id_list, FIELD(view.selection.tids)},
+	{"start", "MS", "begin so many milliseconds after the trace's start", parse_start,
+	 FIELD(view.selection)},
+	{"end", "MS", "end so many milliseconds after the trace's start", parse_end,
+	 FIELD(view.selection)},
+	{"idle", NULL, "keep ETW's idle samples", option_flag, FIELD(keep_idle)},
+	{"managed-only", NULL, "keep only .NET samples taken in managed code", option_flag,
+	 FIELD(managed_only)},
+	{0},
+};
+
+const struct option event_options[] = {
+	{"event", "NAME", "an event from `info`, or alloc, heap, off-cpu or commit", option_text,
+	 FIELD(event)},
+	{"weight", "period|samples", "weigh by the event's own quantity, or count samples",
+	 parse_weight, FIELD(view.weigh_samples)},
+	{"priority", "PATTERN->N;...", "type priorities for --event heap", option_text_list,
+	 FIELD(priorities)},
+	{0},
+};
+
+const struct option pattern_options[] = {
+	{"group", "PATTERNS", "group frames: PAT->NAME, or PAT=>NAME to keep entry points",
+	 option_text_list, FIELD(view.group)},
+	{"fold", "PATTERNS", "give matching frames' weight to their callers", option_text_list,
+	 FIELD(view.fold)},
+	{"include", "PATTERNS", "keep only stacks that match every pattern", option_text_list,
+	 FIELD(view.include)},
+	{"exclude", "PATTERNS", "drop stacks that match any pattern", option_text_list,
+	 FIELD(view.exclude)},
+	{"preset", "NAME",
+	 "modules, module-entries, classes, just-my-code, no-kernel or no-unnamed",
+	 option_text_list, FIELD(view.presets)},
+	{"fold-percent", "N", "fold what has less than N% into its caller", option_percent,
+	 FIELD(view.fold_percent)},
+	{"collapse-recursion", NULL, "merge direct recursion", option_flag,
+	 FIELD(view.collapse_recursion)},
+	{0},
+};
+
+const struct option frame_options[] = {
+	{"root", "name|pid|tid|none", "the first frame: NAME, NAME-PID, NAME-PID/TID or none",
+	 option_choice, FIELD(naming.root)},
+	{"modules", NULL, "show module!function", option_flag, FIELD(naming.with_modules)},
+	{"annotate", NULL, "mark kernel, JIT and inlined frames with _[k], _[j] and _[i]",
+	 option_flag, FIELD(naming.annotate)},
+	{0},
+};
+
+const struct option name_options[] = {
+	{"signatures", NULL, "keep argument lists and Rust hashes", parse_signatures,
+	 FIELD(naming.style)},
+	{"no-demangle", NULL, "keep names as stored", parse_no_demangle, FIELD(naming.style)},
+	{"no-inlines", NULL, "leave out inlined calls", option_flag, FIELD(naming.no_inlines)},
+	{0},
+};
+
+const struct option symbol_options[] = {
+	{"symbols", "PATH", "a directory, store or server, as in _NT_SYMBOL_PATH", option_text_list,
+	 FIELD(symbols.symbol_paths)},
+	{"sysroot", "DIR", "where the recording machine's files are", option_text_list,
+	 FIELD(symbols.sysroots)},
+	{"fetch-percent", "N", "download only for modules on N% of the stacks (1; 0 for fetch)",
+	 parse_fetch_percent},
+	{"retry-misses", NULL, "ask servers again for files that they lacked", option_flag,
+	 FIELD(symbols.retry_misses)},
+	{"no-symbols", NULL, "open no symbol file", option_flag, FIELD(symbols.no_symbols)},
+	{0},
+};
+
+const struct option server_options[] = {
+	{"offline", NULL, "open no socket", option_flag, FIELD(symbols.offline)},
+	{"credentials", "FILE", "passwords, tokens and headers for servers", option_text,
+	 FIELD(symbols.servers.credentials_file)},
+	{"ca-file", "FILE", "trust the certificate authorities in this PEM file", option_text,
+	 FIELD(symbols.servers.ca_file)},
+	{"timeout", "SECONDS", "end a transfer that stalls this long (30; debuginfod 90)",
+	 option_unsigned, FIELD(symbols.servers.stall_seconds)},
+	{"max-download", "SIZE", "refuse a larger file (16G)", option_size,
+	 FIELD(symbols.servers.download_bytes)},
+	{"max-download-time", "SECONDS", "the time allowed for one file (3600)", option_unsigned,
+	 FIELD(symbols.servers.download_seconds)},
+	{0},
+};
+
+const struct option input_options[] = {
+	{"input-format", "NAME", "the traces' format, instead of telling it from their content",
+	 option_text, FIELD(input_format)},
+	{0},
+};
+
+const struct option resource_options[] = {
+	{"cache", "DIR", "the cache (else $SYMFOLD_CACHE, else ~/.cache/symfold)", option_text,
+	 FIELD(symbols.cache_directory)},
+	{"jobs", "N", "threads and indexers to use (one for each CPU)", option_unsigned,
+	 FIELD(jobs), 'j'},
+	{0},
+};
