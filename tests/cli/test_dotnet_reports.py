@@ -5,9 +5,10 @@ import json
 import random
 import re
 
+import etl_writer
 import pytest
 from harness import corpus
-from nettrace_writer import JITTED, RUNTIME, NetTrace, pack, utf16
+from nettrace_writer import JITTED, RUNTIME, NetTrace, method_names, pack, utf16
 
 MS = 1_000_000
 QUICK, TIER1 = JITTED | 3 << 7, JITTED | 4 << 7
@@ -123,6 +124,32 @@ def test_a_compilation_that_never_ends_claims_no_samples(symfold):
     trace.method(8, 0x1000, "App.Found", method=2)
     trace.sample(9, [0x1000])
     assert pick(report(symfold, "jit", trace), "unfinished", "samples_while_jitting", "compile_ms") == (1, 2, 3)
+
+
+def test_jit_shares_in_etl(symfold, tmp_path):
+    etl = etl_writer.Etl()
+    etl.interval(1, 0, 10_000)
+    etl.interval(1, 19, 65_536, "InstructionRetired")
+    etl.process(1, 10, "app.exe")
+    etl.thread(1, 10, 11)
+    etl.image(1, 10, 0x10000, 0x1000, r"C:\clrjit.dll")
+    etl.image(1, 10, 0x20000, 0x1000, r"C:\mscorlib.ni.dll")
+    etl.event(10, etl_writer.RUNTIME, 145, pack("2Q2I", 1, 1, 0, 0) + method_names("App.Main"), 10, 11, version=1)
+    load = pack("3Q3I", 1, 1, 0x30000, 0x100, 0, JITTED) + method_names("App.Main")
+    etl.event(20, etl_writer.RUNTIME, 143, load, 10, 11, version=1)
+    etl.sample(14, 11, 0x10010)
+    etl.sample(14, 0, 0x10010, cpu=1)  # idle
+    for time, address in enumerate([0x10010] * 2 + [0x20010] * 3 + [0x30010] * 5, 10):
+        etl.sample(time + 20 * (time > 10), 11, address, source=19)
+    jit = symfold.json("jit", etl.write(tmp_path / "app.etl"))
+    assert jit["samples_while_jitting"] == 1
+    assert [pick(share, "event", "place", "weight_percent") for share in jit["shares"] if share["samples"]] == [
+        ("Timer", "compiling", 100),
+        ("InstructionRetired", "compiling", 10),
+        ("InstructionRetired", "jit", 50),
+        ("InstructionRetired", "prejit", 30),
+        ("InstructionRetired", "native", 10),
+    ]
 
 
 def test_jit_shares_of_retired_instructions(symfold):
@@ -399,3 +426,20 @@ def test_a_real_heap_has_every_object(symfold):
     assert stacks.total() == expected["objects"]
     orders = "dotnet;[.NET Roots];[static vars];[static var orders];Workload.Order[];Workload.Order"
     assert stacks[orders] == stacks[orders + ";System.Byte[]"] == 1000
+
+
+def test_each_process_of_an_etl_has_its_own_heap(symfold, tmp_path):
+    etl = etl_writer.Etl()
+    for pid, name in (10, "Cache"), (20, "Session"):
+        etl.process(1, pid, f"app{pid}.exe")
+        events = {
+            15: pack("IH2Q2IB", 1, 0, 7, 1, 0, 0, 0) + utf16(name) + pack("I", 0),
+            16: pack("2IHQBIQ", 0, 1, 0, 0x100, 0, 0, 0),
+            18: pack("2IH4Q", 0, 1, 0, 0x100, pid, 7, 0),
+        }
+        for number, payload in events.items():
+            etl.event(100 + number, etl_writer.RUNTIME, number, payload, pid, pid + 1)
+    assert symfold.folded(etl.write(tmp_path / "heap.etl"), "--event", "heap") == {
+        "app10.exe;[.NET Roots];[local vars];Cache": 10,
+        "app20.exe;[.NET Roots];[local vars];Session": 20,
+    }
