@@ -2,6 +2,8 @@
 
 #include "base/limits.h"
 
+#define LATE_LOGGING_NS UINT64_C(10000000000)
+
 // A jitdump or a perf map.
 struct jit_source {
 	struct jit_announcement announcement; // a map has no path here
@@ -161,14 +163,19 @@ struct symfold_error *jit_code_replay(struct jit_code *jit, uint32_t process, in
 	return NULL;
 }
 
-// A runtime may log a method after its last sample.
+// A runtime may log a method after its last sample. What comes much later, or
+// after the process has ended, is other code.
 struct symfold_error *jit_code_finish(struct jit_code *jit)
 {
+	uint64_t latest_ns = saturating_add((uint64_t)trace_of(jit)->duration_ns, LATE_LOGGING_NS);
 	for (uint32_t id = 0; id < jit->processes.count; id++) {
 		const struct located_space *space =
 			&jit->locations->spaces.items[space_of_process(id)];
 		if (space->location_of_address.entries.count)
-			TRY(jit_code_replay(jit, id, INT64_MAX));
+			TRY(jit_code_replay(
+				jit, id,
+				(int64_t)MIN_OF(latest_ns,
+						(uint64_t)lifetime_of(jit, id)->end_ns)));
 	}
 	return NULL;
 }
@@ -322,7 +329,7 @@ void jit_code_explain(const struct jit_code *jit, uint32_t module, struct symbol
 		// Only --no-symbols comes without advice.
 		if (answer->advice && outcome->needs_copy)
 			answer->advice =
-				"put this run's file beside the trace, or under a --sysroot";
+				"put this run's file beside the trace (not in /tmp), or under a --sysroot";
 	}
 }
 

@@ -19,6 +19,7 @@ SECOND, DAY = 10**9, 86400 * 10**9
 CODE, FIXED_CODE = 0x7F1234567000, 0x10000000
 USE_CLOCK_ID, FEATURE_CLOCK = 1 << 25, 29
 BOOT = 1000 * SECOND
+IN_USER_CODE = {"event": "cpu-clock:u"}
 
 
 class MonotonicEvent(Event):
@@ -237,6 +238,16 @@ def test_a_method_that_is_logged_late_names_its_first_samples(symfold, tmp_path)
     assert leaves(symfold, sampled(tmp_path, recording(dump_path="/jit-10.dump"), (CODE, 1))) == {"late": 1}
 
 
+@pytest.mark.parametrize("seconds, exits", [(2, True), (20, False)])
+def test_a_method_from_after_the_process_or_long_after_the_trace_names_nothing(symfold, tmp_path, seconds, exits):
+    put(tmp_path / "trace/jit-10.dump", dump.header(BOOT) + dump.load(BOOT + seconds * SECOND, CODE, 0x10, "other"))
+    data = recording(dump_path="/jit-10.dump")
+    data.sample(10, [CODE])
+    if exits:
+        data.exit(10)
+    assert leaves(symfold, sampled(tmp_path, data)) == {"[jit]": 1}
+
+
 @pytest.mark.parametrize("padding, excess", [(0, 0), (dump.V8_PADDING, 64)], ids=["plain", "v8"])
 def test_lines_follow_their_method_through_moves_and_recompiles(symfold, tmp_path, padding, excess):
     at = CODE + excess
@@ -306,7 +317,7 @@ def test_bad_records_are_skipped_and_counted(symfold, tmp_path):
 @pytest.mark.parametrize("clock", [("-k", "mono"), ("-k", "realtime"), ()], ids=["monotonic", "realtime", "default"])
 def test_a_recorded_program_that_reuses_an_address(symfold, tmp_path, clock):
     check_call(tool("cc"), "-O1", "-fno-stack-protector", PROGRAMS / "reusing_jit.c", "-o", tmp_path / "jit")
-    trace = perf_record(tmp_path / "perf.data", "./jit", options=clock, event="cpu-clock:u", cwd=tmp_path)
+    trace = perf_record(tmp_path / "perf.data", "./jit", options=clock, **IN_USER_CODE, cwd=tmp_path)
     weights = leaves(symfold, trace)
     assert 2.3 < weights["longer_"] / weights["shorter"] < 3.9 and not weights["[jit]"]
 
@@ -327,12 +338,12 @@ def check_hot_function(symfold, trace):
 
 def test_node_with_a_perf_map(symfold, tmp_path):
     command = [tool("node"), "--perf-basic-prof", PROGRAMS / "hot.js"]
-    check_hot_function(symfold, perf_record(tmp_path / "perf.data", *command, cwd=tmp_path))
+    check_hot_function(symfold, perf_record(tmp_path / "perf.data", *command, **IN_USER_CODE, cwd=tmp_path))
 
 
 def test_node_with_a_jitdump(symfold, tmp_path):
     command = [tool("node"), "--perf-prof", PROGRAMS / "hot.js"]
-    trace = perf_record(tmp_path / "perf.data", *command, options=("-g", "-k", "mono"), cwd=tmp_path)
+    trace = perf_record(tmp_path / "perf.data", *command, options=("-g", "-k", "mono"), **IN_USER_CODE, cwd=tmp_path)
     check_hot_function(symfold, trace)
     line = next(number for number, text in enumerate((PROGRAMS / "hot.js").open(), 1) if "// hot" in text)
     assert symfold.json("top", "--by", "line", trace)["rows"][0]["name"] == f"{PROGRAMS}/hot.js:{line}"
@@ -341,7 +352,8 @@ def test_node_with_a_jitdump(symfold, tmp_path):
 def test_a_jvm_with_a_perf_map(symfold, tmp_path):
     check_call(tool("javac"), "-d", tmp_path, PROGRAMS / "Hot.java")
     flags = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit", "-XX:+PreserveFramePointer", "-XX:-Inline"]
-    check_hot_function(symfold, perf_record(tmp_path / "perf.data", tool("java"), *flags, "Hot", cwd=tmp_path))
+    trace = perf_record(tmp_path / "perf.data", tool("java"), *flags, "Hot", **IN_USER_CODE, cwd=tmp_path)
+    check_hot_function(symfold, trace)
 
 
 def test_node_in_a_container_while_it_runs_and_after(symfold, tmp_path):
@@ -356,7 +368,7 @@ def test_node_in_a_container_while_it_runs_and_after(symfold, tmp_path):
         try:
             outer.stdout.readline()
             pid = Path(f"/proc/{outer.pid}/task/{outer.pid}/children").read_text().strip()
-            trace = perf_record(tmp_path / "perf.data", "sleep", "0.3", options=("-g", "-p", pid))
+            trace = perf_record(tmp_path / "perf.data", "sleep", "0.3", options=("-g", "-p", pid), **IN_USER_CODE)
             assert jit_row(symfold, trace)["symbols"] == f"/proc/{pid}/root/tmp/perf-1.map"
         finally:
             outer.kill()

@@ -3,11 +3,13 @@
 import ntpath
 import random
 import re
+import shutil
 from collections import defaultdict
 from types import SimpleNamespace
 
 import pdb_writer as pdb
 import pytest
+from etl_writer import Etl
 from harness import PROGRAMS, check_call, corpus, tool
 
 SOURCE = PROGRAMS / "windows_calls.cpp"
@@ -93,6 +95,22 @@ def test_exports_are_the_last_resort(symfold, linked, tmp_path):
     assert (draw, visible) == ("shapes::draw", "visible")
     # x86 has no unwind table to tell where an export ends.
     assert hidden is None or linked.machine == "i686"
+
+
+def test_modules_marks_exports_until_the_pdb_is_there(symfold, linked, tmp_path):
+    guid = re.search(r"GUID: \{(.*)\}", check_call(tool("llvm-pdbutil"), "dump", "-summary", linked.pdb))[1]
+    etl, base = Etl(), 0x10000000
+    etl.process(0, 100, "app.exe")
+    etl.thread(0, 100, 101)
+    etl.image(0, 100, base, 0x10000, r"C:\app\calls.dll", pdb=("calls.pdb", guid, 1))
+    etl.sample(1000, 101, base + linked.rvas["visible"])
+    trace = etl.write(tmp_path / "trace.etl")
+    for file in linked.dll, linked.pdb:
+        shutil.copy(file, tmp_path)
+        row, = symfold.json("modules", trace)["rows"]
+        assert (row["symbols"], row["exports_only"]) == (str(tmp_path / file.name), file == linked.dll)
+        assert ("exports only" in symfold.text("modules", trace)) == (file == linked.dll)
+        assert list(symfold.folded(trace, "--root", "none")) == ["visible"]
 
 
 def test_separated_code_is_named_after_its_parent(symfold, tmp_path):
