@@ -137,7 +137,9 @@ static struct symfold_error *list_versions(const struct cache *cache, const stru
 	struct buffer *folder = &out->folder;
 	buffer_printf(folder, "%s/", cache_directory(cache));
 	if (!cache_key_append_folder(folder, key))
-		return error_create(ERROR_UNSUPPORTED, "it has no usable identity or name");
+		return buffer_check(folder)
+			       ?: error_create(ERROR_UNSUPPORTED,
+					       "it has no usable identity or name");
 	TRY(buffer_check(folder));
 	struct bytes inside = bytes_skip(buffer_bytes(folder), root_size);
 	if (is_link(folder, root_size + bytes_find(inside, '/')) ||
@@ -165,9 +167,10 @@ static bool describe(const struct cache *cache, const struct versions *versions,
 {
 	buffer_clear(path);
 	buffer_printf(path, "%s%s", buffer_string(&versions->folder), name);
-	return !path->failed &&
-	       cache_entry_parse(bytes_skip(buffer_bytes(path), buffer_size(&cache->directory) + 1),
-				 out);
+	struct bytes inside = bytes_skip(buffer_bytes(path), buffer_size(&cache->directory) + 1);
+	SCOPED(error_destroy)
+	struct symfold_error *err = buffer_check(path) ?: cache_entry_parse(inside, out);
+	return !err;
 }
 
 static void remove_versions(const struct cache *cache, const struct versions *versions,

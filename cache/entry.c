@@ -99,7 +99,8 @@ bool cache_key_append_folder(struct buffer *path, const struct cache_key *key)
 	// Images that were linked together often share a timestamp and a size.
 	SCOPED_VALUE(buffer_deinit) struct buffer name = {0};
 	name_append_lower(&name, name_of_path(key->id.name));
-	return !name.failed && append_name(path, '-', buffer_bytes(&name));
+	path->failed |= name.failed;
+	return append_name(path, '-', buffer_bytes(&name));
 }
 
 void cache_key_append_prefix(struct buffer *path, const struct cache_key *key)
@@ -120,12 +121,12 @@ void cache_key_append_file(struct buffer *path, const struct cache_key *key, uin
 
 // The parsers below are lax. What they give is written out again and compared.
 
-static bool parse_name(struct bytes encoded, struct cache_entry *entry)
+static bool parse_name(struct bytes encoded, struct buffer *scratch, struct cache_entry *entry)
 {
-	SCOPED_VALUE(buffer_deinit) struct buffer name = {0};
-	name_append_decoded(&name, encoded);
-	return !name.failed && (size_t)snprintf(entry->name, sizeof(entry->name), "%s",
-						buffer_string(&name)) < sizeof(entry->name);
+	buffer_clear(scratch);
+	name_append_decoded(scratch, encoded);
+	return (size_t)snprintf(entry->name, sizeof(entry->name), "%s", buffer_string(scratch)) <
+	       sizeof(entry->name);
 }
 
 static bool parse_pdb_id(struct bytes text, struct identity *out)
@@ -145,7 +146,7 @@ static bool parse_pdb_id(struct bytes text, struct identity *out)
 }
 
 // Sets `entry->kind` to one that may be in this folder.
-static bool parse_folder(struct bytes *path, struct cache_entry *entry)
+static bool parse_folder(struct bytes *path, struct buffer *scratch, struct cache_entry *entry)
 {
 	struct bytes space = text_split(path, '/');
 	struct bytes id = text_split(path, '/');
@@ -160,7 +161,7 @@ static bool parse_folder(struct bytes *path, struct cache_entry *entry)
 		    !text_parse_hex(bytes_skip(key, 8), &size))
 			return false;
 		entry->id = identity_of_pe((uint32_t)timestamp, (uint32_t)size, NULL);
-		return parse_name(id, entry);
+		return parse_name(id, scratch, entry);
 	}
 	uint8_t build_id[IDENTITY_MOST_BYTES];
 	size_t size;
@@ -170,7 +171,7 @@ static bool parse_folder(struct bytes *path, struct cache_entry *entry)
 	return true;
 }
 
-static bool parse_file(struct bytes file, struct cache_entry *entry)
+static bool parse_file(struct bytes file, struct buffer *scratch, struct cache_entry *entry)
 {
 	struct bytes variant = text_split(&file, '.');
 	struct bytes kind = text_split(&variant, '-');
@@ -185,33 +186,37 @@ static bool parse_file(struct bytes file, struct cache_entry *entry)
 	return text_parse_decimal(size, &entry->size) &&
 	       text_parse_hex(bytes_head(checksum, 16), &entry->checksum.high) &&
 	       text_parse_hex(bytes_skip(checksum, 16), &entry->checksum.low) &&
-	       (!file.size || parse_name(file, entry));
+	       (!file.size || parse_name(file, scratch, entry));
 }
 
-bool cache_entry_parse(struct bytes path, struct cache_entry *out)
+static struct symfold_error *parse(struct bytes path, bool has_file, struct cache_entry *out)
 {
+	SCOPED_VALUE(buffer_deinit) struct buffer name = {0};
+	SCOPED_VALUE(buffer_deinit) struct buffer again = {0};
 	struct bytes rest = path;
-	if (!parse_folder(&rest, out) || !parse_file(rest, out))
-		return false;
+	bool parsed =
+		parse_folder(&rest, &name, out) && (!has_file || parse_file(rest, &name, out));
 	struct cache_key key = cache_entry_key(out);
-	SCOPED_VALUE(buffer_deinit) struct buffer again = {0};
-	if (!cache_key_append_folder(&again, &key))
-		return false;
-	buffer_append_char(&again, '/');
-	cache_key_append_file(&again, &key, out->size, out->checksum);
-	return !again.failed && bytes_equal(buffer_bytes(&again), path);
+	parsed = parsed && cache_key_append_folder(&again, &key);
+	if (parsed && has_file) {
+		buffer_append_char(&again, '/');
+		cache_key_append_file(&again, &key, out->size, out->checksum);
+	}
+	TRY(buffer_check(&name) ?: buffer_check(&again));
+	if (!parsed || !bytes_equal(buffer_bytes(&again), path))
+		return error_create(ERROR_DAMAGED, "not a cache entry's name");
+	return NULL;
 }
 
-bool cache_folder_is_valid(struct bytes path)
+struct symfold_error *cache_entry_parse(struct bytes path, struct cache_entry *out)
 {
-	struct bytes rest = path;
+	return parse(path, true, out);
+}
+
+struct symfold_error *cache_folder_check(struct bytes path)
+{
 	struct cache_entry entry;
-	if (!parse_folder(&rest, &entry))
-		return false;
-	struct cache_key key = cache_entry_key(&entry);
-	SCOPED_VALUE(buffer_deinit) struct buffer again = {0};
-	return cache_key_append_folder(&again, &key) && !again.failed &&
-	       bytes_equal(buffer_bytes(&again), path);
+	return parse(path, false, &entry);
 }
 
 struct symfold_error *cache_entry_check(const struct cache_entry *entry, struct bytes content)

@@ -65,10 +65,10 @@ void cache_key_append_prefix(struct buffer *path, const struct cache_key *key);
 // Appends the whole file name.
 void cache_key_append_file(struct buffer *path, const struct cache_key *key, uint64_t size,
 			   struct hash128 checksum);
-// Accepts `SPACE/ID/FILE` only if it is exactly what symfold would write.
-bool cache_entry_parse(struct bytes path, struct cache_entry *out);
+// Accepts `SPACE/ID/FILE` only if it is exactly what symfold would write; else ERROR_DAMAGED.
+MUST_USE struct symfold_error *cache_entry_parse(struct bytes path, struct cache_entry *out);
 // Likewise for `SPACE/ID`.
-bool cache_folder_is_valid(struct bytes path);
+MUST_USE struct symfold_error *cache_folder_check(struct bytes path);
 // ERROR_DAMAGED unless `content` has the entry's size and checksum.
 MUST_USE struct symfold_error *cache_entry_check(const struct cache_entry *entry,
 						 struct bytes content);

@@ -110,6 +110,8 @@ static struct symfold_error *add_entries(zip_t *zip, const struct cache *cache,
 		SCOPED_VALUE(file_unmap) struct bytes content = {0};
 		SCOPED(error_destroy)
 		struct symfold_error *err = stored_file_open(file, &fd, &content);
+		if (error_is_fatal(err))
+			return TAKE(err);
 		if (err) {
 			monitor_warn(monitor, "leaving out %s: %s", file->path, error_message(err));
 			out->faulty++;

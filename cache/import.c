@@ -72,9 +72,9 @@ static struct symfold_error *import_member(struct importer *importer, size_t ind
 	struct cache_entry entry;
 	if (!strcmp(name, CACHE_FORMAT_FILE) || bytes_ends_with(bytes_of_string(name), "/"))
 		return NULL;
-	if (!cache_entry_parse(bytes_of_string(name), &entry))
-		return refuse(importer, name,
-			      error_create(ERROR_DAMAGED, "not a cache entry's name"));
+	struct symfold_error *err = cache_entry_parse(bytes_of_string(name), &entry);
+	if (err)
+		return refuse(importer, name, err);
 	if (entry.kind == CACHE_MARK || entry.kind == CACHE_MISS)
 		return NULL;
 	if (entry.size > LIMIT_DOWNLOAD_BYTES)
@@ -89,7 +89,7 @@ static struct symfold_error *import_member(struct importer *importer, size_t ind
 	SCOPED_VALUE(fd_close) int fd = -1;
 	SCOPED_VALUE(file_unmap) struct bytes content = {0};
 	TRY(cache_create_scratch(importer->cache, &fd));
-	struct symfold_error *err = unpack(importer->archive, index, entry.size, fd);
+	err = unpack(importer->archive, index, entry.size, fd);
 	err = err ?: file_map(fd, &content);
 	err = err ?: cache_entry_check(&entry, content);
 	err = err ?: importer->check ? importer->check(NULL, &key, fd, content) : NULL;

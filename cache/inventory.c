@@ -24,13 +24,29 @@ static bool is_leftover(const char *name, const struct stat *status)
 	       status->st_mtime < time(NULL) - LEFTOVER_SECONDS;
 }
 
+// Consumes the verdict on a name. Others' files are passed over, but none for lack of memory.
+static struct symfold_error *pass_over(struct symfold_error *verdict)
+{
+	if (error_is_fatal(verdict))
+		return verdict;
+	error_destroy(verdict);
+	return NULL;
+}
+
+static struct symfold_error *add_file(struct inventory *inventory, struct stored_file file)
+{
+	struct symfold_error *err =
+		cache_entry_parse(bytes_of_string(file.relative_path), &file.entry);
+	return err ? pass_over(err) : vector_push(&inventory->files, file);
+}
+
 static struct symfold_error *add_folder(struct inventory *inventory, const char *path,
 					size_t root_size)
 {
 	struct stat status;
-	if (!cache_folder_is_valid(bytes_of_string(path + root_size)) || lstat(path, &status) ||
-	    !S_ISDIR(status.st_mode))
-		return NULL;
+	struct symfold_error *err = cache_folder_check(bytes_of_string(path + root_size));
+	if (err || lstat(path, &status) || !S_ISDIR(status.st_mode))
+		return pass_over(err);
 	struct stored_folder folder = {path, inventory->files.count, 0, status.st_mtime};
 	SCOPED_VALUE(listing_deinit) struct listing listing = {0};
 	TRY(disk_list(path, &listing));
@@ -42,10 +58,8 @@ static struct symfold_error *add_folder(struct inventory *inventory, const char 
 		file.relative_path = file.path + root_size;
 		file.bytes = (uint64_t)status.st_size;
 		file.written_unix_seconds = status.st_mtime;
-		if (is_leftover(*name, &status))
-			TRY(vector_push(&inventory->leftovers, file.path));
-		else if (cache_entry_parse(bytes_of_string(file.relative_path), &file.entry))
-			TRY(vector_push(&inventory->files, file));
+		TRY(is_leftover(*name, &status) ? vector_push(&inventory->leftovers, file.path)
+						: add_file(inventory, file));
 	}
 	folder.file_count = inventory->files.count - folder.first_file;
 	return vector_push(&inventory->folders, folder);

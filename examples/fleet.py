@@ -90,6 +90,9 @@ def main(words: list[str]) -> int:
     except OSError as error:  # no scheduler, or a worker that lacks symfold
         print(f"fleet: error: {error}", file=sys.stderr)
         return 1
+    except subprocess.CalledProcessError as error:
+        print(f"fleet: error: summing: {complaint(error)}", file=sys.stderr)
+        return 1
     for message in [*total.messages, f"summed {total.traces} of {len(traces)} traces"]:
         print(f"fleet: {message}", file=sys.stderr)
     if len(total.units) > 1:

@@ -61,7 +61,8 @@ def test_a_fleet_sums_what_one_run_sums_despite_a_killed_worker(symfold, tmp_pat
     os.killpg(victim, signal.SIGKILL)
     folded, messages = job.communicate(timeout=120)
 
-    assert job.returncode == 0 and f"left out {bad}: " in messages and "summed 10 of 11 traces" in messages
+    assert job.returncode == 0, messages
+    assert f"left out {bad}: " in messages and "summed 10 of 11 traces" in messages
     assert folded == symfold.text("folded", *sound, "--symbols", STORE, "--fetch-percent=0")
     assert all(f";{library.function} " in folded for library in libraries)
 

@@ -10,7 +10,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct cache_entry entry;
 	error_destroy(cache_check_format(path));
 	file_head_most_bytes(path);
-	if (!cache_folder_is_valid(path) && !cache_entry_parse(path, &entry))
+	SCOPED(error_destroy) struct symfold_error *no_folder = cache_folder_check(path);
+	SCOPED(error_destroy) struct symfold_error *no_entry = cache_entry_parse(path, &entry);
+	if (no_folder && no_entry)
 		return 0;
 	for (unsigned depth = 0; path.size; depth++) {
 		struct bytes component = text_split(&path, '/');

@@ -77,9 +77,9 @@ static void only_the_spelling_that_we_write_is_an_entry(void **state)
 		"elf/01020304/index-a/b." EMPTY, "elf/01020304/notes.txt",
 	};
 	struct cache_entry entry;
-	assert_true(cache_entry_parse(BYTES_LITERAL("elf/01020304/debug." EMPTY), &entry));
+	assert_ok(cache_entry_parse(BYTES_LITERAL("elf/01020304/debug." EMPTY), &entry));
 	for (size_t i = 0; i < ARRAY_LENGTH(paths); i++)
-		assert_false(cache_entry_parse(bytes_of_string(paths[i]), &entry));
+		assert_fails(cache_entry_parse(bytes_of_string(paths[i]), &entry), ERROR_DAMAGED);
 }
 
 static void padding_and_labels_are_not_part_of_a_key(void **state)
