@@ -11,6 +11,7 @@ static const struct unwind_abi arm64_abi = {
 // The widths of address that arm64 kernels are built for. Above them lies a signature.
 static const unsigned arm64_address_bits[] = {52, 48, 47, 42, 39, 36};
 
+enum { X86_AX = 0, X86_CX = 2, SYSCALL_BYTES = 2, CLONE_TAIL_BYTES = 8 };
 enum { CACHED_SITES = 1 << 13 };
 
 struct module_rules {
@@ -131,6 +132,29 @@ static struct symfold_error *find_caller_site(struct walk *walk, struct site *ou
 	return NULL;
 }
 
+// Samples in the kernel stop just after a `syscall`, which leaves that address in
+// rcx. glibc's rules end there in the return from a signal handler, and one
+// instruction sooner in clone(), after which the child has no caller.
+static struct symfold_error *borrow_rule_of_system_call(struct walk *walk)
+{
+	const struct unwind_frame *frame = walk->frame;
+	uint64_t after = frame->registers[X86_CX];
+	if (walk->site.rule.data || walk->stack.abi.has_link_register ||
+	    !frame_knows(frame, X86_CX) || !frame_knows(frame, X86_AX) ||
+	    frame->ip - after > CLONE_TAIL_BYTES)
+		return NULL;
+	struct site at, before;
+	TRY(find_site(walk, after - SYSCALL_BYTES, &at));
+	TRY(find_site(walk, after - SYSCALL_BYTES - 1, &before));
+	if (at.rule.data)
+		walk->site.rule = frame->ip == after ? at.rule : walk->site.rule;
+	else if (before.rule.data && !frame->registers[X86_AX])
+		walk->site.rule.flags = UNWIND_OUTERMOST;
+	else
+		walk->site.rule = before.rule;
+	return NULL;
+}
+
 static enum truncation lack_of_rules(const struct walk *walk)
 {
 	if (walk->site.module == NO_ID)
@@ -216,6 +240,7 @@ static struct symfold_error *unwind_user_half(struct unwinder *unwinder, struct 
 		.caller = &frames[1],
 	};
 	TRY(find_site(&walk, context->ip, &walk.site));
+	TRY(borrow_rule_of_system_call(&walk));
 	TRY(walk_callers(&walk, &out->truncation));
 	out->last_module = walk.site.module;
 	return NULL;

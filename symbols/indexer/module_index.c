@@ -132,7 +132,8 @@ struct symfold_error *module_index_build(const struct indexer_request *request, 
 	TRY(read_symbols(&job));
 	TRY(read_dwarf(&job));
 	if (request->unwind_rules && job.binary.elf)
-		TRY(elf_rules_build(job.binary.elf, job.debug.elf, &job.unwind_table));
+		TRY(elf_rules_build(job.binary.elf, job.debug.elf, &job.symbols,
+				    &job.unwind_table));
 	job.info.unwind_table = buffer_bytes(&job.unwind_table);
 	job.info.warning = buffer_string(&job.warning);
 	return index_builder_finish(job.builder, &job.info, out);

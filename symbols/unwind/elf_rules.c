@@ -107,7 +107,7 @@ static struct symfold_error *add_stubs(const struct elf_file *file, struct unwin
 }
 
 struct symfold_error *elf_rules_build(struct elf_file *binary, struct elf_file *debug_file,
-				      struct buffer *out)
+				      const struct symbol_table *symbols, struct buffer *out)
 {
 	uint16_t machine = binary->header.e_machine;
 	if ((machine != EM_X86_64 && machine != EM_AARCH64) || elf_file_pointer_size(binary) != 8 ||
@@ -115,6 +115,8 @@ struct symfold_error *elf_rules_build(struct elf_file *binary, struct elf_file *
 		return NULL;
 	SCOPED_VALUE(unwind_builder_deinit) struct unwind_builder builder = {0};
 	find_code(binary, &builder);
+	VECTOR_FOR_EACH(symbol, &symbols->symbols)
+		TRY(stub_rules_add_go_root(&builder, symbol));
 	TRY(read_eh_frame(binary, &builder));
 	TRY(read_debug_frame(binary, &builder));
 	TRY(read_debug_frame(debug_file, &builder));

@@ -3,10 +3,11 @@
 #define SYMFOLD_SYMBOLS_UNWIND_ELF_RULES_H
 
 #include "base/buffer.h"
-#include "symbols/elf/elf_file.h"
+#include "symbols/elf/symbol_table.h"
 
 // `debug_file` may be NULL. `out` stays empty unless the code is x86-64 or arm64.
 MUST_USE struct symfold_error *elf_rules_build(struct elf_file *binary, struct elf_file *debug_file,
+					       const struct symbol_table *symbols,
 					       struct buffer *out);
 
 #endif

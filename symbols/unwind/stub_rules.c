@@ -62,14 +62,27 @@ struct symfold_error *stub_rules_add_plt(struct unwind_builder *builder, uint16_
 	return (machine == EM_X86_64 ? add_x86_plt : add_arm64_plt)(builder, address, code);
 }
 
+static struct symfold_error *add_root(struct unwind_builder *builder, uint64_t start, uint64_t end)
+{
+	if (!unwind_builder_wants(builder, start, end))
+		return NULL;
+	TRY(unwind_builder_add_function(builder, start, end));
+	return unwind_builder_add_row(builder, start,
+				      &(struct unwind_draft){.flags = UNWIND_OUTERMOST});
+}
+
 struct symfold_error *stub_rules_add_entry(struct unwind_builder *builder, uint64_t address)
 {
 	// With no rules anywhere after it, nothing tells where its neighbours start.
 	const struct range *next = range_map_next(&builder->functions, address);
-	uint64_t end = next ? MIN_OF(next->start, address + ENTRY_BYTES) : 0;
-	if (!unwind_builder_wants(builder, address, end))
-		return NULL;
-	TRY(unwind_builder_add_function(builder, address, end));
-	return unwind_builder_add_row(builder, address,
-				      &(struct unwind_draft){.flags = UNWIND_OUTERMOST});
+	return next ? add_root(builder, address, MIN_OF(next->start, address + ENTRY_BYTES)) : NULL;
+}
+
+struct symfold_error *stub_rules_add_go_root(struct unwind_builder *builder,
+					     const struct index_symbol *symbol)
+{
+	struct bytes name = bytes_without_suffix(symbol->name, ".abi0");
+	bool is_root = bytes_is(name, "runtime.goexit") || bytes_is(name, "runtime.mstart") ||
+		       bytes_is(name, "runtime.rt0_go");
+	return is_root ? add_root(builder, symbol->start, symbol->start + symbol->size) : NULL;
 }

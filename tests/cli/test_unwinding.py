@@ -13,6 +13,7 @@ import pytest
 import perf_writer
 from harness import PROGRAMS, check_call, perf_record, tool
 from perf_writer import PerfData, dwarf_event, words
+from servers import MockServer
 
 NO_FRAME_POINTERS = ["-O2", "-g", "-fomit-frame-pointer"]
 DWARF = ["--call-graph", "dwarf,16384", "-F", "2000", "--buildid-mmap"]
@@ -77,6 +78,14 @@ def test_samples_in_a_signal_handler_have_the_interrupted_caller(symfold, tmp_pa
     trace = perf_record(tmp_path / "perf.data", tmp_path / "app", "signal", options=[*DWARF[:-2], "1000"])
     stacks = stacks_of(symfold, trace)
     assert share(stacks, "^_start;.*;main;interrupted;.*;on_signal;work") == share(stacks, "on_signal") > 0.9
+
+
+def test_samples_in_clone_and_sigreturn_have_their_callers(symfold, tmp_path):
+    check_call(tool("gcc"), *NO_FRAME_POINTERS, "-pthread", PROGRAMS / "unwind_split.c", "-o", tmp_path / "app")
+    options = ["--call-graph", "dwarf,4096", "-F", "10000", "--no-inherit"]
+    stacks = stacks_of(symfold, perf_record(tmp_path / "perf.data", tmp_path / "app", "spawn", options=options))
+    assert share(stacks, "^_start;.*;main;spawn;") > 0.9
+    assert share(stacks, r"^\[truncated\];.*(clone|restore_rt)") == 0
 
 
 class Saved:
@@ -248,6 +257,15 @@ def test_the_binary_comes_from_a_directory_and_then_from_the_cache(symfold, tmp_
     assert from_main(only_stack(symfold, *trace, "--offline")) == [*CALLS, "leaf"]
 
 
+def test_the_binary_comes_from_a_server(symfold, tmp_path, saved):
+    context = saved("gcc", "calls")
+    build_id = next(build_id for *_, build_id, path in context.maps if path == str(context.program))
+    trace = context.write(tmp_path / "t", moved="/gone/app")
+    with MockServer({f"/buildid/{build_id}/executable": context.program.read_bytes()}) as server:
+        counts = outcomes(symfold, *trace, "--symbols", f"debuginfod*{server.url}")
+    assert counts == {"complete": 1}
+
+
 def test_debug_frame_may_be_in_a_separate_file(symfold, tmp_path, saved):
     context = saved("debug-frame", "calls")
     check_call(tool("objcopy"), "--only-keep-debug", context.program, tmp_path / "app.debug")
@@ -257,6 +275,13 @@ def test_debug_frame_may_be_in_a_separate_file(symfold, tmp_path, saved):
     assert only_stack(symfold, *trace).count("[app]") != 5  # _start, and main to leaf
     (tmp_path / "hidden").rename(tmp_path / "app.debug")
     assert from_main(only_stack(symfold, *trace)) == [*CALLS, "leaf"]
+
+
+def test_the_roots_of_go_stacks_are_known_by_name(symfold, tmp_path, saved):
+    context = saved("gcc", "calls")
+    check_call(tool("objcopy"), "-g", "--redefine-sym=outer=runtime.goexit.abi0", context.program, tmp_path / "app")
+    stack = only_stack(symfold, *context.write(tmp_path / "t", moved=tmp_path / "app"))
+    assert stack == ["runtime.goexit.abi0", "realigned", "leaf"]
 
 
 def test_rules_are_found_without_section_headers(symfold, tmp_path, saved):

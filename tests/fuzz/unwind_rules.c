@@ -61,8 +61,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct cursor cursor = cursor_over(bytes_of(data, size));
 	if (bytes_starts_with(cursor_rest(&cursor), ELFMAG)) {
 		SCOPED(elf_file_destroy) struct elf_file *file = NULL;
-		error_destroy(elf_file_open_bytes(cursor_rest(&cursor), &file)
-				      ?: elf_rules_build(file, file, &table));
+		error_destroy(
+			elf_file_open_bytes(cursor_rest(&cursor), &file)
+				?: elf_rules_build(file, file, &(struct symbol_table){0}, &table));
 		return 0;
 	}
 	uint8_t flags = cursor_u8(&cursor);

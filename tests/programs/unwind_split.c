@@ -1,8 +1,8 @@
-// On two threads, heavy() does three times the work of light(). With an argument,
-// the work is done in a signal handler instead.
+// On two threads, heavy() does three times the work of light(). With `signal`, the
+// work is done in a signal handler, and with `spawn` there are only system calls.
 #include <pthread.h>
 #include <signal.h>
-#include <stddef.h>
+#include <string.h>
 
 #define KEEP __attribute__((noinline, used))
 #define AFTERWARDS() __asm__ volatile("")
@@ -53,8 +53,33 @@ KEEP void interrupted(void)
 	AFTERWARDS();
 }
 
+KEEP void *nothing(void *unused)
+{
+	return NULL;
+}
+
+KEEP void ignore(int number)
+{
+}
+
+KEEP void spawn(void)
+{
+	signal(SIGUSR1, ignore);
+	for (int round = 0; round < 2000; round++) {
+		pthread_t thread;
+		if (!pthread_create(&thread, NULL, nothing, NULL))
+			pthread_join(thread, NULL);
+		for (int i = 0; i < 10; i++)
+			raise(SIGUSR1);
+	}
+}
+
 int main(int argc, char **argv)
 {
+	if (argc > 1 && !strcmp(argv[1], "spawn")) {
+		spawn();
+		return 0;
+	}
 	if (argc > 1) {
 		signal(SIGUSR1, on_signal);
 		interrupted();
