@@ -4,10 +4,13 @@ import itertools
 import json
 
 import pytest
+from harness import SANITIZED
 
 DEPTH = 100_000
 DEEP = ";".join(f"f{depth % 1000}" for depth in range(DEPTH)) + " 7\n"
-MANY = 1_000_000
+# Names at each of three levels. A million stacks take minutes under sanitizers, and reach no other code.
+NAMES = 40 if SANITIZED else 100
+MANY = NAMES**3
 
 
 def test_a_very_deep_stack(symfold, tmp_path):
@@ -29,23 +32,24 @@ def test_a_very_deep_stack(symfold, tmp_path):
 
 @pytest.fixture(scope="module")
 def many(tmp_path_factory):
-    """A hundred names at each of three levels, in byte order."""
+    """In byte order."""
     path = tmp_path_factory.mktemp("many") / "many.folded"
-    levels = ([f"{letter}{number:02}" for number in range(100)] for letter in "abc")
+    levels = ([f"{letter}{number:02}" for number in range(NAMES)] for letter in "abc")
     path.write_text(" 1\n".join(map(";".join, itertools.product(*levels))) + " 1\n")
     return path
 
 
 def test_a_million_stacks(symfold, many):
     assert symfold.run("folded", many).stdout == many.read_bytes()
-    assert {row["inclusive"] for row in symfold.json("top", "-n", 0, many)["rows"]} == {MANY // 100}
-    assert [row["weight"] for row in symfold.json("callers", "b07", "-n", 0, many)["callees"]] == [100] * 100
+    assert {row["inclusive"] for row in symfold.json("top", "-n", 0, many)["rows"]} == {NAMES**2}
+    assert [row["weight"] for row in symfold.json("callers", "b07", "-n", 0, many)["callees"]] == [NAMES] * NAMES
     assert len(symfold.text("tree", "--invert", many).splitlines()) < 160
-    assert symfold.text("flame", many).count("<title>") == 1 + 100 + 100**2
+    assert symfold.text("flame", many).count("<title>") == 1 + NAMES + NAMES**2
+    assert symfold.run("tree", many, "--format=folded").stdout.count(b" 1\n") == MANY
     assert symfold.text("diff", many, many, "--fail-above=0").endswith("No difference.\n")
 
 
 def test_the_whole_tree_of_a_million_stacks(symfold, many):
     lines = symfold.run("tree", many, "--format=json").stdout.splitlines()
     last = json.loads(lines[-3])
-    assert (last["id"], last["name"], last["exclusive"]) == (100 + 100**2 + MANY, "c99", 1)
+    assert (last["id"], last["name"], last["exclusive"]) == (NAMES + NAMES**2 + MANY, f"c{NAMES - 1}", 1)
