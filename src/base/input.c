@@ -216,6 +216,16 @@ static struct symfold_error *transfer(struct input *input, uint8_t *data, uint64
 
 struct symfold_error *input_skip(struct input *input, uint64_t size)
 {
+	size_t held = input->end - input->start;
+	struct file_state *file = input->source == &file_source ? input->state : NULL;
+	if (size > held && file && file->seekable && file->position < file->size) {
+		// What a plain file is known to hold need not be read.
+		uint64_t unread = MIN_OF(size - held, file->size - file->position);
+		input_consume(input, held);
+		file->position += unread;
+		input->offset += unread;
+		size -= held + unread;
+	}
 	return transfer(input, NULL, size);
 }
 

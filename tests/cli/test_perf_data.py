@@ -94,6 +94,19 @@ def test_many_cpus_are_merged_by_time(either, has_rounds):
     assert [(sample["weight"], sample["cpu"]) for sample in samples] == list(enumerate(cpus, 1))
 
 
+@pytest.mark.parametrize("cut", [0, 5000])
+def test_large_samples_are_sorted_by_their_heads(symfold, tmp_path, cut):
+    data, chance = with_app(Event(fields=w.USUAL_FIELDS | w.RAW)), random.Random(4)
+    order = chance.sample(range(1, 1501), 1500)
+    for index in order:
+        for _ in range(chance.choice([0, 0, 0, 1, 11, 40])):
+            data.comm(2, "other", time=2_000_000)
+        data.sample(1, [0x1010], time=2_000_000 + index, period=index, raw=bytes(8000))
+    (tmp_path / "t").write_bytes(data.file(killed=True)[:-cut] if cut else data.file())
+    samples = symfold.json("samples", "--no-symbols", tmp_path / "t")["samples"]
+    assert [sample["weight"] for sample in samples] == sorted(order[:-1] if cut else order)
+
+
 def test_records_of_equal_time_keep_their_order(read):
     data = with_app()
     data.sample(1, [0x1010], time=5_000_000)
@@ -260,6 +273,14 @@ def test_losses_are_counted_once(read):
     data.lost_samples(15, time=0)  # perf's summary of the first two
     assert read.json(data, "info")["events_lost"] == 17
     assert "lost 17 samples" in read.run(data, "folded").stderr
+
+
+def test_mappings_that_perf_gave_up_on_are_reported(read):
+    data = with_app()
+    data.add(1, w.ints(1, 1) + words(0x5000, 0x1000, 0) + w.padded("/gone/last"), 1, misc=w.MODE_USER | 1 << 12)
+    data.sample(1, [0x5010])
+    done = read.run(data, "folded")
+    assert done.stdout == b"app;[last] 1\n" and "--proc-map-timeout" in done.stderr
 
 
 def test_a_deferred_user_chain_joins_its_samples(either):

@@ -86,17 +86,15 @@ static struct symfold_error *scan_part(struct session *session, struct input *in
 	buffer_printf(&part,
 		      "%.*s: ", BYTES_FORMAT(text_base_name(bytes_of_string(input_name(input)))));
 	struct perf_stream stream = {input, -1, {0, UINT64_MAX}, buffer_string(&part)};
-	uint64_t size;
-	TRY(input_seekable(input, &stream.fd, &size));
+	TRY(input_seekable(input, &stream.fd, &stream.file_size));
 	return scan(session, stream);
 }
 
 static struct symfold_error *scan_file(struct session *session, const struct reading *reading)
 {
 	struct perf_stream stream = {.input = reading->inputs[0], .part = ""};
-	uint64_t size;
-	TRY(input_seekable(stream.input, &stream.fd, &size));
-	TRY(perf_header_read_file(&session->header, stream.fd, size, &stream.extent));
+	TRY(input_seekable(stream.input, &stream.fd, &stream.file_size));
+	TRY(perf_header_read_file(&session->header, stream.fd, stream.file_size, &stream.extent));
 	if (session->header.is_directory && reading->input_count == 1)
 		trace_report_cut(reading->trace,
 				 "this is one file of a `perf record --threads` directory, and the "

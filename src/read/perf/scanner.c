@@ -1,14 +1,19 @@
 #include "read/perf/scanner.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <zstd.h>
 
 #include "base/cursor.h"
 #include "base/decompress.h"
+#include "base/file.h"
 #include "base/limits.h"
 
 // Several times the largest record.
 enum { UNPACKED_BYTES = 256 << 10 };
+// Reading past a sample of this size costs more than a system call does.
+enum { LARGE_SAMPLE_BYTES = 6 << 10, SAMPLE_HEAD_BYTES = 64, GLANCE_BYTES = 1024 };
+enum { STRIDE_BYTES = 8 << 20 };
 
 struct scanner {
 	struct perf_stream stream;
@@ -128,9 +133,8 @@ static bool is_plain(uint32_t type)
 
 // Takes the plain records that lie whole in the window, and gives their size in all.
 static struct symfold_error *take_plain(struct scanner *scanner, struct bytes window,
-					size_t *size_out)
+					uint64_t offset, size_t *size_out)
 {
-	uint64_t offset = input_offset(scanner->stream.input);
 	size_t at = 0;
 	while (window.size - at >= PERF_RECORD_HEADER_BYTES) {
 		const uint8_t *record = window.data + at;
@@ -144,6 +148,38 @@ static struct symfold_error *take_plain(struct scanner *scanner, struct bytes wi
 	}
 	*size_out = at;
 	return NULL;
+}
+
+static bool is_large_sample(const uint8_t *record)
+{
+	return load_le32(record) == PERF_SAMPLE && perf_record_size(record) >= LARGE_SAMPLE_BYTES;
+}
+
+// Samples with saved stacks are nearly all of their file, but sorting them takes only
+// their heads. Stepping from head to head halves the time of this pass. It stops at
+// anything unusual, and leaves that to scan_some().
+static struct symfold_error *take_heads(struct scanner *scanner)
+{
+	const struct perf_stream *stream = &scanner->stream;
+	uint64_t start = input_offset(stream->input), offset = start;
+	uint64_t end = MIN_OF(MIN_OF(stream->extent.end, stream->file_size), start + STRIDE_BYTES);
+	// The kernel does not read ahead of reads with gaps.
+	posix_fadvise(stream->fd, (off_t)start, STRIDE_BYTES, POSIX_FADV_WILLNEED);
+	for (uint8_t glance[GLANCE_BYTES]; offset < end;) {
+		size_t size, taken;
+		TRY(file_read_at(stream->fd, offset, glance, MIN_OF(sizeof(glance), end - offset),
+				 &size));
+		TRY(take_plain(scanner, bytes_of(glance, size), offset, &taken));
+		offset += taken;
+		const uint8_t *head = glance + taken;
+		if (size - taken < SAMPLE_HEAD_BYTES || !is_large_sample(head) ||
+		    perf_record_size(head) > end - offset)
+			break;
+		TRY(scanner->hooks.record(scanner->hooks.context, head,
+					  (struct perf_place){stream->fd, offset}));
+		offset += perf_record_size(head);
+	}
+	return input_skip(stream->input, offset - start);
 }
 
 static struct symfold_error *scan_some(struct scanner *scanner)
@@ -162,13 +198,20 @@ static struct symfold_error *scan_some(struct scanner *scanner)
 	size_t size = perf_record_size(window.data);
 	if (size < PERF_RECORD_HEADER_BYTES || size > left)
 		return stop_at_damage(scanner, "a record has an impossible size");
+	if (window.size < size && scanner->stream.fd >= 0 && is_large_sample(window.data)) {
+		uint64_t before = input_offset(input);
+		TRY(take_heads(scanner));
+		if (input_offset(input) > before)
+			return NULL;
+	}
 	TRY(input_peek(input, size, &window));
 	if (window.size < size)
 		return stop_at_cut(scanner);
 
 	struct perf_record record = perf_record_at(window.data);
 	if (is_plain(record.type))
-		TRY(take_plain(scanner, bytes_head(window, MIN_OF(left, window.size)), &size));
+		TRY(take_plain(scanner, bytes_head(window, MIN_OF(left, window.size)),
+			       input_offset(input), &size));
 	else if (record.type == PERF_COMPRESSED || record.type == PERF_COMPRESSED2)
 		TRY(unpack(scanner, record));
 	else
