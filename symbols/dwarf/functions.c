@@ -7,7 +7,7 @@
 
 void function_reader_deinit(struct function_reader *reader)
 {
-	map_deinit(&reader->starts);
+	map_deinit(&reader->claims);
 	vector_deinit(&reader->is_covered);
 	vector_deinit(&reader->ranges);
 }
@@ -16,6 +16,10 @@ void function_reader_deinit(struct function_reader *reader)
 // entries have no code, so remembering it spares reading their attributes.
 enum shape { SHAPE_UNKNOWN, SHAPE_DECLARATION, SHAPE_ABSTRACT, SHAPE_CODE };
 enum { MOST_SHAPES = 4096 };
+
+// Who was first to describe the code that starts at an address. GNU ld points the
+// DWARF of a discarded copy at the copy that it kept, or at a neighbour of its size.
+enum claim { CLAIM_NONE, CLAIM_FUNCTION, CLAIM_UNIT };
 
 struct walk {
 	struct function_reader *reader;
@@ -175,21 +179,22 @@ static struct symfold_error *add_function(struct walk *walk, Dwarf_Die die, stru
 	if (!wants_ranges(reader))
 		return NULL;
 
-	uint64_t start = reader->ranges.items[0].start, *is_known;
+	uint64_t start = reader->ranges.items[0].start, *claim;
 	struct bytes name;
 	struct index_scope scope = {.parent = NO_ID};
 	uint32_t id;
-	TRY(name_function(walk, die, start, &name));
 	mark_covered(reader);
+	TRY(map_slot(&reader->claims, start, &claim));
+	if (*claim == CLAIM_UNIT)
+		return NULL;
+	TRY(name_function(walk, die, start, &name));
 	if (!name.size)
 		return NULL;
 	TRY(index_builder_string(reader->builder, name, &scope.name));
 	TRY(index_builder_scope(reader->builder, scope, &id));
-	// Many units may describe the one copy that the linker kept. The first wins.
-	TRY(map_slot(&reader->starts, start, &is_known));
-	if (!*is_known)
+	if (*claim == CLAIM_NONE)
 		function->scope = id;
-	*is_known = true;
+	*claim = CLAIM_FUNCTION;
 	return add_ranges(reader, id);
 }
 
@@ -265,6 +270,16 @@ static bool has_missed(const struct function_reader *reader, const intervals *ex
 	return false;
 }
 
+// Whether the range is one wanted function's. Of a longer one, the first function
+// may have gone unread, and nothing is known.
+static bool claims_whole_range(const struct function_reader *reader, const struct interval *range)
+{
+	const struct index_symbol *symbol = symbol_table_before(reader->symbols, range->start);
+	return symbol && symbol->start == range->start &&
+	       symbol->size == range->end - range->start &&
+	       index_builder_wants(reader->builder, range->start, range->end);
+}
+
 struct symfold_error *function_reader_add_unit(struct function_reader *reader,
 					       const struct unit *unit, const intervals *extent,
 					       struct line_program *lines)
@@ -275,9 +290,14 @@ struct symfold_error *function_reader_add_unit(struct function_reader *reader,
 	if (reader->wanted.items) {
 		TRY(vector_resize(&reader->is_covered, reader->wanted.count));
 		TRY(visit_children(&walk, root, NULL));
-		if (!has_missed(reader, extent))
-			return NULL;
 	}
-	walk.is_thorough = true;
-	return visit_children(&walk, root, NULL);
+	walk.is_thorough = !reader->wanted.items || has_missed(reader, extent);
+	if (walk.is_thorough)
+		TRY(visit_children(&walk, root, NULL));
+
+	VECTOR_FOR_EACH(range, extent) {
+		if (claims_whole_range(reader, range) && !map_find(&reader->claims, range->start))
+			TRY(map_set(&reader->claims, range->start, CLAIM_UNIT));
+	}
+	return NULL;
 }

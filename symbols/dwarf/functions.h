@@ -13,7 +13,7 @@ struct function_reader {
 	const struct symbol_table *symbols;
 	const intervals *code;
 
-	struct map starts;	 // of the functions added
+	struct map claims;	 // by the address where code starts
 	VECTOR(bool) is_covered; // for each wanted address
 	intervals ranges;
 };

@@ -248,3 +248,13 @@ def test_random_damage_to_dwarf_never_fails_the_run(symfold, tmp_path):
             image[generator.randrange(start, end)] = generator.randrange(256)
         app.write_bytes(image)
         assert all(frames_at(symfold, app, addresses))
+
+
+def test_a_discarded_copy_does_not_rename_the_code_that_was_kept(symfold, tmp_path):
+    """GNU ld points its DWARF at a kept section of the same size, such as a thunk that has no entry."""
+    group = '.section .text._Z1fv,"axG",@progbits,_Z1fv,comdat\n'
+    (tmp_path / "first.s").write_text(group + ".globl kept, _Z1fv\n_Z1fv:\nkept: ret\n.size kept, . - kept\n")
+    (tmp_path / "second.cpp").write_text("inline void f() {} auto pointer = f;")
+    app = build(tmp_path, f"g++ {LIBRARY} -fcf-protection=none", "first.s", "second.cpp")
+    (kept,) = (symbol.start for symbol in agreement.function_symbols(app) if symbol.name == "kept")
+    assert chains_at(symfold, app, [kept]) == {(("kept", 4),)}

@@ -18,7 +18,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 	SCOPED_VALUE(vector_deinit) source_frames frames = {0};
 	const struct index_info *info = index_info(index);
-	volatile uint64_t read = strlen(info->source) + strlen(info->warning);
+	__attribute__((unused)) volatile uint64_t read =
+		strlen(info->source) + strlen(info->warning);
 	// Any word of the input may be a row's address.
 	for (size_t offset = 0; offset + 8 <= size; offset += 4) {
 		if (index_lookup(index, load_le64(copy + offset), &frames))
