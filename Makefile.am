@@ -21,7 +21,7 @@ fuzz_targets =
 embedded_files =
 BUILT_SOURCES = $(embedded_includes)
 CLEANFILES = $(embedded_includes)
-EXTRA_DIST = LICENSE $(embedded_files)
+EXTRA_DIST = CONTRIBUTING.md LICENSE bench debian examples scripts setup.cfg tests $(embedded_files)
 
 include src/base/local.mk
 include src/model/local.mk
@@ -64,8 +64,6 @@ noinst_LIBRARIES = libapi.a libcore.a libindexer.a
 libcore_a_SOURCES = $(core_sources)
 core_libraries = libcore.a $(DEPENDENCY_LIBS) -lm
 
-dist_man_MANS = man/symfold-cache.5
-
 bin_PROGRAMS = symfold
 symfold_SOURCES = $(cli_sources)
 symfold_LDADD = $(core_libraries)
@@ -76,8 +74,6 @@ indexer_libraries = libindexer.a $(core_libraries) $(LIBDWARF_LIBS)
 pkglibexec_PROGRAMS = symfold-indexer
 symfold_indexer_SOURCES = symbols/indexer/main.c
 symfold_indexer_LDADD = $(indexer_libraries)
-
-dist_man_MANS = man/symfold-patterns.7
 
 # Each unit test and fuzz target is one source file, named after the program.
 LDADD = $(core_libraries) $(CMOCKA_LIBS)
@@ -91,3 +87,27 @@ if FUZZERS
 $(fuzz_targets): private AM_LDFLAGS += -fsanitize=fuzzer
 fuzzers: $(fuzz_targets)
 endif
+
+dist_man_MANS = man/symfold.1 man/symfold.3 man/symfold-cache.5 man/symfold-patterns.7
+dist_doc_DATA = README.md
+EXTRA_DIST += docs
+dist_zshcompletion_DATA = scripts/completion/_symfold
+bashcompletiondir = $(datadir)/bash-completion/completions
+
+install-data-local:
+	$(MKDIR_P) $(DESTDIR)$(bashcompletiondir) $(DESTDIR)$(docdir)/docs
+	$(INSTALL_DATA) $(srcdir)/scripts/completion/symfold.bash $(DESTDIR)$(bashcompletiondir)/symfold
+	$(INSTALL_DATA) $(srcdir)/docs/* $(DESTDIR)$(docdir)/docs
+
+uninstall-local:
+	rm -f $(DESTDIR)$(bashcompletiondir)/symfold
+	rm -rf $(DESTDIR)$(docdir)/docs
+
+# In a build within the tree, the folders above also hold what was built.
+dist-hook:
+	chmod -R u+w $(distdir)
+	cd $(distdir) && rm -f $(unit_tests) $(fuzz_targets) && find . \( -name __pycache__ -o -name .deps \
+		-o -name .dirstamp -o -name '*.o' -o -name '*.log' -o -name '*.trs' \) -prune -exec rm -rf {} +
+
+print-cppflags:
+	@echo -std=gnu17 -I. $(AM_CPPFLAGS) $(CPPFLAGS)

@@ -39,6 +39,11 @@ AC_ARG_ENABLE([fuzzers],
 	[AS_HELP_STRING([--enable-fuzzers], [add `make fuzzers`; needs clang and libFuzzer])])
 AM_CONDITIONAL([FUZZERS], [test "$enable_fuzzers" = yes])
 
+AC_ARG_WITH([zshcompletiondir],
+	[AS_HELP_STRING([--with-zshcompletiondir=DIR], [where zsh looks for completions])],
+	[], [with_zshcompletiondir='${datadir}/zsh/site-functions'])
+AC_SUBST([zshcompletiondir], [$with_zshcompletiondir])
+
 AC_CONFIG_HEADERS([config.h])
 AC_CONFIG_FILES([Makefile symfold.pc:src/api/symfold.pc.in])
 AC_OUTPUT

@@ -7,6 +7,12 @@ build_packages=(
 	libmicrohttpd-dev libmspack-dev libpcre2-dev libxxhash-dev libzip-dev libzstd-dev zlib1g-dev
 )
 
+if grep -qs '^ID=ubuntu' /etc/os-release; then
+	perf_packages=("linux-tools-$(uname -r)")
+else
+	perf_packages=(linux-perf)
+fi
+
 test_packages=(
 	binutils
 	clang
@@ -20,6 +26,7 @@ test_packages=(
 	llvm
 	openssl
 	python3-pytest
+	python3-pytest-xdist
 	strace
 	xz-utils
 	zstd
@@ -30,27 +37,53 @@ optional_test_packages=(
 	chromium
 	chromium-driver
 	debuginfod
+	fonts-dejavu-core
 	default-jdk-headless
 	gcc-aarch64-linux-gnu
 	libc6-dbg
 	libc6-dev-arm64-cross
-	linux-perf
 	nginx-light
 	nodejs
 	python3-dbg
 	python3-distributed
+	python3-jsonschema
 	python3-selenium
 	qemu-user
 	rustc
+	zsh
+	"${perf_packages[@]}"
 )
 
-lint_packages=(ccache clang-format clang-tidy flake8 libclang-rt-dev mypy shellcheck)
+ci_packages=(
+	build-essential ccache clang-format clang-tidy debhelper flake8 git libclang-rt-dev mandoc mypy
+	shellcheck
+)
 
-# From conda-forge, for CI and benchmarks alone. Each goes in $SYMFOLD_TOOLS/NAME.
-conda_packages=(dotnet-sdk go libdwarf seaweedfs)
+# For CI and benchmarks alone. Each of conda-forge's goes in $SYMFOLD_TOOLS/NAME, and
+# npm's in $SYMFOLD_TOOLS/npm.
+conda_packages=(dotnet-sdk go libdwarf-dev seaweedfs)
+npm_packages=(
+	@eslint/js@9.39.5 eslint@9.39.5 globals@17.15.1 speedscope@1.25.0 stylelint@16.26.1
+	stylelint-config-recommended@14.0.1 typescript@5.9.3
+)
+export SYMFOLD_TOOLS=${SYMFOLD_TOOLS:-$PWD/build/tools}
 
 as_root() {
 	if [[ $EUID -eq 0 ]]; then "$@"; else sudo "$@"; fi
+}
+
+# Prints those of the packages that are not installed.
+missing_packages() {
+	local package
+	for package; do
+		[[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+			echo "$package"
+	done
+}
+
+update_lists() {
+	[[ -n ${lists_updated:-} ]] || as_root apt-get update -qq
+	lists_updated=yes
 }
 
 # install_packages PACKAGE...: installs those that are missing, or else lists them.
@@ -59,14 +92,41 @@ install_packages() {
 		echo "This is not Debian or Ubuntu. Install your system's packages for: $*" >&2
 		return 0
 	fi
-	local package missing=()
-	for package; do
-		[[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
-			missing+=("$package")
-	done
+	local missing
+	mapfile -t missing < <(missing_packages "$@")
 	((${#missing[@]})) || return 0
 	echo "Installing ${missing[*]}" >&2
-	as_root apt-get update -qq
+	update_lists
 	as_root env DEBIAN_FRONTEND=noninteractive \
 		apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Likewise, but goes on without those that this system does not offer.
+install_available_packages() {
+	local package available=("$@")
+	if command -v apt-get >/dev/null && [[ -n $(missing_packages "$@") ]]; then
+		update_lists || return 0
+		available=()
+		for package; do
+			[[ $(LC_ALL=C apt-cache policy "$package") == *"Candidate: "[0-9]* ]] &&
+				available+=("$package")
+		done
+	fi
+	install_packages "${available[@]}" || echo "Going on without them." >&2
+}
+
+# install_conda_packages PACKAGE...: needs micromamba.
+install_conda_packages() {
+	local package
+	for package; do
+		[[ -d $SYMFOLD_TOOLS/$package/conda-meta ]] ||
+			micromamba create -q -y -p "$SYMFOLD_TOOLS/$package" -c conda-forge "$package"
+	done
+}
+
+install_tools() {
+	install_conda_packages "${conda_packages[@]}"
+	command -v npm >/dev/null || install_packages npm
+	npm install --silent --no-audit --no-fund --ignore-scripts --prefix "$SYMFOLD_TOOLS/npm" \
+		"${npm_packages[@]}"
 }

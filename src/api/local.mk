@@ -15,7 +15,7 @@ EXTRA_DIST += src/api/symfold.map
 # that even a static link meets none of our internal names. libtool cannot do that.
 symfold_api.o: libapi.a libcore.a
 	$(AM_V_CCLD)$(CC) -r -nostdlib -Wl,--whole-archive libapi.a -Wl,--no-whole-archive libcore.a -o $@.tmp
-	$(AM_V_at)$(OBJCOPY) --localize-hidden $@.tmp $@ && rm $@.tmp
+	$(AM_V_at)$(OBJCOPY) --wildcard --keep-global-symbol='symfold_*' $@.tmp $@ && rm $@.tmp
 CLEANFILES += symfold_api.o
 
 libapi_a_SOURCES = $(api_sources)
@@ -38,3 +38,7 @@ install-data-hook:
 uninstall-hook:
 	rm -f $(DESTDIR)$(libdir)/libsymfold.so
 	-rmdir $(DESTDIR)$(pkglibexecdir) $(DESTDIR)$(docdir)
+
+unit_tests += tests/unit/api_test
+tests_unit_api_test_LDADD = libapi.a $(LDADD)
+AM_TESTS_ENVIRONMENT = export SYMFOLD_INDEXER=./symfold-indexer;

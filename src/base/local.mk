@@ -39,3 +39,5 @@ core_sources += \
 	src/base/vector.h \
 	src/base/workers.c \
 	src/base/workers.h
+
+unit_tests += tests/unit/base_test

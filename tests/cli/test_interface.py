@@ -1,0 +1,69 @@
+"""What a release has promised stays: flags, their choices, JSON keys and exported functions."""
+
+import re
+
+import help_pages
+from example_traces import write_etl, write_nettrace
+from harness import BINARY, FIXTURES, ROOT, check_call, tool
+
+
+def key_paths(value, path=""):
+    if isinstance(value, dict):
+        for key, member in value.items():
+            yield f"{path}.{key}"
+            yield from key_paths(member, f"{path}.{key}")
+    elif isinstance(value, list):
+        for member in value:
+            yield from key_paths(member, f"{path}[]")
+
+
+def flags():
+    for page in help_pages.read_pages(BINARY):
+        words = set()
+        for option in (option for options in page.options.values() for option in options):
+            words |= {f"--{option.name}", f"-{option.letter}"} - {"-"}
+            words |= {f"--{option.name}={choice}" for choice in option.value.split("|") if "|" in option.value}
+        yield f"flags of {page.command}", words
+
+
+def json_keys(symfold, folder, app):
+    etl, nettrace = write_etl(folder / "trace.etl"), write_nettrace(folder / "app.nettrace")
+    demo = (ROOT / "examples/demo/perf.data.xz", "--symbols", ROOT / "examples/demo")
+    runs = {
+        "top": [(etl, "--when"), (etl, "--by", "thread"), (*demo, "--by", "line")],
+        "tree": [(etl,)],
+        "callers": [("suggest", *demo)],
+        "diff": [(etl, nettrace), (etl, nettrace, "--fail-above", 100)],
+        "modules": [(etl,), demo],
+        "info": [(etl,), (nettrace,), demo],
+        "samples": [(*demo, "--end", 500)],
+        "events": [(nettrace, "--type", "Allocation"), (etl, "--type", "images")],
+        "jit": [(nettrace, "--match", "Serialize"), (etl,)],
+        "gc": [(nettrace,), (etl,)],
+        **{report: [(etl,), (nettrace,)] for report in ("cpu", "switches", "delays", "memory")},
+        "symbolize": [(app.whole, hex(app.address))],
+        "fetch": [(etl,)],
+        "cache add": [(app.whole,)],
+        "cache list": [()],
+    }
+    for command, argument_lists in runs.items():
+        replies = [symfold.json(*command.split(), *arguments) for arguments in argument_lists]
+        yield f"JSON of {command}", {path[1:] for reply in replies for path in key_paths(reply)}
+
+
+def functions():
+    for library, option in (("libsymfold.so.0", "--dynamic"), ("libsymfold.a", "--extern-only")):
+        listing = check_call(tool("nm"), option, "--defined-only", BINARY.parent / library)
+        yield f"exports of {library}", set(re.findall(r" [B-Z] (\S+)", listing))
+
+
+def test_nothing_promised_is_gone_and_nothing_new_is_unlisted(symfold, tmp_path, app):
+    offered = dict([*flags(), *json_keys(symfold, tmp_path, app), *functions()])
+    lines = (FIXTURES / "interface.txt").read_text().splitlines()
+    promised = {subject: set(words.split()) for subject, words in (line.split(":", 1) for line in lines)}
+    gone = {subject: words - offered.get(subject, set()) for subject, words in promised.items()}
+    assert {subject: words for subject, words in gone.items() if words} == {}
+
+    listing = tmp_path / "interface.txt"
+    listing.write_text("".join(f"{subject}: {' '.join(sorted(words))}\n" for subject, words in sorted(offered.items())))
+    assert offered == promised, f"if the additions are meant to stay for good, copy {listing} to tests/fixtures"
