@@ -41,7 +41,10 @@ const char *symfold_profile_unit(const struct symfold_profile *handle)
 
 uint32_t symfold_profile_scale(const struct symfold_profile *handle)
 {
-	return handle->weigh_samples ? 1 : handle->profile->weight_scale;
+	const struct profile *profile = handle->profile;
+	bool counts =
+		handle->weigh_samples && profile->events.count && profile_counts_apart(profile, 0);
+	return counts ? 1 : profile->weight_scale;
 }
 
 struct symfold_error *profile_view(struct symfold_profile *profile, struct view **out)

@@ -46,7 +46,7 @@ struct profile_thread {
 };
 
 struct profile_event {
-	uint32_t name, unit, meaning;
+	uint32_t name, unit, meaning; // `unit` is 0 if the traces differ, and only counts add up
 };
 
 // Different rows may have equal stacks.
@@ -93,6 +93,14 @@ DEFINE_SCOPED(profile_destroy, struct profile)
 static inline const char *profile_text(const struct profile *profile, uint32_t name)
 {
 	return string_pool_text(&profile->names, name);
+}
+
+// Whether weighing an event by samples takes its counts. Folded text has no counts
+// but its weights, fractions included.
+static inline bool profile_counts_apart(const struct profile *profile, uint32_t event)
+{
+	return profile->has_counts ||
+	       strcmp(profile_text(profile, profile->events.items[event].unit), "samples");
 }
 
 #endif

@@ -72,6 +72,8 @@ static struct symfold_error *map_event(struct addition *addition, uint32_t type_
 	if (index >= profile->events.count)
 		return vector_push(&profile->events, event);
 	uint32_t earlier_unit = profile->events.items[index].unit;
+	if (earlier_unit != event.unit && builder->options.counts_only)
+		profile->events.items[index].unit = 0;
 	if (earlier_unit == event.unit || builder->options.counts_only)
 		return NULL;
 	return error_create(ERROR_UNSUPPORTED,

@@ -51,9 +51,8 @@ static void describe_weight(struct view *view, const struct view_options *option
 	const struct profile_event *event = &profile->events.items[options->event];
 	const char *unit = profile_text(profile, event->unit);
 	view->event = profile_text(profile, event->name);
-	// Folded text has no counts but its weights, fractions included.
 	view->weigh_samples =
-		options->weigh_samples && (profile->has_counts || strcmp(unit, "samples"));
+		options->weigh_samples && profile_counts_apart(profile, options->event);
 	if (view->weigh_samples) {
 		view->weight_scale = 1;
 		return;

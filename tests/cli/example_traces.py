@@ -1,10 +1,9 @@
 """One small constructed trace of each Windows and .NET format, with events for every report."""
 
-from etl_writer import Etl
+from etl_writer import COMMIT, RESERVE, Etl
 from nettrace_writer import NetTrace
 
-MS = 1_000_000
-COMMIT_AND_RESERVE = 0x3000
+MS = 1000
 
 
 def write_etl(path):
@@ -19,7 +18,7 @@ def write_etl(path):
         trace.stack(time, 40, 44, [0x401000, 0x402000])
         trace.sample(time + MS, 44, 0x401000)
         trace.stack(time + MS, 40, 44, [0x401000, 0x402000])
-        trace.memory(time + 2 * MS, 40, 44, turn << 20, 0x4000, COMMIT_AND_RESERVE)
+        trace.memory(time + 2 * MS, 40, 44, turn << 20, 0x4000, COMMIT | RESERVE)
         trace.stack(time + 2 * MS, 40, 44, [0x401000, 0x402000])
         trace.switch(time + 3 * MS, 0, 44, 0, reason=6)
     trace.write(path)
@@ -40,6 +39,6 @@ def write_nettrace(path):
     trace.gc_start(9, 1)
     trace.gc_end(10, 1)
     trace.resume(10)
-    trace.heap(11, {1: ("System.String", 24, [])}, roots=[1])
+    trace.heap(11, {1: ("System.String", 24, [])}, roots=[(1, 0, 0)])
     path.write_bytes(trace.bytes())
     return path

@@ -49,7 +49,7 @@ def test_an_unknown_event_lists_the_known_ones(symfold):
 
 def test_samples_have_times_threads_and_frames(symfold):
     (sample,) = symfold.json("samples", "--start", 1, stdin=TRACE)["samples"]
-    assert (sample["time_ns"], sample["pid"], sample["tid"], sample["weight"]) == (2_000_000, 7, 9, 20)
+    assert (sample["time_ms"], sample["pid"], sample["tid"], sample["weight"]) == (2, 7, 9, 20)
     assert [(frame["module"], frame["offset"], frame["name"]) for frame in sample["frames"]] == [
         ("[kernel.kallsyms]", "0xffffffff81000010", "idle"),
         ("app", "0x1210", "work"),
