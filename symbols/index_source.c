@@ -76,12 +76,20 @@ struct symfold_error *index_source_build_unwind_rules(const struct search *searc
 	return indexer_run(&request, search->context->monitor, out);
 }
 
+static struct symfold_error *add_kallsyms(struct bytes extract, struct wanted_addresses wanted,
+					  struct index_builder *builder, struct index_info *info,
+					  struct buffer *narrowed)
+{
+	if (!wanted.items)
+		return kallsyms_index(extract, builder, info);
+	TRY(kallsyms_narrow(extract, wanted, narrowed));
+	return kallsyms_index(buffer_bytes(narrowed), builder, info);
+}
+
 // For the formats that we read ourselves, and so need no process of their own.
 static struct symfold_error *add_content(const struct search *search, struct index_builder *builder,
 					 struct index_info *info, struct bytes *content)
 {
-	if (search->kallsyms.source)
-		return kallsyms_index(buffer_bytes(&search->kallsyms.text), builder, info);
 	const struct symbol_file *file = search_richest(search);
 	TRY(file_map_path(file->path, content));
 	switch (file->kind) {
@@ -105,10 +113,13 @@ struct symfold_error *index_source_build(const struct search *search,
 	struct index_info info = index_source_forecast(search);
 	enum index_richness forecast = info.richness;
 	SCOPED_VALUE(file_unmap) struct bytes content = {0};
+	SCOPED_VALUE(buffer_deinit) struct buffer narrowed = {0};
 	SCOPED(index_builder_destroy) struct index_builder *builder = NULL;
 	SCOPED_VALUE(buffer_deinit) struct buffer built = {0};
 	TRY(index_builder_create(wanted, &builder));
-	TRY(add_content(search, builder, &info, &content));
+	TRY(search->kallsyms.source ? add_kallsyms(buffer_bytes(&search->kallsyms.text), wanted,
+						   builder, &info, &narrowed)
+				    : add_content(search, builder, &info, &content));
 	// It must not depend on the addresses wanted, and is compared with later forecasts.
 	info.richness = forecast;
 	TRY(index_builder_finish(builder, &info, &built));

@@ -2,6 +2,7 @@
 
 #include "base/workers.h"
 #include "symbols/index_source.h"
+#include "symbols/kallsyms.h"
 #include "symbols/search/keep.h"
 #include "symbols/stored_index.h"
 
@@ -104,8 +105,11 @@ static int compare_addresses(const void *a, const void *b)
 static struct symfold_error *list_addresses(const struct search *search, u64_vector *out)
 {
 	struct index_info info = index_source_forecast(search);
-	if (search->form == FORM_LINUX_KERNEL) {
-		// Only its symbol table tells how far the kernel was moved.
+	// Only its symbols tell how far the kernel was moved.
+	if (search->form == FORM_LINUX_KERNEL && search->kallsyms.source) {
+		info.text_address = kallsyms_find(buffer_bytes(&search->kallsyms.text), "_text");
+		info.stext_address = kallsyms_find(buffer_bytes(&search->kallsyms.text), "_stext");
+	} else if (search->form == FORM_LINUX_KERNEL) {
 		SCOPED(index_destroy) struct index *outline = NULL;
 		TRY(index_source_build_symbols(search, no_addresses(), &outline));
 		info.text_address = index_info(outline)->text_address;
@@ -178,8 +182,6 @@ static struct symfold_error *finds_more_names(const struct search *search, bool 
 
 static bool could_improve(struct search *search)
 {
-	if (search_has_unchecked_kallsyms(search))
-		offer_index(search, stored_index_open(search, NAMES));
 	struct index_info forecast = index_source_forecast(search);
 	if (!forecast.richness || quality_of(&forecast) <= quality_so_far(search))
 		return false;
@@ -189,10 +191,10 @@ static bool could_improve(struct search *search)
 
 static bool wants_whole(const struct search *search)
 {
-	if (search->has_richer_index)
+	// Unchecked kallsyms serves only its trace, and must not be stored as the identity's.
+	if (search->has_richer_index || (search->kallsyms.source && !search->kallsyms.checked))
 		return false;
-	// Every line of kallsyms is needed anyway, since each ends the one before.
-	if (search->context->options.store || search->kallsyms.source)
+	if (search->context->options.store)
 		return true;
 	if (search->index || search->is_whole_wanted || stored_index_has_mark(search, MARK_SEEN))
 		return !stored_index_has_mark(search, MARK_OUTGROWN);
@@ -206,7 +208,7 @@ static struct symfold_error *build(struct search *search, bool *is_whole, struct
 	if (!*is_whole)
 		return build_partial(search, out);
 	struct symfold_error *err = index_source_build(search, (struct wanted_addresses){0}, out);
-	if (!error_is(err, ERROR_LIMIT) || search->kallsyms.source)
+	if (!error_is(err, ERROR_LIMIT))
 		return err;
 	error_destroy(err);
 	stored_index_set_mark(search, MARK_OUTGROWN);
@@ -244,8 +246,7 @@ static struct symfold_error *improve(struct search *search)
 
 bool indexing_is_reusable(const struct search *search)
 {
-	return search->index && !index_info(search->index)->partial &&
-	       !search_has_unchecked_kallsyms(search);
+	return search->index && !index_info(search->index)->partial;
 }
 
 struct batch {

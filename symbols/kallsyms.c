@@ -44,6 +44,13 @@ uint64_t kallsyms_find(struct bytes text, const char *name)
 	return 0;
 }
 
+static void append_line(struct buffer *out, const struct kallsyms_line *line, uint64_t base)
+{
+	buffer_printf(out, "%" PRIx64 " %c ", line->address - base, line->type);
+	buffer_append(out, line->name);
+	buffer_append_char(out, '\n');
+}
+
 // Where the line begins that holds `at`.
 static size_t line_start(struct bytes text, size_t at)
 {
@@ -74,8 +81,7 @@ void kallsyms_extract_module(struct buffer *out, struct bytes text, const char *
 		struct kallsyms_line line;
 		if (parse_line(text_split(&text, '\n'), &line) && line.address &&
 		    line.address >= base && bytes_is(line.module, module))
-			buffer_printf(out, "%" PRIx64 " %c %.*s\n", line.address - base, line.type,
-				      BYTES_FORMAT(line.name));
+			append_line(out, &line, base);
 	}
 }
 
@@ -86,13 +92,46 @@ static bool is_code(const struct kallsyms_line *line)
 }
 
 // Among aliases, as perf chooses: strong, global, few leading underscores, long.
+// 0 for what is no code.
 static uint32_t rank_of(const struct kallsyms_line *line)
 {
+	if (!is_code(line))
+		return 0;
 	uint32_t underscores = 0;
 	while (underscores < MIN_OF(line->name.size, 15) && line->name.data[underscores] == '_')
 		underscores++;
 	uint32_t binding = line->type == 'T' ? 3 : line->type == 't' ? 2 : 1;
 	return binding << 16 | (15 - underscores) << 8 | (uint32_t)MIN_OF(line->name.size, 255);
+}
+
+// ARM marks runs of code and data with symbols such as "$x".
+static bool is_symbol(const struct kallsyms_line *line)
+{
+	return line->name.data[0] != '$';
+}
+
+struct symfold_error *kallsyms_narrow(struct bytes extract, struct wanted_addresses wanted,
+				      struct buffer *out)
+{
+	// For each wanted address, the best line since the one before; and one more for the end.
+	SCOPED(free) struct kallsyms_line *nearest = NULL;
+	SCOPED_VALUE(buffer_deinit) struct buffer anchors = {0};
+	TRY(ALLOCATE(nearest, wanted.count + 1));
+	for (struct kallsyms_line line; next_line(&extract, &line);) {
+		if (bytes_is(line.name, "_text") || bytes_is(line.name, "_stext"))
+			append_line(&anchors, &line, 0);
+		struct kallsyms_line *best = &nearest[wanted_addresses_next(wanted, line.address)];
+		if (is_symbol(&line) &&
+		    (!best->type || (COMPARE(line.address, best->address)
+					     ?: COMPARE(rank_of(&line), rank_of(best))) > 0))
+			*best = line;
+	}
+	for (size_t i = 0; i <= wanted.count; i++) {
+		if (nearest[i].type)
+			append_line(out, &nearest[i], 0);
+	}
+	buffer_append(out, buffer_bytes(&anchors));
+	return buffer_check(&anchors) ?: buffer_check(out);
 }
 
 struct symfold_error *kallsyms_index(struct bytes extract, struct index_builder *builder,
@@ -104,14 +143,11 @@ struct symfold_error *kallsyms_index(struct bytes extract, struct index_builder 
 			info->text_address = line.address;
 		if (bytes_is(line.name, "_stext"))
 			info->stext_address = line.address;
-		// ARM marks runs of code and data with symbols such as "$x".
-		if (line.name.data[0] == '$')
+		if (!is_symbol(&line))
 			continue;
-		struct index_symbol symbol = {.start = line.address};
-		if (is_code(&line)) {
+		struct index_symbol symbol = {.start = line.address, .rank = rank_of(&line)};
+		if (symbol.rank)
 			symbol.name = line.name;
-			symbol.rank = rank_of(&line);
-		}
 		TRY(index_builder_add_symbol(builder, &symbol));
 		last = MAX_OF(last, line.address);
 	}

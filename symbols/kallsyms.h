@@ -12,6 +12,10 @@ uint64_t kallsyms_find(struct bytes text, const char *name);
 void kallsyms_extract_kernel(struct buffer *out, struct bytes text);
 void kallsyms_extract_module(struct buffer *out, struct bytes text, const char *module,
 			     uint64_t base);
+// Appends an extract that names the wanted addresses as the whole one would, and
+// is many times quicker to index.
+MUST_USE struct symfold_error *kallsyms_narrow(struct bytes extract, struct wanted_addresses wanted,
+					       struct buffer *out);
 // Adds the code of an extract.
 MUST_USE struct symfold_error *kallsyms_index(struct bytes extract, struct index_builder *builder,
 					      struct index_info *info);

@@ -17,8 +17,6 @@ static const struct cache_key *key_of(const struct search *search, enum index_fl
 	snprintf(storage->variant, sizeof(storage->variant), "%s-%d", names[flavour],
 		 INDEX_VERSION);
 	storage->key = (struct cache_key){CACHE_INDEX, search->id, storage->variant};
-	if (search_has_unchecked_kallsyms(search))
-		storage->key.id = identity_of_content(buffer_bytes(&search->kallsyms.text));
 	return &storage->key;
 }
 

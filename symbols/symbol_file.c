@@ -13,7 +13,7 @@
 // Follows the hash, to tell it from a linker's build id.
 #define CONTENT_HASH_TAG "no-build-id!"
 
-struct identity identity_of_content(struct bytes content)
+static struct identity identity_of_content(struct bytes content)
 {
 	struct hash128 hash = hash_bytes128(content, 0);
 	uint64_t words[] = {htole64(hash.low), htole64(hash.high)};

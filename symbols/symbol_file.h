@@ -43,7 +43,6 @@ MUST_USE struct symfold_error *symbol_file_spool(struct input *input, int *fd_ou
 
 // An ELF file with no build id is known by a hash of its content instead. No
 // server has such an identity.
-struct identity identity_of_content(struct bytes content);
 bool identity_is_content_hash(const struct identity *id);
 
 #endif

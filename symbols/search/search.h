@@ -108,12 +108,6 @@ void search_offer(struct search *search, const struct symbol_file *file);
 // Opens, checks and offers. True if the identity was right.
 bool search_try(struct search *search, const char *path, const char *source);
 
-// Such names serve only this trace, and are not the identity's.
-static inline bool search_has_unchecked_kallsyms(const struct search *search)
-{
-	return search->kallsyms.source && !search->kallsyms.checked;
-}
-
 // The file that will give the names, or NULL.
 const struct symbol_file *search_richest(const struct search *search);
 bool search_has_debug_info(const struct search *search);

@@ -2,6 +2,7 @@
 
 import lzma
 import os
+import random
 import re
 import socket
 import struct
@@ -11,7 +12,7 @@ import pytest
 from builds import IndexerWatch, build_id_of, install, leaves, module_row, objcopy
 from harness import check_call, perf_record, tool
 from perf_writer import MODE_KERNEL, PerfData, string
-from symbol_files import put, stored
+from symbol_files import put
 
 FEATURE_RELEASE, RELEASE = 4, "6.1.0-test"
 LINKED, RECORDED, REBOOTED = 0xFFFFFFFF81000000, 0xFFFFFFFF9A400000, 0xFFFFFFFFB2000000
@@ -86,10 +87,12 @@ def test_kallsyms_needs_the_same_build_or_the_same_boot(symfold, tmp_path, has_i
     assert [leaves(symfold, *arguments) for _ in range(2)] == [expected] * 2
 
 
-def test_unchecked_kallsyms_is_indexed_once_but_not_under_the_build_id(symfold, tmp_path):
-    assert leaves(symfold, trace(tmp_path), "--sysroot", machine(tmp_path / "root")) == "driver_work kernel_work"
-    assert len(stored(symfold, "index")) == 2
-    assert leaves(symfold, trace(tmp_path)) == UNNAMED
+@pytest.mark.parametrize("ids, afterwards", [
+    ({}, UNNAMED), (dict(kernel_id=KERNEL_ID, module_id=MODULE_ID), "driver_work kernel_work")])
+def test_only_checked_kallsyms_is_stored_under_the_build_id(symfold, tmp_path, ids, afterwards):
+    for _ in range(2):
+        leaves(symfold, trace(tmp_path), "--sysroot", machine(tmp_path / "root", **ids))
+    assert leaves(symfold, trace(tmp_path)) == afterwards
 
 
 def test_code_past_the_end_of_the_text_has_no_name(symfold, tmp_path):
@@ -170,6 +173,18 @@ def test_the_running_kernel_names_only_a_trace_of_this_boot(symfold, tmp_path, r
     path = put(tmp_path / "perf.data", data.file())
     os.utime(path, (0, path.stat().st_mtime - age))
     assert leaves(symfold, path) == expected
+
+
+def test_a_first_run_names_the_kernel_as_its_whole_index_does(symfold, tmp_path, running_kernel):
+    data, start = PerfData(host=socket.gethostname()), running_kernel["_stext"]
+    data.features[FEATURE_RELEASE] = string(os.uname().release)
+    data.kernel_map(start, 0x8000000, "[kernel.kallsyms]_stext")
+    for offset in random.Random(1).sample(range(0x3000000), 20000):
+        data.sample(1, kernel=[start + offset])
+    path = put(tmp_path / "perf.data", data.file())
+    first = symfold.folded(path)
+    symfold.run("fetch", path)
+    assert len(first) > 1000 and symfold.folded(path) == first
 
 
 @pytest.mark.parametrize("options", [(), ("--no-buildid",)], ids=["with ids", "without"])
