@@ -149,7 +149,8 @@ struct symfold_error *pipeline_load(struct pipeline *pipeline, const trace_paths
 	const struct pipeline_options *options = &pipeline->options;
 	TRY(view_options_check(&options->view));
 	SCOPED_VALUE(priorities_deinit) struct priorities priorities = {0};
-	TRY(priorities_compile(&options->priorities, &priorities));
+	if (options->event || options->priorities.count)
+		TRY(priorities_compile(&options->priorities, &priorities));
 	struct profile_options profile_options = {
 		.naming = options->naming,
 		.all_events = flags & LOAD_EVERYTHING,

@@ -86,6 +86,8 @@ static struct symfold_error *compile_regex(struct pattern *pattern)
 				      &code, &offset, NULL);
 	if (pattern->code)
 		return NULL;
+	if (code == PCRE2_ERROR_HEAP_FAILED)
+		return error_no_memory();
 	PCRE2_UCHAR cause[256];
 	pcre2_get_error_message(code, cause, sizeof(cause));
 	// PCRE2 mostly points just past the fault, which makes up for the `@`.

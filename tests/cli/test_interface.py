@@ -29,6 +29,7 @@ def flags():
 def json_keys(symfold, folder, app):
     etl, nettrace = write_etl(folder / "trace.etl"), write_nettrace(folder / "app.nettrace")
     demo = (ROOT / "examples/demo/perf.data.xz", "--symbols", ROOT / "examples/demo")
+    symfold.run("cache", "add", app.whole)
     runs = {
         "top": [(etl, "--when"), (etl, "--by", "thread"), (*demo, "--by", "line")],
         "tree": [(etl,)],
@@ -43,7 +44,6 @@ def json_keys(symfold, folder, app):
         **{report: [(etl,), (nettrace,)] for report in ("cpu", "switches", "delays", "memory")},
         "symbolize": [(app.whole, hex(app.address))],
         "fetch": [(etl,)],
-        "cache add": [(app.whole,)],
         "cache list": [()],
     }
     for command, argument_lists in runs.items():
