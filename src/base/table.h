@@ -43,4 +43,15 @@ static inline uint32_t table_next(const struct table *table, uint32_t hash, uint
 	for (uint32_t id, id##_hash = (uint32_t)(hash), id##_position = id##_hash;                 \
 	     (id = table_next((table), id##_hash, &id##_position)) != NO_ID;)
 
+// For a batch of look-ups: prefetch every slot, then every item, and then look up.
+static inline void table_prefetch(const struct table *table, uint64_t hash)
+{
+	if (table->slots)
+		__builtin_prefetch(&table->slots[hash & table->mask]);
+}
+
+#define TABLE_PREFETCH_ITEM(table, hash, items)                                                    \
+	TABLE_FOR_EACH_MATCH(prefetched_, table, hash)                                             \
+	__builtin_prefetch(&(items)[prefetched_])
+
 #endif

@@ -132,6 +132,9 @@ struct event_sink {
 	// An error ends the reading and is passed up unchanged.
 	struct symfold_error *(*consume)(struct event_sink *sink, const struct event *event);
 	bool ignores_stacks; // a reader may then leave them out
+	// Samples that differ only in time and CPU may come as one, out of time order
+	// but before the next event that places code or threads.
+	bool takes_sums;
 };
 
 static inline bool event_sink_wants(const struct event_sink *sink, enum event_kind kind)

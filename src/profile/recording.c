@@ -288,6 +288,8 @@ struct symfold_error *recording_create(struct trace *trace, struct symbolizer *s
 	recording->sink.kinds =
 		PROCESS_TABLE_KINDS | LOCATIONS_KINDS | EVENT_BIT(EVENT_SAMPLE) |
 		(options.event || options.counts_every_stack ? EVENT_BIT(EVENT_RECORD) : 0);
+	recording->sink.takes_sums =
+		!options.keep_samples && !selection_limits_time(options.selection);
 	recording->options = options;
 	recording->trace = recording->processes.trace = trace;
 	recording->symbolizer = symbolizer;

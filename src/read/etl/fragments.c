@@ -1,14 +1,16 @@
 #include "read/etl/fragments.h"
 
-static uint64_t address_at(struct bytes addresses, unsigned pointer_size, size_t index)
+static uint64_t address_at(const struct raw_fragment *raw, size_t index)
 {
-	const uint8_t *data = addresses.data + index * pointer_size;
-	return pointer_size == 4 ? load_le32(data) : load_le64(data);
+	const uint8_t *data = raw->data + index * raw->pointer_size;
+	return raw->pointer_size == 4 ? load_le32(data) : load_le64(data);
 }
 
-static size_t depth_of(struct bytes addresses, unsigned pointer_size)
+struct raw_fragment raw_fragment_of(struct bytes addresses, unsigned pointer_size)
 {
-	return pointer_size == 4 ? addresses.size / 4 : addresses.size / 8;
+	size_t depth = pointer_size == 4 ? addresses.size / 4 : addresses.size / 8;
+	return (struct raw_fragment){hash_bytes128(addresses, pointer_size), addresses.data,
+				     (uint32_t)depth, pointer_size};
 }
 
 void fragments_deinit(struct fragments *fragments)
@@ -26,15 +28,13 @@ static struct symfold_error *too_many(void)
 	return error_create(ERROR_LIMIT, "too many distinct stacks");
 }
 
-struct symfold_error *fragments_add(struct fragments *fragments, struct bytes addresses,
-				    unsigned pointer_size, fragment_ref *out)
+struct symfold_error *fragments_add(struct fragments *fragments, const struct raw_fragment *raw,
+				    fragment_ref *out)
 {
-	struct fragment fragment = {.depth = (uint32_t)depth_of(addresses, pointer_size)};
+	struct fragment fragment = {.hash = raw->hash, .depth = raw->depth};
 	*out = 0;
 	if (!fragment.depth)
 		return NULL;
-	// The wide hash stands in for the addresses, which saves fetching them to compare.
-	fragment.hash = hash_bytes128(addresses, pointer_size & 4);
 	TABLE_FOR_EACH_MATCH(index, &fragments->table, fragment.hash.low) {
 		struct hash128 known = fragments->items.items[index].hash;
 		if (known.low == fragment.hash.low && known.high == fragment.hash.high) {
@@ -48,7 +48,7 @@ struct symfold_error *fragments_add(struct fragments *fragments, struct bytes ad
 	if (!copy)
 		return error_no_memory();
 	for (size_t i = 0; i < fragment.depth; i++)
-		copy[i] = address_at(addresses, pointer_size, i);
+		copy[i] = address_at(raw, i);
 	while (fragment.kernel_depth < fragment.depth &&
 	       copy[fragment.kernel_depth] >= fragments->kernel_start)
 		fragment.kernel_depth++;
@@ -73,23 +73,20 @@ struct symfold_error *fragments_use_key(struct fragments *fragments, uint64_t ke
 	return NULL;
 }
 
-bool fragments_end_in_kernel(const struct fragments *fragments, struct bytes addresses,
-			     unsigned pointer_size)
+bool fragments_end_in_kernel(const struct fragments *fragments, const struct raw_fragment *raw)
 {
-	size_t depth = depth_of(addresses, pointer_size);
-	return depth && address_at(addresses, pointer_size, depth - 1) >= fragments->kernel_start;
+	return raw->depth && address_at(raw, raw->depth - 1) >= fragments->kernel_start;
 }
 
 struct symfold_error *fragments_define_key(struct fragments *fragments, uint64_t key,
-					   struct bytes addresses, unsigned pointer_size)
+					   const struct raw_fragment *raw)
 {
-	struct map *open =
-		&fragments->open_keys[fragments_end_in_kernel(fragments, addresses, pointer_size)];
+	struct map *open = &fragments->open_keys[fragments_end_in_kernel(fragments, raw)];
 	uint32_t life = map_find_id(open, key);
 	if (life == NO_ID)
 		return NULL;
 	map_remove(open, key);
-	return fragments_add(fragments, addresses, pointer_size, &fragments->key_lives.items[life]);
+	return fragments_add(fragments, raw, &fragments->key_lives.items[life]);
 }
 
 size_t fragments_undefined_keys(const struct fragments *fragments)

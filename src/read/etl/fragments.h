@@ -17,6 +17,14 @@ struct fragment {
 	uint32_t kernel_depth; // so many of the first addresses are the kernel's
 };
 
+// Addresses as a record holds them.
+struct raw_fragment {
+	// It stands in for the addresses, which saves fetching them to compare.
+	struct hash128 hash;
+	const uint8_t *data;
+	uint32_t depth, pointer_size;
+};
+
 // Set `kernel_start` and zero the rest.
 struct fragments {
 	uint64_t kernel_start;
@@ -29,17 +37,17 @@ struct fragments {
 };
 
 void fragments_deinit(struct fragments *fragments);
+struct raw_fragment raw_fragment_of(struct bytes addresses, unsigned pointer_size);
 // `out` is 0 if there is no address.
-MUST_USE struct symfold_error *fragments_add(struct fragments *fragments, struct bytes addresses,
-					     unsigned pointer_size, fragment_ref *out);
+MUST_USE struct symfold_error *fragments_add(struct fragments *fragments,
+					     const struct raw_fragment *raw, fragment_ref *out);
 MUST_USE struct symfold_error *fragments_use_key(struct fragments *fragments, uint64_t key,
 						 bool in_kernel, fragment_ref *out);
 // Gives the key's earlier uses their addresses, and frees it.
 MUST_USE struct symfold_error *fragments_define_key(struct fragments *fragments, uint64_t key,
-						    struct bytes addresses, unsigned pointer_size);
+						    const struct raw_fragment *raw);
 // By the outermost address.
-bool fragments_end_in_kernel(const struct fragments *fragments, struct bytes addresses,
-			     unsigned pointer_size);
+bool fragments_end_in_kernel(const struct fragments *fragments, const struct raw_fragment *raw);
 size_t fragments_undefined_keys(const struct fragments *fragments);
 
 enum { FRAGMENT_KEYED_BIT = 31 };
@@ -48,6 +56,20 @@ enum { FRAGMENT_KEYED_BIT = 31 };
 static inline uint32_t fragments_id(const struct fragments *fragments, fragment_ref ref)
 {
 	return ref >> FRAGMENT_KEYED_BIT ? fragments->key_lives.items[ref & INT32_MAX] : ref;
+}
+
+static inline void fragments_prefetch(const struct fragments *fragments, uint32_t id)
+{
+	if (id)
+		__builtin_prefetch(&fragments->items.items[id - 1]);
+}
+
+static inline void fragments_prefetch_addresses(const struct fragments *fragments, uint32_t id)
+{
+	enum { ADDRESSES_PER_CACHE_LINE = 8 };
+	for (size_t i = 0; id && i < fragments->items.items[id - 1].depth;
+	     i += ADDRESSES_PER_CACHE_LINE)
+		__builtin_prefetch(fragments->items.items[id - 1].addresses + i);
 }
 
 #endif

@@ -22,6 +22,8 @@ core_sources += \
 	src/read/etl/recording.h \
 	src/read/etl/replay.c \
 	src/read/etl/replay.h \
+	src/read/etl/sample_sums.c \
+	src/read/etl/sample_sums.h \
 	src/read/etl/samplers.c \
 	src/read/etl/samplers.h \
 	src/read/etl/schema.c \

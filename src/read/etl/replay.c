@@ -2,6 +2,7 @@
 
 #include "read/clr/clr.h"
 #include "read/etl/merge.h"
+#include "read/etl/sample_sums.h"
 
 enum { SAMPLE_IN_DPC = 0x1, SAMPLE_IN_ISR = 0x2 };
 enum { MEM_COMMIT = 0x1000, MEM_RESERVE = 0x2000, MEM_DECOMMIT = 0x4000, MEM_RELEASE = 0x8000 };
@@ -10,6 +11,7 @@ struct replay {
 	struct etl_survey *survey;
 	struct trace *trace;
 	struct event_sink *sink;
+	struct sample_sums sums;
 	struct clr_decoder *runtime;
 	struct field_list fields;
 	struct map running; // CPU to tid, by the last switch
@@ -28,6 +30,7 @@ static void replay_deinit(struct replay *replay)
 {
 	if (replay->runtime)
 		clr_decoder_destroy(replay->runtime);
+	sample_sums_deinit(&replay->sums);
 	field_list_deinit(&replay->fields);
 	map_deinit(&replay->running);
 }
@@ -50,8 +53,9 @@ static struct symfold_error *find_stack(struct replay *replay)
 	if (replay->stack_sought)
 		return NULL;
 	replay->stack_sought = true;
-	return etl_stacks_find(&replay->survey->stacks, replay->record, replay->stack_tid,
-			       &replay->event.stack);
+	struct stack_ids ids;
+	TRY(etl_stacks_find(&replay->survey->stacks, replay->record, replay->stack_tid, &ids));
+	return etl_stacks_join(&replay->survey->stacks, ids, &replay->event.stack);
 }
 
 static struct symfold_error *emit_with_stack(struct replay *replay, enum event_kind kind)
@@ -90,6 +94,12 @@ static struct symfold_error *replay_sample(struct replay *replay, const struct e
 		.weight = sampler->weight * (timer ? MAX_OF(count_or_source, 1) : 1),
 		.idle = !tid && !(flags & (SAMPLE_IN_DPC | SAMPLE_IN_ISR)),
 	};
+	if (replay->sink->takes_sums && !event->sample.idle) {
+		struct stack_ids ids;
+		TRY(etl_stacks_find(&replay->survey->stacks, record, tid, &ids));
+		if (ids.kernel || ids.user)
+			return sample_sums_add(&replay->sums, event, ids);
+	}
 	TRY(find_stack(replay));
 	if (!event->stack.depth)
 		event->stack = (struct event_stack){
@@ -288,6 +298,11 @@ struct symfold_error *etl_replay(struct etl_survey *survey)
 	SCOPED_VALUE(replay_deinit)
 	struct replay replay = {
 		.survey = survey, .trace = survey->recording->trace, .sink = survey->sink};
+	if (survey->sink->takes_sums) {
+		replay.sums = (struct sample_sums){.next = survey->sink, .stacks = &survey->stacks};
+		sample_sums_init(&replay.sums);
+		replay.sink = &replay.sums.sink;
+	}
 	TRY(clr_decoder_create(replay.trace, replay.sink, &replay.runtime));
 	VECTOR_FOR_EACH(process, &survey->tasks.initial)
 		TRY(event_emit(replay.sink, process));
@@ -298,5 +313,6 @@ struct symfold_error *etl_replay(struct etl_survey *survey)
 		pass.skip_to = ETL_CODE(ETL_STACK_WALK + 1, 0);
 	}
 	TRY(etl_merge(survey->recording, &pass));
+	TRY(sample_sums_flush(&replay.sums));
 	return lacks_samples(&replay) ? etl_catalog_add_counted(&survey->catalog) : NULL;
 }

@@ -3,6 +3,7 @@
 enum { IDLE_PID = 0, SYSTEM_PID = 4 };
 // Entries go to the spool so many at a time, and as many stay behind for late fragments.
 enum { CHUNK_ENTRIES = 256 };
+enum { BATCH_RECORDS = 32, BATCH_BYTES = UINT16_MAX };
 
 // The stack of the event at `ticks`.
 struct entry {
@@ -31,6 +32,13 @@ struct owner {
 	uint16_t cpu;
 };
 
+struct stack_record {
+	uint32_t code;
+	struct owner owner;
+	uint64_t key;
+	struct raw_fragment addresses;
+};
+
 void etl_stacks_deinit(struct etl_stacks *stacks)
 {
 	VECTOR_FOR_EACH(thread, &stacks->threads) {
@@ -41,6 +49,8 @@ void etl_stacks_deinit(struct etl_stacks *stacks)
 	vector_deinit(&stacks->threads);
 	map_deinit(&stacks->thread_index);
 	vector_deinit(&stacks->joined);
+	vector_deinit(&stacks->batch);
+	free(stacks->batch_memory);
 	fragments_deinit(&stacks->fragments);
 }
 
@@ -151,45 +161,81 @@ static struct symfold_error *add_half(struct etl_stacks *stacks, const struct ow
 }
 
 static struct symfold_error *add_addresses(struct etl_stacks *stacks, const struct owner *owner,
-					   struct bytes addresses, unsigned pointer_size)
+					   struct raw_fragment addresses)
 {
 	struct fragments *fragments = &stacks->fragments;
 	fragment_ref fragment;
-	TRY(fragments_add(fragments, addresses, pointer_size, &fragment));
+	TRY(fragments_add(fragments, &addresses, &fragment));
 	if (!fragment)
 		return NULL;
-	if (fragments_end_in_kernel(fragments, addresses, pointer_size))
+	if (fragments_end_in_kernel(fragments, &addresses))
 		return add_half(stacks, owner, KERNEL_HALF, fragment);
 	// Windows 7 logs both halves as one.
 	bool whole = fragments->items.items[fragment - 1].kernel_depth;
 	return add_half(stacks, owner, whole ? WHOLE : USER_HALF, fragment);
 }
 
-static struct symfold_error *note_stack(struct etl_stacks *stacks, const struct etl_record *record)
+static struct symfold_error *apply_stack_record(struct etl_stacks *stacks,
+						const struct stack_record *record)
 {
-	struct cursor cursor = cursor_over(record->payload);
-	struct owner owner = {.cpu = record->cpu};
-	owner.ticks = (int64_t)cursor_le64(&cursor);
-	owner.pid = cursor_le32(&cursor);
-	owner.tid = cursor_le32(&cursor);
 	if (record->code == ETL_STACK)
-		return add_addresses(stacks, &owner, cursor_rest(&cursor), record->pointer_size);
-	uint64_t key = cursor_pointer(&cursor, record->pointer_size);
-	if (cursor_failed(&cursor))
-		return NULL;
+		return add_addresses(stacks, &record->owner, record->addresses);
+	if (record->code < ETL_STACK_KERNEL_KEY)
+		return fragments_define_key(&stacks->fragments, record->key, &record->addresses);
 	bool in_kernel = record->code == ETL_STACK_KERNEL_KEY;
 	fragment_ref fragment;
-	TRY(fragments_use_key(&stacks->fragments, key, in_kernel, &fragment));
-	return add_half(stacks, &owner, in_kernel ? KERNEL_HALF : USER_HALF, fragment);
+	TRY(fragments_use_key(&stacks->fragments, record->key, in_kernel, &fragment));
+	return add_half(stacks, &record->owner, in_kernel ? KERNEL_HALF : USER_HALF, fragment);
 }
 
-static struct symfold_error *note_definition(struct etl_stacks *stacks,
-					     const struct etl_record *record)
+struct symfold_error *etl_stacks_settle(struct etl_stacks *stacks)
+{
+	const struct fragments *fragments = &stacks->fragments;
+	const struct map *keys = &fragments->open_keys[false];
+	VECTOR_FOR_EACH(record, &stacks->batch) {
+		if (record->addresses.depth)
+			TABLE_PREFETCH_ITEM(&fragments->table, record->addresses.hash.low,
+					    fragments->items.items);
+		if (record->key)
+			TABLE_PREFETCH_ITEM(&keys->table, hash_u64(record->key),
+					    keys->entries.items);
+	}
+	VECTOR_FOR_EACH(record, &stacks->batch)
+		TRY(apply_stack_record(stacks, record));
+	stacks->batch.count = stacks->batch_bytes = 0;
+	return NULL;
+}
+
+static struct symfold_error *hold_stack_record(struct etl_stacks *stacks,
+					       const struct etl_record *record)
 {
 	struct cursor cursor = cursor_over(record->payload);
-	uint64_t key = cursor_pointer(&cursor, record->pointer_size);
-	return fragments_define_key(&stacks->fragments, key, cursor_rest(&cursor),
-				    record->pointer_size);
+	struct stack_record held = {.code = record->code, .owner.cpu = record->cpu};
+	if (record->code != ETL_STACK_KEY_DELETE && record->code != ETL_STACK_KEY_RUNDOWN) {
+		held.owner.ticks = (int64_t)cursor_le64(&cursor);
+		held.owner.pid = cursor_le32(&cursor);
+		held.owner.tid = cursor_le32(&cursor);
+	}
+	if (record->code != ETL_STACK) {
+		held.key = cursor_pointer(&cursor, record->pointer_size);
+		table_prefetch(&stacks->fragments.open_keys[false].table, hash_u64(held.key));
+	}
+	if (cursor_failed(&cursor))
+		return NULL;
+	struct bytes addresses = cursor_rest(&cursor);
+	if (stacks->batch.count == BATCH_RECORDS ||
+	    addresses.size > BATCH_BYTES - stacks->batch_bytes)
+		TRY(etl_stacks_settle(stacks));
+	if (addresses.size) {
+		if (UNLIKELY(!stacks->batch_memory))
+			TRY(ALLOCATE(stacks->batch_memory, BATCH_BYTES));
+		held.addresses = raw_fragment_of(addresses, record->pointer_size);
+		held.addresses.data = memcpy(stacks->batch_memory + stacks->batch_bytes,
+					     addresses.data, addresses.size);
+		stacks->batch_bytes += addresses.size;
+		table_prefetch(&stacks->fragments.table, held.addresses.hash.low);
+	}
+	return vector_push(&stacks->batch, held);
 }
 
 // The runtime's own stack walk belongs to its previous event on the thread.
@@ -207,7 +253,8 @@ static struct symfold_error *note_runtime_event(struct etl_stacks *stacks,
 	struct bytes addresses = bytes_head(
 		cursor_rest(&cursor), (size_t)MIN_OF(depth, UINT16_MAX) * record->pointer_size);
 	fragment_ref fragment;
-	TRY(fragments_add(&stacks->fragments, addresses, record->pointer_size, &fragment));
+	struct raw_fragment raw = raw_fragment_of(addresses, record->pointer_size);
+	TRY(fragments_add(&stacks->fragments, &raw, &fragment));
 	owner.ticks = thread->last_runtime_ticks;
 	return fragment && owner.ticks ? add_half(stacks, &owner, WHOLE, fragment) : NULL;
 }
@@ -219,9 +266,9 @@ static struct symfold_error *note_provider_event(struct etl_stacks *stacks,
 	struct bytes item;
 	// The addresses follow an id for matching halves, which the thread's order makes needless.
 	if (etl_record_item(record, ETL_ITEM_STACK64, &item))
-		TRY(add_addresses(stacks, &owner, bytes_skip(item, 8), 8));
+		TRY(add_addresses(stacks, &owner, raw_fragment_of(bytes_skip(item, 8), 8)));
 	else if (etl_record_item(record, ETL_ITEM_STACK32, &item))
-		TRY(add_addresses(stacks, &owner, bytes_skip(item, 8), 4));
+		TRY(add_addresses(stacks, &owner, raw_fragment_of(bytes_skip(item, 8), 4)));
 	return etl_record_source(record) == ETL_CLR ? note_runtime_event(stacks, record, owner)
 						    : NULL;
 }
@@ -237,45 +284,46 @@ static void note_thread_start(struct etl_stacks *stacks, const struct etl_record
 
 struct symfold_error *etl_stacks_note(struct etl_stacks *stacks, const struct etl_record *record)
 {
-	switch (record->code) {
-	case ETL_STACK:
-	case ETL_STACK_KERNEL_KEY:
-	case ETL_STACK_USER_KEY:
-		return note_stack(stacks, record);
-	case ETL_STACK_KEY_DELETE:
-	case ETL_STACK_KEY_RUNDOWN:
-		return note_definition(stacks, record);
-	case ETL_THREAD_START:
-		note_thread_start(stacks, record);
+	if (record->code == ETL_STACK ||
+	    (record->code >= ETL_STACK_KEY_DELETE && record->code <= ETL_STACK_USER_KEY))
+		return hold_stack_record(stacks, record);
+	if (record->code != ETL_THREAD_START && !record->provider)
 		return NULL;
-	default:
-		return record->provider ? note_provider_event(stacks, record) : NULL;
-	}
+	TRY(etl_stacks_settle(stacks));
+	if (record->code != ETL_THREAD_START)
+		return note_provider_event(stacks, record);
+	note_thread_start(stacks, record);
+	return NULL;
 }
 
-// Moves on to the next chunk, and after those to the entries that stayed in memory.
+// Moves on to the next chunk, and after those to the entries that stayed in
+// memory. Their references become ids.
 static struct symfold_error *load_part(struct etl_stacks *stacks, struct thread_stacks *thread)
 {
-	size_t part = thread->parts_read++;
-	if (part == thread->chunks.count) {
-		thread->next = thread->entries.items;
-		thread->end = thread->next ? thread->next + thread->entries.count : NULL;
-		return NULL;
+	size_t part = thread->parts_read++, count = thread->entries.count;
+	struct entry *entries = thread->entries.items;
+	if (part < thread->chunks.count) {
+		if (!thread->loaded)
+			TRY(ALLOCATE(thread->loaded, CHUNK_ENTRIES));
+		entries = thread->loaded;
+		count = CHUNK_ENTRIES;
+		TRY(spool_read(stacks->spool, thread->chunks.items[part], entries,
+			       count * sizeof(*entries)));
 	}
-	if (!thread->loaded)
-		TRY(ALLOCATE(thread->loaded, CHUNK_ENTRIES));
-	thread->next = thread->loaded;
-	thread->end = thread->loaded + CHUNK_ENTRIES;
-	return spool_read(stacks->spool, thread->chunks.items[part], thread->loaded,
-			  CHUNK_ENTRIES * sizeof(struct entry));
+	for (size_t i = 0; i < count; i++) {
+		entries[i].kernel = fragments_id(&stacks->fragments, entries[i].kernel);
+		entries[i].user = fragments_id(&stacks->fragments, entries[i].user);
+	}
+	thread->next = entries;
+	thread->end = entries ? entries + count : NULL;
+	return NULL;
 }
 
-static struct symfold_error *join(struct etl_stacks *stacks, const struct entry *entry,
-				  struct event_stack *out)
+struct symfold_error *etl_stacks_join(struct etl_stacks *stacks, struct stack_ids ids,
+				      struct event_stack *out)
 {
 	const struct fragments *fragments = &stacks->fragments;
-	uint32_t kernel_id = fragments_id(fragments, entry->kernel);
-	uint32_t user_id = fragments_id(fragments, entry->user);
+	uint32_t kernel_id = ids.kernel, user_id = ids.user;
 	if (!kernel_id && !user_id)
 		return NULL;
 	const struct fragment *inner = &fragments->items.items[(kernel_id ?: user_id) - 1];
@@ -301,19 +349,18 @@ static struct symfold_error *join(struct etl_stacks *stacks, const struct entry 
 }
 
 struct symfold_error *etl_stacks_find(struct etl_stacks *stacks, const struct etl_record *record,
-				      uint32_t tid, struct event_stack *out)
+				      uint32_t tid, struct stack_ids *out)
 {
+	*out = (struct stack_ids){0};
 	struct thread_stacks *thread = find_thread(stacks, tid, record->cpu);
 	if (!thread)
 		return NULL;
 	for (;;) {
 		while (thread->next != thread->end && thread->next->ticks < record->ticks)
 			thread->next++;
-		if (thread->next != thread->end)
-			return thread->next->ticks == record->ticks
-				       ? join(stacks, thread->next, out)
-				       : NULL;
-		if (thread->parts_read > thread->chunks.count)
+		if (thread->next != thread->end && thread->next->ticks == record->ticks)
+			*out = (struct stack_ids){thread->next->kernel, thread->next->user};
+		if (thread->next != thread->end || thread->parts_read > thread->chunks.count)
 			return NULL;
 		TRY(load_part(stacks, thread));
 	}

@@ -17,17 +17,30 @@ struct etl_stacks {
 	VECTOR(struct thread_stacks) threads;
 	struct map thread_index;
 	u64_vector joined;
+	// The kernel's stack records wait here, so that their look-ups can overlap.
+	VECTOR(struct stack_record) batch;
+	uint8_t *batch_memory;
+	size_t batch_bytes;
+};
+
+// A stack, as the ids of its halves. 0 is none.
+struct stack_ids {
+	uint32_t kernel, user;
 };
 
 void etl_stacks_deinit(struct etl_stacks *stacks);
 // The first pass. Takes every record, in time order.
 MUST_USE struct symfold_error *etl_stacks_note(struct etl_stacks *stacks,
 					       const struct etl_record *record);
+// Applies the records that still wait. Call it at the end of the first pass.
+MUST_USE struct symfold_error *etl_stacks_settle(struct etl_stacks *stacks);
 // The second pass: the stack of what a thread did at the time of `record`.
-// Times must not go back. `out` is valid until the next call, and is left
-// alone if there is no stack.
+// Times must not go back.
 MUST_USE struct symfold_error *etl_stacks_find(struct etl_stacks *stacks,
 					       const struct etl_record *record, uint32_t tid,
+					       struct stack_ids *out);
+// `out` is valid until the next call, and is left alone if there is no stack.
+MUST_USE struct symfold_error *etl_stacks_join(struct etl_stacks *stacks, struct stack_ids ids,
 					       struct event_stack *out);
 
 #endif

@@ -83,6 +83,7 @@ struct symfold_error *etl_survey_run(struct etl_recording *recording, struct eve
 	};
 	struct etl_pass pass = {"surveying", ETL_TIMER_SAMPLE, ETL_COUNTER_SAMPLE + 1, note, out};
 	TRY(etl_merge(recording, &pass));
+	TRY(etl_stacks_settle(&out->stacks));
 	TRY(etl_batches_finish(&out->batches));
 	TRY(etl_images_finish(&out->images));
 	trace->events_total = pass.record_count;

@@ -1,0 +1,39 @@
+// Sums the samples that differ only in time, for a sink that allows it. Stacks
+// come in no order, so looking each one up would mostly wait on memory; here
+// the look-ups go in batches, whose waits overlap.
+#ifndef SYMFOLD_READ_ETL_SAMPLE_SUMS_H
+#define SYMFOLD_READ_ETL_SAMPLE_SUMS_H
+
+#include "read/etl/stacks.h"
+
+struct sample_sum {
+	struct stack_ids stack;
+	uint32_t pid, tid, type;
+	uint32_t count;
+	uint64_t weight;
+};
+
+enum { SAMPLE_SUMS_BATCH = 32 };
+
+// Set `stacks` and `next`, call sample_sums_init(), and give other events to `sink`.
+struct sample_sums {
+	// Passes events on, after the sums, whose addresses they might change.
+	struct event_sink sink;
+	struct event_sink *next;
+	struct etl_stacks *stacks;
+
+	int64_t time_ns; // of the first sample that is held
+	struct sample_sum batch[SAMPLE_SUMS_BATCH];
+	size_t batch_count;
+	VECTOR(struct sample_sum) sums;
+	struct table table;
+};
+
+void sample_sums_init(struct sample_sums *sums);
+void sample_sums_deinit(struct sample_sums *sums);
+// `event` is a sample that is not idle, and `stack` is not empty.
+MUST_USE struct symfold_error *sample_sums_add(struct sample_sums *sums, const struct event *event,
+					       struct stack_ids stack);
+MUST_USE struct symfold_error *sample_sums_flush(struct sample_sums *sums);
+
+#endif
