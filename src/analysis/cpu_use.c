@@ -75,6 +75,10 @@ static struct symfold_error *keep_rows(struct cpu_use *use, bool measured)
 				? saturating_add(use->runs.items[i].partial_ns,
 						 (uint64_t)filling * (uint64_t)use->slices.width_ns)
 				: use->estimate.amounts.items[i];
+		// Samples of thread time also count threads that only wait for a CPU.
+		__int128 capacity_ns = (__int128)time_range_length(row.time) * row.cpu_count;
+		if (row.cpu_count && row.busy_ns > capacity_ns)
+			row.busy_ns = (uint64_t)capacity_ns;
 		if (time_range_length(row.time))
 			TRY(vector_push(&use->rows, row));
 	}

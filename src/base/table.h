@@ -50,8 +50,17 @@ static inline void table_prefetch(const struct table *table, uint64_t hash)
 		__builtin_prefetch(&table->slots[hash & table->mask]);
 }
 
+static inline void table_prefetch_item(const struct table *table, uint64_t hash, const void *items,
+				       size_t item_size)
+{
+	uint32_t position = (uint32_t)hash, id = table_next(table, (uint32_t)hash, &position);
+	if (id == NO_ID)
+		return;
+	__builtin_prefetch((const char *)items + id * item_size);
+	__builtin_prefetch((const char *)items + (id + 1) * item_size - 1);
+}
+
 #define TABLE_PREFETCH_ITEM(table, hash, items)                                                    \
-	TABLE_FOR_EACH_MATCH(prefetched_, table, hash)                                             \
-	__builtin_prefetch(&(items)[prefetched_])
+	table_prefetch_item((table), (hash), (items), sizeof(*(items)))
 
 #endif

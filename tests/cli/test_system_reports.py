@@ -190,6 +190,13 @@ def test_cpu_is_estimated_from_samples_and_says_so(symfold, tmp_path):
     assert "Estimated from Timer samples" in symfold.text("cpu", path)
 
 
+def test_an_estimate_never_exceeds_the_cpus(symfold, tmp_path):
+    etl = Etl(cpus=1)
+    for time in range(0, 10 * MS + 1, MS // 2):
+        etl.sample(time, 11, 0x1000)
+    assert symfold.json("cpu", etl.write(tmp_path / "a.etl"))["busy_ns"] == 10 * MS_NS
+
+
 def test_a_counters_sample_stands_for_the_usual_gap(symfold):
     times = [*range(0, 10_000, 256), *range(50_000, 60_000, 256)]
     text = "".join(f"app 7/7 [000] 1.{time:06}: 9000 cycles: \n\t1000 work (/app)\n\n" for time in times)

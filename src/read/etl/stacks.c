@@ -209,33 +209,35 @@ struct symfold_error *etl_stacks_settle(struct etl_stacks *stacks)
 static struct symfold_error *hold_stack_record(struct etl_stacks *stacks,
 					       const struct etl_record *record)
 {
+	if (UNLIKELY(!stacks->batch_memory)) {
+		TRY(vector_reserve(&stacks->batch, BATCH_RECORDS));
+		TRY(ALLOCATE(stacks->batch_memory, BATCH_BYTES));
+	}
+	if (stacks->batch.count == BATCH_RECORDS ||
+	    record->payload.size > BATCH_BYTES - stacks->batch_bytes)
+		TRY(etl_stacks_settle(stacks));
 	struct cursor cursor = cursor_over(record->payload);
-	struct stack_record held = {.code = record->code, .owner.cpu = record->cpu};
+	struct stack_record *held = &stacks->batch.items[stacks->batch.count];
+	*held = (struct stack_record){.code = record->code, .owner.cpu = record->cpu};
 	if (record->code != ETL_STACK_KEY_DELETE && record->code != ETL_STACK_KEY_RUNDOWN) {
-		held.owner.ticks = (int64_t)cursor_le64(&cursor);
-		held.owner.pid = cursor_le32(&cursor);
-		held.owner.tid = cursor_le32(&cursor);
+		held->owner.ticks = (int64_t)cursor_le64(&cursor);
+		held->owner.pid = cursor_le32(&cursor);
+		held->owner.tid = cursor_le32(&cursor);
 	}
 	if (record->code != ETL_STACK) {
-		held.key = cursor_pointer(&cursor, record->pointer_size);
-		table_prefetch(&stacks->fragments.open_keys[false].table, hash_u64(held.key));
+		held->key = cursor_pointer(&cursor, record->pointer_size);
+		table_prefetch(&stacks->fragments.open_keys[false].table, hash_u64(held->key));
 	}
-	if (cursor_failed(&cursor))
-		return NULL;
+	stacks->batch.count += !cursor_failed(&cursor);
 	struct bytes addresses = cursor_rest(&cursor);
-	if (stacks->batch.count == BATCH_RECORDS ||
-	    addresses.size > BATCH_BYTES - stacks->batch_bytes)
-		TRY(etl_stacks_settle(stacks));
 	if (addresses.size) {
-		if (UNLIKELY(!stacks->batch_memory))
-			TRY(ALLOCATE(stacks->batch_memory, BATCH_BYTES));
-		held.addresses = raw_fragment_of(addresses, record->pointer_size);
-		held.addresses.data = memcpy(stacks->batch_memory + stacks->batch_bytes,
-					     addresses.data, addresses.size);
+		held->addresses = raw_fragment_of(addresses, record->pointer_size);
+		held->addresses.data = memcpy(stacks->batch_memory + stacks->batch_bytes,
+					      addresses.data, addresses.size);
 		stacks->batch_bytes += addresses.size;
-		table_prefetch(&stacks->fragments.table, held.addresses.hash.low);
+		table_prefetch(&stacks->fragments.table, held->addresses.hash.low);
 	}
-	return vector_push(&stacks->batch, held);
+	return NULL;
 }
 
 // The runtime's own stack walk belongs to its previous event on the thread.
