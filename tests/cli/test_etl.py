@@ -261,6 +261,15 @@ def test_a_damaged_buffer_costs_only_itself(symfold, compressed, place):
     symfold.run("folded", "-", "--strict", stdin=b"".join(buffers), status=3)
 
 
+def test_a_damaged_time_does_not_stretch_the_trace(symfold):
+    etl = machine()
+    for time, cpu in (1000, 1), (2000, 1), (3000, 2):
+        etl.sample(time, 101, APP + 8, cpu)
+    data = b"".join(etl.buffers()).replace(struct.pack("<q", etl.ticks(2000)), struct.pack("<q", 1 << 60))
+    info = symfold.json("info", "-", stdin=data)
+    assert (info["damaged"], info["duration_ms"], info["sampled"][0]["samples"]) == (True, 3, 2)
+
+
 def test_a_cut_file_gives_what_came_before(symfold):
     etl = machine()
     for time in range(1, 11):

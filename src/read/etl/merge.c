@@ -76,12 +76,25 @@ static bool is_padding(struct bytes rest)
 	return rest.size >= 4 && load_le32(rest.data) == UINT32_MAX;
 }
 
+// A time that leaps a day, and lands past the header's end, would stretch the whole trace.
+static bool is_wild(const struct etl_recording *recording, int64_t previous_ticks, int64_t ticks)
+{
+	enum { SECONDS_PER_DAY = 86400 };
+	return (__int128)ticks - previous_ticks >
+		       recording->clock.ticks_per_second * SECONDS_PER_DAY &&
+	       etl_clock_ns(&recording->clock, ticks) > recording->logged_ns;
+}
+
 // Moves to the next record that the pass visits. False at the end of the buffer.
 static bool advance(struct merge *merge, struct run *run)
 {
 	struct etl_pass *pass = merge->pass;
 	while (run->rest.size) {
+		int64_t previous_ticks = run->record.ticks;
 		size_t size = etl_record_parse(run->rest, &run->record);
+		if (UNLIKELY(run->record.ticks > pass->last_ticks &&
+			     is_wild(merge->recording, previous_ticks, run->record.ticks)))
+			size = 0;
 		if (UNLIKELY(!size)) {
 			if (!is_padding(run->rest))
 				etl_recording_report(merge->recording,

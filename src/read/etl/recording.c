@@ -242,7 +242,7 @@ static struct symfold_error *describe(struct etl_recording *recording)
 	trace->cpu_count = MIN_OF(first->cpu_count, LIMIT_CPU_COUNT);
 	trace->start_unix_ns = filetime_to_unix_ns(first->start_time);
 	if (trace->start_unix_ns && end_ns > trace->start_unix_ns)
-		trace->duration_ns = end_ns - trace->start_unix_ns;
+		trace->duration_ns = recording->logged_ns = end_ns - trace->start_unix_ns;
 	if (buffers_lost)
 		monitor_warn(
 			trace->monitor,

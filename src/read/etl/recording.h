@@ -33,6 +33,7 @@ struct etl_recording {
 	VECTOR(struct etl_file) files;
 	VECTOR(struct etl_buffer) buffers;
 	struct etl_clock clock; // starts with the earliest file
+	int64_t logged_ns;	// until the headers' end time; 0 if they have none
 	struct spool spool;
 	etl_bytes packed;
 };
