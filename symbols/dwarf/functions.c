@@ -18,7 +18,7 @@ enum shape { SHAPE_UNKNOWN, SHAPE_DECLARATION, SHAPE_ABSTRACT, SHAPE_CODE };
 enum { MOST_SHAPES = 4096 };
 
 // Who was first to describe the code that starts at an address. GNU ld points the
-// DWARF of a discarded copy at the copy that it kept, or at a neighbour of its size.
+// DWARF of a discarded copy at the copy that it kept, whose functions may lie in another order.
 enum claim { CLAIM_NONE, CLAIM_FUNCTION, CLAIM_UNIT };
 
 struct walk {

@@ -250,11 +250,23 @@ def test_random_damage_to_dwarf_never_fails_the_run(symfold, tmp_path):
         assert all(frames_at(symfold, app, addresses))
 
 
-def test_a_discarded_copy_does_not_rename_the_code_that_was_kept(symfold, tmp_path):
-    """GNU ld points its DWARF at a kept section of the same size, such as a thunk that has no entry."""
-    group = '.section .text._Z1fv,"axG",@progbits,_Z1fv,comdat\n'
-    (tmp_path / "first.s").write_text(group + ".globl kept, _Z1fv\n_Z1fv:\nkept: ret\n.size kept, . - kept\n")
-    (tmp_path / "second.cpp").write_text("inline void f() {} auto pointer = f;")
-    app = build(tmp_path, f"g++ {LIBRARY} -fcf-protection=none", "first.s", "second.cpp")
-    (kept,) = (symbol.start for symbol in agreement.function_symbols(app) if symbol.name == "kept")
-    assert chains_at(symfold, app, [kept]) == {(("kept", 4),)}
+def test_the_first_unit_to_cover_a_function_counts(symfold, tmp_path):
+    """A constructed form of what GNU ld leaves when a discarded copy's entry lands on a thunk that has none."""
+    (tmp_path / "first.s").write_text(
+        """
+        .section .debug_abbrev
+        shapes: .byte 1, 0x11, 0, 0x11, 0x01, 0x12, 0x01, 0, 0, 0
+        .section .debug_info
+        .long 24; .short 4; .long shapes; .byte 8, 1; .quad thunk, thunk + 4
+        """
+    )
+    (tmp_path / "second.c").write_text(
+        'void copy(void) __asm__("thunk");\n'
+        '__attribute__((naked)) void copy(void) { __asm__(".long 0"); }'
+    )
+    second = build(tmp_path, "clang -O2 -g -c -fcf-protection=none", "second.c", name="second.o")
+    first = build(tmp_path, "clang -c", "first.s", name="first.o")
+    for objects, name in ([second], "copy"), ([first, second], "thunk"):
+        app = build(tmp_path, f"gcc {LIBRARY}", *objects)
+        (thunk,) = agreement.function_symbols(app)
+        assert chains_at(symfold, app, [thunk.start]) == {((name, 2),)}
