@@ -145,7 +145,7 @@ static void append_rust_unescaped(struct buffer *out, struct bytes name)
 }
 
 // Where the bracket opens that the last byte closes; 0 if it never does.
-static size_t opening_bracket(struct bytes text, char open, char close)
+static size_t opening_bracket(struct bytes text, uint8_t open, uint8_t close)
 {
 	size_t depth = 0;
 	for (size_t i = text.size; i--;) {
