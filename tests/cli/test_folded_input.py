@@ -22,6 +22,10 @@ def test_utf16_pairs_survive_the_edge_of_the_window(symfold, padding):
     assert read(symfold, text.encode("utf-16")) == text
 
 
+def test_lines_may_end_in_cr_alone(symfold):
+    assert read(symfold, TEXT.replace("\n", "\r")) == TEXT
+
+
 def test_joined_files_keep_no_byte_order_mark(symfold):
     assert read(symfold, (codecs.BOM_UTF8 + b"a;b 1\n") * 2) == "a;b 2\n"
 

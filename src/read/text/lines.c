@@ -4,8 +4,9 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "read/reader.h"
 
-enum encoding { UTF8, UTF16_LITTLE, UTF16_BIG };
+enum encoding { UTF8, UTF8_WITH_CR, UTF16_LITTLE, UTF16_BIG };
 enum { MOST_QUOTED_BYTES = 80 };
 
 // Without a mark, UTF-16 shows in the zero halves of its first two characters.
@@ -17,14 +18,22 @@ static enum encoding encoding_of(struct bytes head)
 		return UTF16_BIG;
 	const uint8_t *byte = head.data;
 	if (head.size < 4 || !byte[0] != !byte[2] || !byte[1] != !byte[3] || !byte[0] == !byte[1])
-		return UTF8;
+		return bytes_find(head, '\n') == head.size && bytes_find(head, '\r') + 1 < head.size
+			       ? UTF8_WITH_CR
+			       : UTF8;
 	return byte[0] ? UTF16_LITTLE : UTF16_BIG;
 }
 
 // Gives the bytes used. Unless `is_last`, half a character is left for the next call.
-static size_t append_utf16(struct buffer *out, struct bytes units, enum encoding encoding,
+static size_t append_decoded(struct buffer *out, struct bytes units, enum encoding encoding,
 			   bool is_last)
 {
+	if (encoding == UTF8_WITH_CR) {
+		char *text = buffer_extend(out, units.size);
+		for (size_t i = 0; text && i < units.size; i++)
+			text[i] = (char)(units.data[i] == '\r' ? '\n' : units.data[i]);
+		return units.size;
+	}
 	size_t size = units.size & ~(size_t)1;
 	if (!is_last && size && (units.data[size - 1 - (encoding == UTF16_BIG)] & 0xfc) == 0xd8)
 		size -= 2;
@@ -46,7 +55,7 @@ struct bytes lines_decode_head(struct bytes head, struct buffer *storage)
 	enum encoding encoding = encoding_of(head);
 	if (encoding == UTF8)
 		return head;
-	append_utf16(storage, head, encoding, true);
+	append_decoded(storage, head, encoding, true);
 	return buffer_bytes(storage);
 }
 
@@ -65,7 +74,7 @@ static struct symfold_error *decoder_read(void *state, void *data, size_t size, 
 		struct bytes units;
 		TRY(input_peek(decoder->input, SURROGATE_PAIR_BYTES, &units));
 		buffer_clear(&decoder->text);
-		input_consume(decoder->input, append_utf16(&decoder->text, units, decoder->encoding,
+		input_consume(decoder->input, append_decoded(&decoder->text, units, decoder->encoding,
 							   units.size < SURROGATE_PAIR_BYTES));
 		TRY(buffer_check(&decoder->text));
 		decoder->unread = buffer_bytes(&decoder->text);
@@ -87,7 +96,7 @@ struct symfold_error *lines_init(struct lines *lines, struct input *input)
 	static const struct input_source source = {decoder_read, decoder_destroy};
 	struct bytes head;
 	lines->raw = input;
-	TRY(input_peek(input, 4, &head));
+	TRY(input_peek(input, READER_HEAD_BYTES, &head));
 	if (encoding_of(head) == UTF8)
 		return NULL;
 	struct decoder *decoder;

@@ -1,4 +1,4 @@
-// Lines of text as people really save them: UTF-8 or UTF-16, LF or CRLF, with
+// Lines of text as people really save them: UTF-8 or UTF-16, any line ends, with
 // byte order marks wherever files were joined. Keeps count of the unreadable ones.
 #ifndef SYMFOLD_READ_TEXT_LINES_H
 #define SYMFOLD_READ_TEXT_LINES_H
