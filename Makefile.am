@@ -19,7 +19,6 @@ cli_sources =
 unit_tests =
 fuzz_targets =
 embedded_files =
-BUILT_SOURCES = $(embedded_includes)
 CLEANFILES = $(embedded_includes)
 EXTRA_DIST = CONTRIBUTING.md LICENSE bench debian examples scripts setup.cfg tests $(embedded_files)
 
@@ -59,6 +58,7 @@ embedded_includes = $(embedded_files:=.inc)
 $(embedded_includes): %.inc: %
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && od -An -v -tu1 $< > $@.tmp && \
 		sed 's/[0-9][0-9]*/&,/g' $@.tmp > $@ && rm $@.tmp
+$(libcore_a_OBJECTS) $(symfold_OBJECTS): | $(embedded_includes)
 
 noinst_LIBRARIES = libapi.a libcore.a libindexer.a
 libcore_a_SOURCES = $(core_sources)

@@ -134,10 +134,10 @@ static struct symfold_error *describe_sides(struct report *report, const struct 
 	report_field(report, "total_after", NULL, view_report_weight(after, after->total));
 	SCOPED_VALUE(buffer_deinit) struct buffer line = {0};
 	view_report_append_total(&line, before);
-	report_line(report, "Before: %s", buffer_string(&line));
+	report_built_line(report, "Before: ", &line);
 	buffer_clear(&line);
 	view_report_append_total(&line, after);
-	report_line(report, "After:  %s", buffer_string(&line));
+	report_built_line(report, "After:  ", &line);
 	return buffer_check(&line);
 }
 

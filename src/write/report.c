@@ -157,6 +157,12 @@ void report_line(struct report *report, const char *format, ...)
 	output_char(report->output, '\n');
 }
 
+void report_built_line(struct report *report, const char *label, const struct buffer *text)
+{
+	report_line(report, "%s%s", label, buffer_string(text));
+	report->scratch.failed |= text->failed;
+}
+
 void report_blank_line(struct report *report)
 {
 	report->after_table = false;

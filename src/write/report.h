@@ -40,6 +40,7 @@ MUST_USE struct symfold_error *report_check(const struct report *report);
 void report_field(struct report *report, const char *key, const char *label, struct value value);
 // A line that only text has. Not inside a table.
 PRINTF_LIKE(2) void report_line(struct report *report, const char *format, ...);
+void report_built_line(struct report *report, const char *label, const struct buffer *text);
 void report_blank_line(struct report *report);
 
 // The columns must outlive the table. Text leaves out a table with no rows.

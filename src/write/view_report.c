@@ -17,7 +17,7 @@ void view_report_describe(struct report *report, const struct view *view)
 
 	SCOPED_VALUE(buffer_deinit) struct buffer line = {0};
 	view_report_append_total(&line, view);
-	report_line(report, "Total: %s", buffer_string(&line));
+	report_built_line(report, "Total: ", &line);
 }
 
 void view_report_append_total(struct buffer *line, const struct view *view)

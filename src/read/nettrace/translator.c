@@ -143,7 +143,7 @@ static struct symfold_error *emit_process_info(struct translator *translator, st
 	text_append_utf16(&command_line, cursor_utf16_string(&cursor));
 	cursor_utf16_string(&cursor); // operating system
 	text_append_utf16(&architecture, cursor_utf16_string(&cursor));
-	TRY(buffer_check(&command_line));
+	TRY(buffer_check(&command_line) ?: buffer_check(&architecture));
 	translator->container->trace->architecture = architecture_of(buffer_bytes(&architecture));
 	event->kind = EVENT_PROCESS;
 	event->action = ACTION_RENAME;
