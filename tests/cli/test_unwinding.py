@@ -85,7 +85,8 @@ def test_samples_in_clone_and_sigreturn_have_their_callers(symfold, tmp_path):
     options = ["--call-graph", "dwarf,4096", "-F", "10000", "--no-inherit"]
     stacks = stacks_of(symfold, perf_record(tmp_path / "perf.data", tmp_path / "app", "spawn", options=options))
     assert share(stacks, "^_start;.*;main;spawn;") > 0.9
-    assert share(stacks, r"^\[truncated\];.*(clone|restore_rt)") == 0
+    # A rare sample finds the kernel halfway through restoring the registers.
+    assert share(stacks, r"^\[truncated\];.*(clone|restore_rt)") < 0.01
 
 
 class Saved:
