@@ -41,7 +41,7 @@ struct dump {
 
 static void dump_deinit(struct dump *dump)
 {
-	for (size_t i = 0; dump->held && i < MOST_HELD_ROWS; i++) {
+	for (size_t i = 0; i < MIN_OF(dump->first_held + dump->held_count, MOST_HELD_ROWS); i++) {
 		buffer_deinit(&dump->held[i].line);
 		vector_deinit(&dump->held[i].frames);
 	}
