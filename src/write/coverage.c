@@ -21,10 +21,3 @@ void coverage_flag(const struct coverage *coverage, struct report *report)
 	if (coverage_caveat(coverage))
 		report_line(report, "%s", coverage_caveat(coverage));
 }
-
-void coverage_end_table(const struct coverage *coverage, size_t row_count, struct report *report)
-{
-	report_end_table(report);
-	if (row_count)
-		coverage_flag(coverage, report);
-}

@@ -10,7 +10,5 @@ void coverage_write(const struct coverage *coverage, struct report *report);
 void coverage_flag(const struct coverage *coverage, struct report *report);
 // The same as the title of a table of counts; else NULL.
 const char *coverage_caveat(const struct coverage *coverage);
-// Ends a table that has a title of its own, and flags it if it has rows.
-void coverage_end_table(const struct coverage *coverage, size_t row_count, struct report *report);
 
 #endif

@@ -32,7 +32,7 @@ static void write_slices(const struct cpu_use *use, struct report *report)
 			   value_real(busy_ns / (double)time_range_length(slice->time), 2),
 			   value_percent(share, 1), value_bytes(bytes_of(full_bar, bar)));
 	}
-	coverage_end_table(&use->scope.coverage, use->rows.count, report);
+	report_end_table(report);
 }
 
 static void explain_estimate(const struct cpu_use *use, struct monitor *monitor,
@@ -65,6 +65,8 @@ void cpu_table_write(const struct cpu_use *use, struct monitor *monitor, struct 
 		     value_percent(MIN_OF((double)busy_ns, total_ns), total_ns));
 	report_field(report, "estimated", NULL, value_bool(use->estimated_from));
 	report_field(report, "estimated_from", NULL, value_text(use->estimated_from));
+	if (has_figures)
+		system_report_flag(report, &use->scope);
 	if (use->estimated_from)
 		explain_estimate(use, monitor, report);
 	if (has_figures && !cpu_count)

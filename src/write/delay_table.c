@@ -55,7 +55,7 @@ void delay_table_end(const struct delays *delays, struct monitor *monitor, struc
 	report_field(report, "delays_with_ready", "Delays whose ready part is known",
 		     knows_ready ? value_count(delays->ready_count) : value_null());
 	if (measured)
-		coverage_flag(&delays->scope.coverage, report);
+		system_report_flag(report, &delays->scope);
 	if (measured && !knows_ready)
 		report_line(
 			report,

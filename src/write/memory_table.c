@@ -153,7 +153,7 @@ void memory_table_write(const struct memory_use *use, struct monitor *monitor,
 	system_report_scope(report, monitor, &use->scope);
 	write_totals(use, report);
 	if (use->has_events)
-		coverage_flag(&use->scope.coverage, report);
+		system_report_flag(report, &use->scope);
 	write_plot(use, report);
 	write_processes(use, report);
 	write_intervals(use, report);

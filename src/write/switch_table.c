@@ -80,7 +80,7 @@ static struct symfold_error *write_threads(const struct thread_times *times, siz
 			write_json_reasons(times, row, json);
 		report_end_row(report);
 	}
-	coverage_end_table(&times->scope.coverage, shown, report);
+	report_end_table(report);
 	return buffer_check(&reasons);
 }
 
@@ -118,6 +118,8 @@ struct symfold_error *switch_table_write(const struct thread_times *times, size_
 			     ? value_percent((double)times->idle_ns, (double)times->machine_ns)
 			     : value_null());
 	report_field(report, "hyperthreading", NULL, value_bool(modelled));
+	if (counted)
+		system_report_flag(report, &times->scope);
 	if (modelled)
 		report_line(report, "Times are shares of cores, each made of CPUs 2k and 2k+1.");
 	TRY(write_threads(times, shown, report));

@@ -4,6 +4,8 @@
 
 #include "write/missing_events.h"
 
+#define LOSS_WARNING "the recorder lost %" PRIu64 " events, so these figures may be wrong"
+
 void system_report_scope(struct report *report, struct monitor *monitor,
 			 const struct system_scope *scope)
 {
@@ -14,9 +16,16 @@ void system_report_scope(struct report *report, struct monitor *monitor,
 	report_field(report, "end_ms", NULL, single ? value_ms(scope->range.end_ns) : value_null());
 	coverage_write(&scope->coverage, report);
 	if (scope->coverage.events_lost && report_format(report) == REPORT_CSV)
-		monitor_warn(monitor,
-			     "the recorder lost %" PRIu64 " events, so these figures may be wrong",
-			     scope->coverage.events_lost);
+		monitor_warn(monitor, LOSS_WARNING, scope->coverage.events_lost);
+}
+
+// A lost switch or free makes some figures too high, so these are not merely low.
+void system_report_flag(struct report *report, const struct system_scope *scope)
+{
+	if (scope->coverage.events_lost)
+		report_line(report, "(" LOSS_WARNING ")", scope->coverage.events_lost);
+	else if (scope->coverage.damaged)
+		report_line(report, "(the trace is cut or damaged, so these figures may be wrong)");
 }
 
 void system_report_missing_switches(struct report *report, struct monitor *monitor,

@@ -8,6 +8,8 @@
 // The range of time, and the losses.
 void system_report_scope(struct report *report, struct monitor *monitor,
 			 const struct system_scope *scope);
+// If events were lost or unreadable, says so under the figures just written.
+void system_report_flag(struct report *report, const struct system_scope *scope);
 // Tells which of the events that scheduling needs are missing.
 void system_report_missing_switches(struct report *report, struct monitor *monitor,
 				    const struct schedule_evidence *evidence);

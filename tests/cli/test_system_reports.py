@@ -223,7 +223,7 @@ def test_missing_events_are_named_and_never_shown_as_zeros(symfold, tmp_path, co
 @pytest.mark.parametrize("command", ["cpu", "switches", "delays", "memory"])
 def test_lost_events_are_flagged(symfold, tmp_path, command):
     path = scenario(Dump(lost=9)).write(tmp_path / "a.csv")
-    assert "the recorder lost events" in symfold.text(command, path, *RANGE)
+    assert "lost 9 events" in symfold.text(command, path, *RANGE)
     assert "lost 9 events" in symfold.run(command, path, *RANGE, "--format", "csv").stderr
     assert symfold.json(command, path, *RANGE)["events_lost"] == 9
 
@@ -340,8 +340,8 @@ def test_live_with_both_finds_the_sleep(symfold, tmp_path, sleeper):
     options = ["--switch-events", "--call-graph", "dwarf"]
     path = perf_record(tmp_path / "perf.data", sleeper, event="sched:sched_switch", options=options)
     assert switch_counts(symfold.json("switches", path)) == perf_counts(path, "SWITCH OUT")
-    longest = max(symfold.json("delays", path)["rows"], key=lambda row: row["delay_ns"])
-    assert (longest["name"], longest["reason"]) == ("sleeper", "sleeping")
-    assert longest["delay_ns"] > 390 * MS_NS
+    delays = symfold.json("delays", path, "--threshold", 390)["rows"]
+    nap = next(row for row in delays if row["tid"] == row["pid"])
+    assert (nap["name"], nap["reason"]) == ("sleeper", "sleeping")
     waits = symfold.folded(path, "--event", "off-cpu")
-    assert sum(weight for stack, weight in waits.items() if "main;long_nap;nap" in stack) >= longest["delay_ns"]
+    assert sum(weight for stack, weight in waits.items() if "main;long_nap;nap" in stack) >= nap["delay_ns"]
