@@ -177,7 +177,9 @@ struct symfold_error *schedule_finish(struct schedule *schedule, struct schedule
 		const struct scheduled_thread *known = &schedule->threads.items[i];
 		struct time_range time = {known->since_ns,
 					  MIN_OF(end_ns, lifetime(schedule, i)->end_ns)};
-		if (known->state == ON_CPU && known->recorded)
+		bool end_is_known = lifetime(schedule, i)->end_ns < INT64_MAX ||
+				    !schedule->processes->trace->omits_exits;
+		if (known->state == ON_CPU && known->recorded && end_is_known)
 			TRY(give_run(schedule, i, known->cpu, time));
 	}
 	return NULL;

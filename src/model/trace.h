@@ -83,6 +83,8 @@ struct trace {
 	bool frame_pointer_stacks;
 	// Every thread of its CPUs was recorded, and not only those of chosen processes.
 	bool whole_machine;
+	// A thread may have ended without an event that says so.
+	bool omits_exits;
 
 	uint64_t events_total, events_lost;
 	bool truncated; // it ends early

@@ -301,6 +301,13 @@ def test_perf_text_of_a_whole_machine_has_an_idle_share(symfold):
     assert switches["idle_percent"] == 10
 
 
+def test_perf_text_does_not_charge_a_thread_that_may_have_exited(symfold):
+    lines = [(0, 7, "IN"), (10, 7, "OUT"), (20, 8, "IN"), (25, 8, "OUT"), (30, 8, "IN"), (500, 7, "IN")]
+    text = "".join(f"app 7/{tid} [000] 1.{time:03}000: PERF_RECORD_SWITCH {way}\n" for time, tid, way in lines)
+    rows = symfold.json("switches", "-", "--input-format", "perf-script", stdin=text)["rows"]
+    assert {row["tid"]: row["cpu_ns"] / MS_NS for row in rows} == {7: 10, 8: 5}
+
+
 @pytest.fixture(scope="module")
 def sleeper(tmp_path_factory):
     path = tmp_path_factory.mktemp("sleeper") / "sleeper"

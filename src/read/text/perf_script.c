@@ -263,6 +263,7 @@ static struct symfold_error *read_script(const struct reading *reading)
 	TRY(input_peek(reading->inputs[0], 16 * READER_HEAD_BYTES, &line));
 	script.shape = shape_of(past_comments(line));
 	trace->names_threads = true;
+	trace->omits_exits = true;
 	trace->lacks_times = !(script.shape.fields & SCRIPT_TIME);
 
 	TRY(lines_init(&script.lines, reading->inputs[0]));
