@@ -78,7 +78,7 @@ def generated_text(pages: list[Page]) -> str:
         for heading, options in page.options.items():
             if heading != "Options":
                 shared.setdefault(heading, {}).update(dict.fromkeys(options))
-    text += ".SH OPTIONS\n" + prose("Several commands share these. `symfold COMMAND --help` lists those that one takes.")
+    text += ".SH OPTIONS\n" + prose("Commands share these. `symfold COMMAND --help` lists those that one takes.")
     return text + "".join(f'.SS "{heading}"\n{option_list(list(options))}' for heading, options in shared.items())
 
 

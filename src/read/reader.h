@@ -20,7 +20,7 @@ struct reading {
 };
 
 struct reader {
-	const char *name;	   // for --input-format, and `format` in `info`
+	const char *name; // for --input-format, and `format` in `info`
 	bool (*probe)(struct bytes head);
 	// Optional: whether two files, by their heads, are parts to be merged by time.
 	bool (*same_recording)(struct bytes head, struct bytes other_head);

@@ -14,7 +14,8 @@ TRACE = "".join(
 
 def stacks(document, profile):
     names = [frame["name"] for frame in document["shared"]["frames"]]
-    return [(";".join(names[i] for i in stack), weight) for stack, weight in zip(profile["samples"], profile["weights"])]
+    paths = (";".join(names[i] for i in stack) for stack in profile["samples"])
+    return list(zip(paths, profile["weights"]))
 
 
 def test_each_thread_is_a_profile_in_time_order(symfold):

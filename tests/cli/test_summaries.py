@@ -19,7 +19,7 @@ sh  3/3 [000]  5.004000:          1 page-faults:
 
 def test_info_counts_events_and_processes(symfold):
     info = symfold.json("info", stdin=TRACE)
-    assert (info["format"], info["events_total"], info["events_lost"], info["truncated"]) == ("perf-script", 3, 0, False)
+    assert [info[key] for key in ("format", "events_total", "events_lost", "truncated")] == ["perf-script", 3, 0, False]
     assert [(row["event"], row["samples"], row["period"]) for row in info["sampled"]] == [
         ("cycles", 2, 320),
         ("page-faults", 1, 1),

@@ -1,16 +1,13 @@
 // Preloaded, it fails the allocation whose number is $FAIL_ALLOCATION, counting from 1.
 // If that is 0, it prints how many there were instead.
-#define _GNU_SOURCE
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-// NOLINTBEGIN(bugprone-reserved-identifier)
 void *__libc_malloc(size_t size);
 void *__libc_calloc(size_t count, size_t size);
 void *__libc_realloc(void *old, size_t size);
-// NOLINTEND(bugprone-reserved-identifier)
 
 static atomic_long made;
 static long doomed = -1;

@@ -4,8 +4,10 @@
 
 volatile int sink;
 
-namespace geometry {
-namespace {
+namespace geometry
+{
+namespace
+{
 struct Square {
 	__attribute__((always_inline)) void grow(int by)
 	{

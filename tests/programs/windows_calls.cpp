@@ -13,13 +13,13 @@ template <typename T> struct Box {
 
 __forceinline void relay(int value)
 {
-	sink = 1; // first
+	sink = 1;		// first
 	Box<int>::store(value); // middle
 }
 
 __declspec(dllexport) __declspec(noinline) void draw(int value)
 {
-	sink = 0; // or clang would give the next call no line
+	sink = 0;     // or clang would give the next call no line
 	relay(value); // outermost
 	sink = 2;
 }

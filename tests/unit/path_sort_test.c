@@ -30,7 +30,8 @@ static void check_sort(size_t count, unsigned jobs)
 					 unit_random(&seed) % (DEEPEST + 1)};
 
 	SCOPED_VALUE(vector_deinit) sorted_paths sorted = {0};
-	assert_ok(path_sort_run(&(struct path_sort){paths, count, ranks, jobs}, &sorted, positions));
+	assert_ok(
+		path_sort_run(&(struct path_sort){paths, count, ranks, jobs}, &sorted, positions));
 	for (size_t i = 1; i < sorted.count; i++) {
 		struct path a = paths[sorted.items[i - 1].index], b = paths[sorted.items[i].index];
 		uint32_t shared = first_difference(a, b);

@@ -28,7 +28,7 @@ static void what_changes_between_runs_goes(void **state)
 static void a_root_loses_its_pid_and_tid(void **state)
 {
 	static const char *const cases[][2] = {
-		{"app-12", "app"},	  {"app-12/13", "app"},		  {"app-?/13", "app"},
+		{"app-12", "app"},    {"app-12/13", "app"},	  {"app-?/13", "app"},
 		{"my-app", "my-app"}, {"kworker/3", "kworker/3"}, {"-12", "-12"},
 	};
 	for (size_t i = 0; i < ARRAY_LENGTH(cases); i++)

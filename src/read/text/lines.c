@@ -26,7 +26,7 @@ static enum encoding encoding_of(struct bytes head)
 
 // Gives the bytes used. Unless `is_last`, half a character is left for the next call.
 static size_t append_decoded(struct buffer *out, struct bytes units, enum encoding encoding,
-			   bool is_last)
+			     bool is_last)
 {
 	if (encoding == UTF8_WITH_CR) {
 		char *text = buffer_extend(out, units.size);
@@ -74,8 +74,9 @@ static struct symfold_error *decoder_read(void *state, void *data, size_t size, 
 		struct bytes units;
 		TRY(input_peek(decoder->input, SURROGATE_PAIR_BYTES, &units));
 		buffer_clear(&decoder->text);
-		input_consume(decoder->input, append_decoded(&decoder->text, units, decoder->encoding,
-							   units.size < SURROGATE_PAIR_BYTES));
+		input_consume(decoder->input,
+			      append_decoded(&decoder->text, units, decoder->encoding,
+					     units.size < SURROGATE_PAIR_BYTES));
 		TRY(buffer_check(&decoder->text));
 		decoder->unread = buffer_bytes(&decoder->text);
 	}

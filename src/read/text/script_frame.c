@@ -100,7 +100,7 @@ bool script_parse_source(struct bytes line, struct script_source *out)
 	text.size = note ? (size_t)(note - text.data) : text.size;
 
 	// With no line, perf prints `MODULE[ADDRESS]` or `FUNCTION+OFFSET`.
-	char separator = take_suffix(&text, "]") ? '[' : ':';
+	uint8_t separator = take_suffix(&text, "]") ? '[' : ':';
 	size_t start = text.size;
 	uint64_t number;
 	while (start && text.data[start - 1] != separator && text.data[start - 1] != '+')
