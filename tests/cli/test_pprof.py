@@ -57,6 +57,12 @@ def test_a_bad_sample_costs_only_itself(symfold, sample, complaint):
     assert done.stdout == b"main 2\n" and complaint in done.stderr
 
 
+def test_types_of_one_name_stay_apart_whatever_bytes_it_holds(symfold):
+    twins = message(*[(1, message((1, 1)))] * 2, (2, message((2, 3), (2, 4))), (6, b""), (6, b"a\0"))
+    sampled = symfold.json("info", stdin=twins)["sampled"]
+    assert {row["event"]: row["period"] for row in sampled} == {"a\ufffd": 4, "a\ufffd#2": 3}
+
+
 def test_a_cut_profile_is_refused(symfold):
     assert "pprof profile" in symfold.run("top", stdin=profile(([2], [1, 2]))[:-3], status=1).stderr
 

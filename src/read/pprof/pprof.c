@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/limits.h"
+#include "base/text.h"
 #include "read/pprof/tables.h"
 
 // One of the values that each sample has.
@@ -75,7 +76,7 @@ static struct symfold_error *add_type(struct pprof *pprof, struct column *column
 	SCOPED_VALUE(buffer_deinit) struct buffer name = {0};
 	struct event_type type = {.sampled = true};
 	size_t known = pprof->trace->types.count;
-	buffer_append(&name, column->name);
+	text_append_clean(&name, column->name);
 	TRY(trace_keep_text(pprof->trace, unit, &type.unit));
 	// Two columns of one name must not add up.
 	while (pprof->trace->types.count == known) {
