@@ -13,6 +13,11 @@ static const struct derived_event *const derived_events[] = {
 	NULL,
 };
 
+const struct derived_event *derived_event_at(size_t index)
+{
+	return index < ARRAY_LENGTH(derived_events) ? derived_events[index] : NULL;
+}
+
 const struct derived_event *derived_event_find(const char *name)
 {
 	const struct derived_event *const *event = derived_events;

@@ -30,10 +30,14 @@ struct derived_event {
 	struct event_type type;
 	// Told when a trace gives no samples: which events it lacks, and how to record them.
 	const char *missing;
+	// The time range chooses what is derived, so each range needs a load of its own.
+	bool depends_on_range;
 	struct symfold_error *(*create)(const struct derivation_setup *setup,
 					struct derivation **out);
 };
 
+// NULL past the last.
+const struct derived_event *derived_event_at(size_t index);
 // NULL if `name` is no derived event.
 const struct derived_event *derived_event_find(const char *name);
 

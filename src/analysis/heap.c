@@ -168,5 +168,6 @@ const struct derived_event heap_derived_event = {
 		"no heap snapshot (GC/BulkNode events) lies in the times read. Record one from a "
 		"running process with `dotnet-trace collect --providers "
 		"Microsoft-Windows-DotNETRuntime:0x1980001:5`.",
+	.depends_on_range = true,
 	.create = create,
 };

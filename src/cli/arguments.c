@@ -118,6 +118,9 @@ static struct symfold_error *parse_option(struct parser *parser, const char *arg
 					    option->value);
 		value = *parser->rest++;
 	}
+	if (target != parser->settings)
+		TRY(vector_push(&parser->invocation->given,
+				(struct given_option){option->name, value}));
 	struct symfold_error *err = option->parse(option, value, (char *)target + option->offset);
 	return err ? error_wrap(err, "--%s", option->name) : NULL;
 }

@@ -34,6 +34,7 @@ enum option_groups {
 struct invocation {
 	// With OPTIONS_INPUT and none given: standard input, or else perf.data.
 	trace_paths operands;
+	given_options given; // the shared ones
 	struct pipeline pipeline;
 	struct monitor monitor;
 	enum report_format format;

@@ -8,6 +8,7 @@ extern const struct command top_command;
 extern const struct command tree_command;
 extern const struct command callers_command;
 extern const struct command flame_command;
+extern const struct command serve_command;
 extern const struct command diff_command;
 extern const struct command folded_command;
 extern const struct command pprof_command;
@@ -29,6 +30,7 @@ const struct command *const commands[] = {
 	&tree_command,
 	&callers_command,
 	&flame_command,
+	&serve_command,
 	&diff_command,
 	&folded_command,
 	&pprof_command,

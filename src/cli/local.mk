@@ -39,3 +39,4 @@ cli_sources += src/cli/cpu.c
 cli_sources += src/cli/delays.c
 cli_sources += src/cli/memory.c
 cli_sources += src/cli/switches.c
+cli_sources += src/cli/serve.c

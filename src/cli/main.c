@@ -145,6 +145,7 @@ int main(int argc, char **argv)
 	SCOPED(error_destroy) struct symfold_error *err = dispatch(argv + (argc > 0), &path);
 	pipeline_deinit(&invocation.pipeline);
 	vector_deinit(&invocation.operands);
+	vector_deinit(&invocation.given);
 	terminal_clear_progress();
 	// Die of the signal, so that a shell's loop stops too.
 	if (err && caught_signal)

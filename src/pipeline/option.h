@@ -2,7 +2,7 @@
 #ifndef SYMFOLD_PIPELINE_OPTION_H
 #define SYMFOLD_PIPELINE_OPTION_H
 
-#include "base/error.h"
+#include "base/vector.h"
 
 struct option;
 
@@ -20,6 +20,13 @@ struct option {
 	size_t offset; // of the field in the settings
 	char letter;
 };
+
+// An option as it was given. `value` is NULL for a flag.
+struct given_option {
+	const char *name, *value;
+};
+
+typedef VECTOR(struct given_option) given_options;
 
 option_parser option_flag;	   // bool
 option_parser option_text;	   // const char *

@@ -149,15 +149,18 @@ static struct symfold_error *put_heaviest_first(struct call_tree *tree)
 	return NULL;
 }
 
-static struct symfold_error *sum_stacks(struct call_tree *tree)
+struct symfold_error *call_tree_create_empty(const struct stack_list *list, struct call_tree **out)
 {
-	const struct stack_list *list = tree->list;
+	SCOPED(call_tree_destroy) struct call_tree *tree = NULL;
+	TRY(ALLOCATE(tree, 1));
+	tree->list = list;
 	TRY(ALLOCATE(tree->sums, list->stacks.count + 1));
 	for (size_t i = 0; i < list->stacks.count; i++)
 		tree->sums[i + 1] = (struct node_weight){
 			tree->sums[i].weight + list->stacks.items[i].weight,
 			tree->sums[i].baseline + list->stacks.items[i].baseline,
 		};
+	*out = TAKE(tree);
 	return NULL;
 }
 
@@ -167,10 +170,8 @@ struct symfold_error *call_tree_create(const struct stack_list *list,
 {
 	SCOPED(call_tree_destroy) struct call_tree *tree = NULL;
 	SCOPED(free) uint32_t *next_shallower = NULL;
-	TRY(ALLOCATE(tree, 1));
-	tree->list = list;
+	TRY(call_tree_create_empty(list, &tree));
 	tree->most_depth = options->most_depth ?: UINT32_MAX;
-	TRY(sum_stacks(tree));
 	TRY(ALLOCATE(next_shallower, list->stacks.count));
 	struct builder builder = {
 		.tree = tree,

@@ -34,7 +34,7 @@ struct call_tree_options {
 	// If there would be more nodes, `least_share` is raised until there are not.
 	size_t most_nodes;
 	bool heaviest_first;
-	// Only these stacks, such as those of one node; see stack_list_find().
+	// Only these stacks, such as those of one node; see stack_list_child().
 	const struct stack_range *range;
 };
 
@@ -42,6 +42,9 @@ struct call_tree_options {
 MUST_USE struct symfold_error *call_tree_create(const struct stack_list *list,
 						const struct call_tree_options *options,
 						struct monitor *monitor, struct call_tree **out);
+// A tree with no nodes, for a caller that adds its own.
+MUST_USE struct symfold_error *call_tree_create_empty(const struct stack_list *list,
+						      struct call_tree **out);
 void call_tree_destroy(struct call_tree *tree);
 DEFINE_SCOPED(call_tree_destroy, struct call_tree)
 

@@ -136,10 +136,7 @@ struct symfold_error *callers_of_name(const struct view *view, struct bytes name
 				      struct monitor *monitor, struct callers **out)
 {
 	SCOPED(free) bool *in_focus = NULL;
-	TRY(ALLOCATE(in_focus, view->frame_count));
-	for (uint32_t i = 0; i < view->frame_count; i++)
-		in_focus[i] = !(view->frames[i].flags & FRAME_ROOT) &&
-			      bytes_equal(view_frame_name(view, i), name);
+	TRY(view_find_frames(view, name, &in_focus));
 	return find_neighbours(view, in_focus, monitor, out);
 }
 

@@ -13,6 +13,8 @@ core_sources += \
 	src/query/module_weights.h \
 	src/query/name_weights.c \
 	src/query/name_weights.h \
+	src/query/outline.c \
+	src/query/outline.h \
 	src/query/path_sort.c \
 	src/query/path_sort.h \
 	src/query/pattern.c \

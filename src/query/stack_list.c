@@ -140,22 +140,17 @@ void stack_list_destroy(struct stack_list *list)
 	free(list);
 }
 
-// The first stack that compares to the prefix as `least` or more.
-static uint32_t search(const struct stack_list *list, const struct bytes *names, size_t depth,
+// The first of the node's stacks whose next frame compares to `name` as `least` or more.
+static uint32_t search(const struct stack_list *list, struct stack_node node, struct bytes name,
 		       int least)
 {
-	uint32_t low = 0, high = (uint32_t)list->stacks.count;
+	uint32_t low = node.stacks.first, high = node.stacks.end;
 	while (low < high) {
 		uint32_t middle = low + (high - low) / 2;
 		struct path path = list->stacks.items[middle].path;
-		int order = 0;
-		for (size_t i = 0; i < depth && !order; i++)
-			order = i >= path.depth
-					? -1
-					: bytes_compare(
-						  view_frame_name(list->view, path_frame(path, i)),
-						  names[i]);
-		if (order < least)
+		if (path.depth <= node.depth ||
+		    bytes_compare(view_frame_name(list->view, path_frame(path, node.depth)), name) <
+			    least)
 			low = middle + 1;
 		else
 			high = middle;
@@ -163,8 +158,9 @@ static uint32_t search(const struct stack_list *list, const struct bytes *names,
 	return low;
 }
 
-struct stack_range stack_list_find(const struct stack_list *list, const struct bytes *names,
-				   size_t depth)
+struct stack_node stack_list_child(const struct stack_list *list, struct stack_node parent,
+				   struct bytes name)
 {
-	return (struct stack_range){search(list, names, depth, 0), search(list, names, depth, 1)};
+	return (struct stack_node){{search(list, parent, name, 0), search(list, parent, name, 1)},
+				   parent.depth + 1};
 }

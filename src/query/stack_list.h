@@ -53,9 +53,20 @@ struct stack_range {
 	uint32_t first, end;
 };
 
-// The stacks that start with these names, in a list of the default order.
-struct stack_range stack_list_find(const struct stack_list *list, const struct bytes *names,
-				   size_t depth);
+// A node of the call tree: the stacks that share their first `depth` frames.
+struct stack_node {
+	struct stack_range stacks;
+	uint32_t depth;
+};
+
+static inline struct stack_node stack_list_root(const struct stack_list *list)
+{
+	return (struct stack_node){{0, (uint32_t)list->stacks.count}};
+}
+
+// It has no stacks if there is no such child. The list must be in its default order.
+struct stack_node stack_list_child(const struct stack_list *list, struct stack_node parent,
+				   struct bytes name);
 
 // A text that stands for something, and the place that stack_list_rank() gives it.
 struct ranked_text {

@@ -88,6 +88,15 @@ static inline bool weigh_sample(const struct view *view, const struct profile_sa
 	return *out;
 }
 
+struct symfold_error *view_find_frames(const struct view *view, struct bytes name, bool **out)
+{
+	TRY(ALLOCATE(*out, view->frame_count));
+	for (uint32_t i = 0; i < view->frame_count; i++)
+		(*out)[i] = !(view->frames[i].flags & FRAME_ROOT) &&
+			    bytes_equal(view_frame_name(view, i), name);
+	return NULL;
+}
+
 bool view_find_sample(const struct view *view, const struct profile_sample *sample,
 		      uint32_t *row_out, uint64_t *weight_out)
 {

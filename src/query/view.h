@@ -78,6 +78,10 @@ static inline struct bytes view_frame_name(const struct view *view, uint32_t fra
 	return view->names[view->frames[frame].name];
 }
 
+// For each frame, whether it has this shown name and is no root frame. The caller frees the array.
+MUST_USE struct symfold_error *view_find_frames(const struct view *view, struct bytes name,
+						bool **out);
+
 // False if the view leaves that sample out; else its row and its weight in the view.
 bool view_find_sample(const struct view *view, const struct profile_sample *sample,
 		      uint32_t *row_out, uint64_t *weight_out);

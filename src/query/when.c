@@ -242,15 +242,26 @@ struct symfold_error *when_of_totals(const struct totals *totals, size_t count,
 	return NULL;
 }
 
-void when_timeline(const struct view *view, uint64_t *out, size_t count)
+void when_timeline(const struct view *view, const bool *rows, int64_t span_ns, double *out,
+		   size_t count)
 {
-	memset(out, 0, count * sizeof(*out));
-	double parts_per_ns = (double)count / (double)MAX_OF(offset_of(view, view->end_ns), 1);
+	double parts_per_ns = (double)count / (double)MAX_OF(span_ns, 1);
 	VECTOR_FOR_EACH(sample, &view->profile->samples) {
 		uint32_t row;
 		uint64_t weight;
-		double part = (double)offset_of(view, sample->time_ns) * parts_per_ns;
-		if (count && view_find_sample(view, sample, &row, &weight))
-			out[part < (double)count ? (size_t)part : count - 1] += weight;
+		if (!view_find_sample(view, sample, &row, &weight) || (rows && !rows[row]))
+			continue;
+		double start = (double)MAX_OF(sample->time_ns, 0) * parts_per_ns;
+		double left = (double)weight;
+		size_t part = start < (double)count ? (size_t)start : count - 1;
+		// Time fills one part and runs on into the next.
+		while (view->weight_is_time && part + 1 < count &&
+		       start + left * parts_per_ns > (double)(part + 1)) {
+			double inside = ((double)(part + 1) - start) / parts_per_ns;
+			out[part] += inside;
+			left -= inside;
+			start = (double)++part;
+		}
+		out[part] += left;
 	}
 }

@@ -25,7 +25,9 @@ MUST_USE struct symfold_error *when_of_nodes(const struct call_tree *tree, struc
 // Likewise for the first `count` rows.
 MUST_USE struct symfold_error *when_of_totals(const struct totals *totals, size_t count,
 					      struct monitor *monitor, struct when **out);
-// Sums the weight that starts in each of `count` equal parts of the view's range.
-void when_timeline(const struct view *view, uint64_t *out, size_t count);
+// Adds to `out` the weight in each of `count` equal parts of the first `span_ns`. `rows` tells
+// which of the view's rows count; NULL is all.
+void when_timeline(const struct view *view, const bool *rows, int64_t span_ns, double *out,
+		   size_t count);
 
 #endif

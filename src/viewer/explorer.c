@@ -1,0 +1,128 @@
+#include "viewer/explorer.h"
+
+#include "query/diff.h"
+
+static void exploration_destroy(struct exploration *exploration)
+{
+	if (!exploration)
+		return;
+	for (size_t i = 0; i < ARRAY_LENGTH(exploration->lists); i++)
+		stack_list_destroy(exploration->lists[i]);
+	if (exploration->view != exploration->trace.view)
+		view_destroy(exploration->view);
+	view_destroy(exploration->trace.view);
+	view_destroy(exploration->base.view);
+	messages_deinit(&exploration->trace.messages);
+	messages_deinit(&exploration->base.messages);
+	buffer_deinit(&exploration->key);
+	free(exploration);
+}
+DEFINE_SCOPED(exploration_destroy, struct exploration)
+
+static void forget_views(struct explorer *explorer)
+{
+	for (size_t i = 0; i < EXPLORER_KEPT_VIEWS; i++)
+		exploration_destroy(TAKE(explorer->recent[i]));
+}
+
+void explorer_deinit(struct explorer *explorer)
+{
+	forget_views(explorer);
+	loads_deinit(&explorer->trace);
+	loads_deinit(&explorer->base);
+	vector_deinit(&explorer->fixed_options);
+}
+
+// The command line finds these faults while it reads.
+static struct symfold_error *check_options(const struct profile *profile,
+					   const struct view_options *options)
+{
+	if (!profile->rows.count)
+		return NULL;
+	if (selection_limits_time(&options->selection) && !profile->samples.count)
+		return error_create(ERROR_USAGE,
+				    "--start and --end need times, and this input has none");
+	if (!options->weigh_samples && !profile->events.items[options->event].unit)
+		return error_create(
+			ERROR_USAGE,
+			"--weight: the traces' units differ, so only samples can be summed");
+	return NULL;
+}
+
+static struct symfold_error *view_side(struct explorer *explorer, struct loads *loads,
+				       const struct request *request, struct monitor *monitor,
+				       struct side_view *out)
+{
+	if (!loads_have(loads, request))
+		forget_views(explorer);
+	struct loaded_event loaded;
+	TRY(loads_get(loads, request, &loaded));
+	out->load = loaded.load;
+
+	// It borrows everything, so it needs no pipeline_deinit().
+	struct pipeline pipeline = {loads->pipeline->options, monitor};
+	pipeline.options.view = request->options.view;
+	pipeline.options.view.event = loaded.event;
+	if (explorer_is_diff(explorer))
+		pipeline.options.view.fold_percent = 0;
+	TRY(check_options(loaded.load->profile, &pipeline.options.view));
+	messages_collect(&out->messages, monitor);
+	struct symfold_error *err = pipeline_view(&pipeline, loaded.load->profile, &out->view);
+	messages_stop(&out->messages);
+	return err;
+}
+
+static struct symfold_error *explore(struct explorer *explorer, const struct request *request,
+				     struct monitor *monitor, struct exploration **out)
+{
+	SCOPED(exploration_destroy) struct exploration *made = NULL;
+	TRY(ALLOCATE(made, 1));
+	buffer_append(&made->key, buffer_bytes(&request->view_key));
+	TRY(buffer_check(&made->key));
+	TRY(view_side(explorer, &explorer->trace, request, monitor, &made->trace));
+	if (explorer_is_diff(explorer)) {
+		TRY(view_side(explorer, &explorer->base, request, monitor, &made->base));
+		struct diff_options options = {request->absolute,
+					       request->options.view.fold_percent};
+		TRY(diff_create(made->base.view, made->trace.view, &options, monitor, &made->view));
+	} else {
+		made->view = made->trace.view;
+	}
+	*out = TAKE(made);
+	return NULL;
+}
+
+struct symfold_error *explorer_get(struct explorer *explorer, const struct request *request,
+				   struct monitor *monitor, struct exploration **out)
+{
+	if (request->absolute && !explorer_is_diff(explorer))
+		return error_create(ERROR_USAGE, "--absolute needs --base");
+	struct exploration **recent = explorer->recent;
+	size_t place = 0;
+	while (place < EXPLORER_KEPT_VIEWS &&
+	       !(recent[place] &&
+		 bytes_equal(buffer_bytes(&recent[place]->key), buffer_bytes(&request->view_key))))
+		place++;
+	if (place == EXPLORER_KEPT_VIEWS) {
+		// A bad pattern must not cost a good view its place.
+		TRY(view_options_check(&request->options.view));
+		exploration_destroy(TAKE(recent[place - 1]));
+		TRY(explore(explorer, request, monitor, &recent[--place]));
+	}
+	*out = recent[place];
+	memmove(recent + 1, recent, place * sizeof(*recent));
+	recent[0] = *out;
+	return NULL;
+}
+
+struct symfold_error *exploration_list(struct exploration *exploration, bool invert,
+				       struct monitor *monitor, const struct stack_list **out)
+{
+	struct stack_list **list = &exploration->lists[invert];
+	if (!*list)
+		TRY(stack_list_create(exploration->view,
+				      &(struct stack_list_options){.invert = invert}, monitor,
+				      list));
+	*out = *list;
+	return NULL;
+}

@@ -1,0 +1,49 @@
+// What the routes answer from: the loaded traces, and the views last made of
+// them. It serves one thread at a time.
+#ifndef SYMFOLD_VIEWER_EXPLORER_H
+#define SYMFOLD_VIEWER_EXPLORER_H
+
+#include "query/stack_list.h"
+#include "viewer/loads.h"
+
+// The page asks for a view with its time range and without; one more makes Back quick.
+enum { EXPLORER_KEPT_VIEWS = 3 };
+
+struct side_view {
+	const struct load *load;
+	struct view *view;
+	struct messages messages;
+};
+
+// All that one choice of samples and filters gives.
+struct exploration {
+	struct buffer key;
+	struct side_view trace, base; // the base is zeroed unless this is a diff
+	struct view *view;	      // the trace's, or the diff
+	struct stack_list *lists[2];  // plain and inverted; made on first use
+};
+
+// Set `trace`, `fixed_options` and, for a diff, `base`; zero the rest.
+struct explorer {
+	struct loads trace, base;
+	// Those of the command line that no request can change.
+	given_options fixed_options;
+	struct exploration *recent[EXPLORER_KEPT_VIEWS]; // the latest first
+};
+
+void explorer_deinit(struct explorer *explorer);
+
+static inline bool explorer_is_diff(const struct explorer *explorer)
+{
+	return explorer->base.paths.count;
+}
+
+// The result is valid until the next call.
+MUST_USE struct symfold_error *explorer_get(struct explorer *explorer,
+					    const struct request *request, struct monitor *monitor,
+					    struct exploration **out);
+MUST_USE struct symfold_error *exploration_list(struct exploration *exploration, bool invert,
+						struct monitor *monitor,
+						const struct stack_list **out);
+
+#endif

@@ -1,0 +1,243 @@
+#include "viewer/http_server.h"
+
+#include <errno.h>
+#include <netinet/in.h>
+#include <pthread.h>
+#include <sys/random.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "viewer/assets.h"
+#include "viewer/hang_ups.h"
+#include "viewer/response.h"
+#include "viewer/routes.h"
+
+enum { TOKEN_BYTES = 16, MOST_CONNECTIONS = 128, IDLE_SECONDS = 60 };
+// For a request's URL and headers.
+enum { REQUEST_BYTES = 512 << 10 };
+
+struct http_server {
+	int socket;	      // until the daemon takes it
+	struct buffer prefix; // "/TOKEN/"
+	struct buffer url;
+	struct MHD_Daemon *daemon;
+	struct hang_ups *hang_ups;
+	struct explorer *explorer;
+	// One answer at a time: each uses every core, and memory stays bounded.
+	pthread_mutex_t explorer_lock;
+};
+
+static struct symfold_error *listen_on(uint16_t port, int *socket_out, uint16_t *port_out)
+{
+	struct sockaddr_in address = {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
+	socklen_t size = sizeof(address);
+	int fd = *socket_out = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) ||
+	    bind(fd, (struct sockaddr *)&address, size) || listen(fd, SOMAXCONN) ||
+	    getsockname(fd, (struct sockaddr *)&address, &size)) {
+		if (errno == EADDRINUSE)
+			return error_create(
+				ERROR_SYSTEM,
+				"port %u is in use; choose another with --port, or any with --port 0",
+				port);
+		return error_errno("listening on port %u", port);
+	}
+	*port_out = ntohs(address.sin_port);
+	return NULL;
+}
+
+struct symfold_error *http_server_create(uint16_t port, struct http_server **out)
+{
+	SCOPED(http_server_destroy) struct http_server *server = NULL;
+	TRY(ALLOCATE(server, 1));
+	pthread_mutex_init(&server->explorer_lock, NULL);
+	TRY(listen_on(port, &server->socket, &port));
+	TRY(hang_ups_create(&server->hang_ups));
+	uint8_t token[TOKEN_BYTES];
+	if (getrandom(token, sizeof(token), 0) != sizeof(token))
+		return error_errno("making a token");
+	buffer_append_char(&server->prefix, '/');
+	buffer_append_hex(&server->prefix, bytes_of(token, sizeof(token)));
+	buffer_append_char(&server->prefix, '/');
+	buffer_printf(&server->url, "http://127.0.0.1:%u%s", port, buffer_string(&server->prefix));
+	TRY(buffer_check(&server->prefix) ?: buffer_check(&server->url));
+	*out = TAKE(server);
+	return NULL;
+}
+
+void http_server_destroy(struct http_server *server)
+{
+	if (server->daemon)
+		MHD_stop_daemon(server->daemon);
+	fd_close(&server->socket);
+	hang_ups_destroy(server->hang_ups);
+	pthread_mutex_destroy(&server->explorer_lock);
+	buffer_deinit(&server->prefix);
+	buffer_deinit(&server->url);
+	free(server);
+}
+
+const char *http_server_url(const struct http_server *server)
+{
+	return buffer_string(&server->url);
+}
+
+// Any port will do, since a tunnel may have another. A rebound DNS name will not.
+static bool is_loopback_host(const char *host)
+{
+	const char *colon = strrchr(host, ':');
+	uint64_t port;
+	bool has_port = colon && text_parse_decimal(bytes_of_string(colon + 1), &port);
+	struct bytes name =
+		has_port ? bytes_of(host, (size_t)(colon - host)) : bytes_of_string(host);
+	return bytes_is(name, "127.0.0.1") || bytes_is(name, "[::1]") ||
+	       bytes_equal_ignoring_case(name, BYTES_LITERAL("localhost"));
+}
+
+// Its time does not tell how much of a guess was right.
+static bool has_token(const struct http_server *server, const char *path)
+{
+	struct bytes prefix = buffer_bytes(&server->prefix);
+	if (strlen(path) < prefix.size)
+		return false;
+	volatile uint8_t difference = 0;
+	for (size_t i = 0; i < prefix.size; i++)
+		difference |= prefix.data[i] ^ (uint8_t)path[i];
+	return !difference;
+}
+
+// NULL if the request may go on.
+static const char *reason_to_refuse(const struct http_server *server,
+				    struct MHD_Connection *connection, const char *path)
+{
+	const char *host = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Host");
+	const char *origin = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Origin");
+	if (!host || !is_loopback_host(host))
+		return "the Host header must name 127.0.0.1 or localhost";
+	if (origin && (!bytes_starts_with(bytes_of_string(origin), "http://") ||
+		       strcasecmp(origin + strlen("http://"), host)))
+		return "requests from other origins are refused";
+	if (!has_token(server, path))
+		return "the token is missing or wrong; open the whole URL that `symfold serve` printed";
+	return NULL;
+}
+
+struct parameter_reader {
+	const struct route *route;
+	struct request *request;
+	struct symfold_error *err;
+};
+
+static enum MHD_Result read_parameter(void *context, enum MHD_ValueKind kind, const char *name,
+				      size_t name_size, const char *value, size_t value_size)
+{
+	struct parameter_reader *reader = context;
+	if (strlen(name) != name_size || (value && strlen(value) != value_size))
+		reader->err = error_create(ERROR_USAGE, "a parameter holds a NUL");
+	else
+		reader->err = request_set(reader->request, reader->route->parameters, name, value);
+	return reader->err ? MHD_NO : MHD_YES;
+}
+
+static struct symfold_error *write_answer(struct http_server *server,
+					  struct MHD_Connection *connection,
+					  const struct route *route, struct output *output)
+{
+	SCOPED_VALUE(request_deinit) struct request request = {0};
+	struct parameter_reader reader = {route, &request};
+	MHD_get_connection_values_n(connection, MHD_GET_ARGUMENT_KIND, read_parameter, &reader);
+	TRY(reader.err);
+
+	struct waiting_client client = {
+		MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd};
+	hang_ups_watch(server->hang_ups, &client);
+	pthread_mutex_lock(&server->explorer_lock);
+	struct symfold_error *err =
+		route_answer(route, server->explorer, &request, &client.monitor, output);
+	pthread_mutex_unlock(&server->explorer_lock);
+	hang_ups_forget(server->hang_ups, &client);
+	return err ?: output_finish(output);
+}
+
+static enum MHD_Result send_answer(struct http_server *server, struct MHD_Connection *connection,
+				   const struct route *route)
+{
+	SCOPED_VALUE(buffer_deinit) struct buffer body = {0};
+	SCOPED(output_destroy) struct output *output = NULL;
+	struct symfold_error *err = output_open_buffer(&body, &output)
+					    ?: write_answer(server, connection, route, output);
+	return err ? response_send_error(connection, err)
+		   : response_send(connection, route->content_type, buffer_bytes(&body));
+}
+
+static struct symfold_error *write_to_file(void *fd, struct bytes data)
+{
+	return file_write(*(int *)fd, data);
+}
+
+// Through a file, so that neither its size nor a slow client holds memory or the lock.
+static enum MHD_Result send_download(struct http_server *server, struct MHD_Connection *connection,
+				     const struct route *route)
+{
+	int fd = -1;
+	SCOPED(output_destroy) struct output *output = NULL;
+	struct symfold_error *err =
+		file_create_temporary(&fd) ?: output_open_sink(write_to_file, &fd, &output);
+	err = err ?: write_answer(server, connection, route, output);
+	if (!err)
+		return response_send_download(connection, route->content_type, route->file_name,
+					      fd);
+	fd_close(&fd);
+	return response_send_error(connection, err);
+}
+
+static enum MHD_Result handle(void *context, struct MHD_Connection *connection, const char *path,
+			      const char *method, const char *version, const char *body,
+			      size_t *body_size, void **progress)
+{
+	struct http_server *server = context;
+	const char *refusal = reason_to_refuse(server, connection, path);
+	if (refusal)
+		return response_send_failure(connection, MHD_HTTP_FORBIDDEN, refusal);
+	if (strcmp(method, "GET") && strcmp(method, "HEAD"))
+		return response_send_failure(connection, MHD_HTTP_METHOD_NOT_ALLOWED,
+					     "only GET and HEAD are answered");
+	// An answer in the first call, before the end of any body, would close the connection.
+	if (!*progress || *body_size) {
+		*progress = server;
+		*body_size = 0;
+		return MHD_YES;
+	}
+
+	path += buffer_size(&server->prefix);
+	const struct asset *asset = asset_find(*path ? path : "index.html");
+	if (asset)
+		return response_send(connection, asset_content_type(asset), asset->content);
+	const struct route *route = route_find(path);
+	if (!route)
+		return response_send_failure(connection, MHD_HTTP_NOT_FOUND,
+					     "there is no such route");
+	return (route->file_name ? send_download : send_answer)(server, connection, route);
+}
+
+struct symfold_error *http_server_start(struct http_server *server, struct explorer *explorer)
+{
+	server->explorer = explorer;
+	// clang-format off
+	server->daemon = MHD_start_daemon(
+		MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC,
+		0, NULL, NULL, handle, server,
+		MHD_OPTION_LISTEN_SOCKET, server->socket,
+		MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS,
+		MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
+		MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)REQUEST_BYTES,
+		MHD_OPTION_END);
+	// clang-format on
+	server->socket = -1;
+	return server->daemon ? NULL : error_errno("starting the server");
+}
+
+void http_server_wait(struct http_server *server, const struct monitor *until)
+{
+	hang_ups_run(server->hang_ups, until);
+}

@@ -1,0 +1,83 @@
+// The lists to choose from: event, process, thread, weight and presets.
+import { byId, fill, find, make } from "./dom.js";
+import * as format from "./format.js";
+import { below, showMenu } from "./overlays.js";
+import { change, listOf, state, toggle } from "./state.js";
+import { SUMMED_BY } from "./table.js";
+
+/** @typedef {import("./api.js").Profile} Profile */
+
+const NAMES = ["event", "pid", "tid", "weight", "absolute", "by", "side"];
+const lists = Object.fromEntries(NAMES.map((name) => [name, find(name, HTMLSelectElement)]));
+/** @type {Record<string, import("./state.js").Changes>} what a new choice makes meaningless */
+const ALSO_RESETS = { pid: { process: null, tid: null }, event: { zoom: null, open: null } };
+/** @type {Profile["presets"]} */
+let presets = [];
+
+/**
+ * @param {string | number} value
+ * @param {string} text
+ */
+const option = (value, text) => make("option", { value: String(value) }, text);
+const chosenPresets = () => listOf("preset").split(";").filter(Boolean);
+
+/** @param {Profile} profile */
+export function fillChoosers(profile) {
+	presets = profile.presets;
+	const derived = profile.derived_events.map((name) => option(name, name));
+	fill(
+		lists.event,
+		option("", profile.default_event || "Default"),
+		...profile.events.filter((name) => name !== profile.default_event).map((name) => option(name, name)),
+		derived.length > 0 && make("optgroup", { label: "Derived from other events" }, ...derived),
+	);
+	/** @type {(thread: import("./api.js").Thread, id: number) => HTMLElement} */
+	const entry = ({ name, weight }, id) => option(id, `${name} ${id} · ${format.percent(weight, profile.total)}`);
+	const pids = state.getAll("pid").flatMap((list) => list.split(",").map(Number));
+	const threads = profile.threads.filter(({ pid }) => !pids.length || pids.includes(pid));
+	fill(lists.pid, option("", "All"), ...profile.processes.map((process) => entry(process, process.pid)));
+	fill(
+		lists.tid,
+		option("", "All"),
+		...threads.map((thread) => typeof thread.tid === "number" && entry(thread, thread.tid)),
+	);
+	lists.pid.disabled = lists.tid.disabled = !profile.processes.length;
+	const sums = Object.entries(SUMMED_BY).slice(0, profile.base ? 2 : undefined);
+	fill(lists.by, ...sums.map(([name, text], index) => option(index ? name : "", text)));
+	/** @type {HTMLElement} */ (lists.absolute.parentElement).hidden = !profile.base;
+	updateChoosers();
+}
+
+export function updateChoosers() {
+	for (const [name, list] of Object.entries(lists)) {
+		// The command line may have chosen what no entry stands for, such as two processes.
+		const value = [...state.getAll(name), ...(name === "pid" ? state.getAll("process") : [])].join(", ");
+		list.value = value;
+		if (list.selectedIndex < 0) list.append(make("option", { value, selected: true, disabled: true }, value));
+		list.classList.toggle("in-use", Boolean(value) && (name === "pid" || name === "tid"));
+	}
+	const names = [...chosenPresets(), ...(state.has("collapse-recursion") ? ["no recursion"] : [])];
+	fill(byId("presets"), names.length > 1 ? `${names.length} presets` : (names[0] ?? "Presets"));
+	byId("presets").classList.toggle("in-use", names.length > 0);
+}
+
+for (const [name, list] of Object.entries(lists))
+	list.onchange = () => change({ [name]: list.value, ...ALSO_RESETS[name] });
+
+byId("presets").onclick = () => {
+	const chosen = chosenPresets();
+	const items = presets.map(({ name, summary }) => ({
+		label: name,
+		hint: summary,
+		checked: chosen.includes(name),
+		run: () =>
+			change({ preset: chosen.includes(name) ? chosen.filter((other) => other !== name) : [...chosen, name] }),
+	}));
+	const recursion = {
+		label: "collapse-recursion",
+		hint: "merge direct recursion",
+		checked: state.has("collapse-recursion"),
+		run: () => toggle("collapse-recursion"),
+	};
+	showMenu(below(byId("presets")), [...items, null, recursion]);
+};

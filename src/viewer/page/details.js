@@ -1,0 +1,122 @@
+// The panel beside the views: the chosen function and its hottest lines, or else the hottest functions.
+import { addPattern, choose, showCallers, showFrameMenu } from "./actions.js";
+import { Channel } from "./api.js";
+import { label, moreLine, nameColumn, shareColumn, weightColumns } from "./columns.js";
+import { byId, fill, make, swatch } from "./dom.js";
+import { changeColor } from "./flame_picture.js";
+import * as format from "./format.js";
+import { Grid } from "./grid.js";
+import { below } from "./overlays.js";
+import { change, pick, state, VIEW_PARAMETERS } from "./state.js";
+import { onThemeChange } from "./theme.js";
+
+/** @typedef {import("./api.js").FunctionReply} FunctionReply */
+/** @typedef {FunctionReply["lines"][number]} Line */
+
+const HOTTEST_ROWS = 12;
+const KINDS = { user: "#f69b51", inlined: "#7cd5de", JIT: "#78d06c", kernel: "#a59eef" };
+const CHANGES = { new: "#f0426e", grew: "#f7816f", same: "#e6e6e6", shrank: "#6fb7f7", vanished: "#8a75f0" };
+
+const panel = byId("details");
+const channel = new Channel();
+const legend = make("p", "legend");
+let isDiff = false;
+
+/** @type {Grid<import("./api.js").Row>} */
+const hottest = new Grid("Hottest functions", { identify: (row) => row.name, onClick: choose });
+/** @type {Grid<Line>} */
+const lines = new Grid("Hottest lines", { identify: (line) => `${line.file}:${line.line}` });
+
+function showLegend() {
+	const entries = Object.entries(isDiff ? CHANGES : KINDS);
+	fill(
+		legend,
+		...entries.map(([name, color]) => make("span", {}, swatch(isDiff ? changeColor(color) : color), name)),
+	);
+}
+
+/** @param {import("./api.js").Top} reply */
+function showHottest(reply) {
+	isDiff = Boolean(reply.compares);
+	const weights = weightColumns(reply, "exclusive", "Exclusive").filter((column) => column.sort);
+	const name = { ...nameColumn("Function"), content: (/** @type {import("./api.js").Row} */ row) => label(row, "") };
+	hottest.show([name, ...weights], reply.rows);
+	showLegend();
+	panel.classList.remove("has-function");
+	fill(
+		panel,
+		make("h2", "caption", isDiff ? "Largest changes" : "Hottest functions"),
+		hottest.table,
+		make("h2", "caption", "In the flame graph"),
+		legend,
+		make("p", "muted", "Click a frame to choose it, double-click to zoom, and right-click for its menu."),
+	);
+}
+
+/** @param {FunctionReply} reply */
+function actionsFor(reply) {
+	const more = make("button", { ariaLabel: "More", ariaHasPopup: "menu" }, "⋯");
+	more.onclick = () => showFrameMenu(below(more), reply);
+	return make(
+		"div",
+		"actions",
+		make("button", { onclick: () => showCallers(reply) }, "Callers"),
+		make("button", { title: "Keep only its stacks", onclick: () => addPattern("include", reply) }, "Focus"),
+		make("button", { title: "Give its weight to its callers", onclick: () => addPattern("fold", reply) }, "Fold"),
+		make("button", { title: "Drop its stacks", onclick: () => addPattern("exclude", reply) }, "Exclude"),
+		more,
+	);
+}
+
+/** @param {FunctionReply} reply */
+function linesOf(reply) {
+	if (!reply.lines.length) return [make("p", "muted", "None are known. They come from debug information.")];
+	/** @param {Line} line */
+	const content = ({ file, line }) => label({ name: `${file}:${line}`, short: `${format.baseName(file)}:${line}` });
+	lines.show(
+		[
+			{ heading: "Line", className: "name-cell", content },
+			shareColumn("Incl.", (line) => line.inclusive, reply.total),
+			shareColumn("Excl.", (line) => line.exclusive, reply.total),
+		],
+		reply.lines,
+	);
+	return [lines.table, moreLine(reply.lines_omitted)];
+}
+
+/** @param {FunctionReply} reply */
+function showFunction(reply) {
+	const onclick = () => change({ function: null }, { replace: true });
+	const closer = make(
+		"button",
+		{ className: "quiet square", ariaLabel: "Choose none", title: "Choose none (Escape)", onclick },
+		"×",
+	);
+	const heading = make(
+		"div",
+		"heading",
+		make("h2", { className: "name", title: reply.name }, reply.short ?? reply.name),
+		closer,
+	);
+	const hadFocus = panel.contains(document.activeElement);
+	panel.classList.add("has-function");
+	if (reply.key)
+		fill(
+			panel,
+			heading,
+			make("p", "muted", swatch(reply.color), [reply.module, reply.kind].filter(Boolean).join(" · ")),
+			format.figures(reply, reply),
+			actionsFor(reply),
+			make("h2", "caption", reply.compares ? "Hottest lines, after" : "Hottest lines"),
+			...linesOf(reply),
+		);
+	else fill(panel, heading, make("p", "muted", "It is on no stack of this view."));
+	if (hadFocus) closer.focus();
+}
+
+onThemeChange(showLegend);
+
+export function loadDetails() {
+	if (state.has("function")) return channel.load(`function?${pick([...VIEW_PARAMETERS, "function"])}`, showFunction);
+	return channel.load(`top?${pick(VIEW_PARAMETERS, { rows: HOTTEST_ROWS })}`, showHottest);
+}

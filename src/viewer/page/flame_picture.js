@@ -1,0 +1,125 @@
+// Where the frames of a flame graph go, and how they are drawn. The root is on top.
+import { isChosen } from "./actions.js";
+import { startDrawing } from "./dom.js";
+import { isDark, themeColor } from "./theme.js";
+
+/**
+ * @typedef {import("./api.js").Frame} Frame
+ * @typedef {import("./api.js").Weights & {depth: number, frame: number, color?: string}} FlameNode
+ * @typedef {import("./api.js").Reply & {zoom_depth: number, nodes: FlameNode[], frames: Frame[]}} Flame
+ * @typedef {{left: number, width: number}} Span in parts of the zoomed frame's width
+ * @typedef {Span & {node: FlameNode, frame: Frame, parent?: Box}} Box
+ */
+
+export const ROW_PIXELS = 19;
+export const PADDING = 8;
+const LEAST_LABEL_PIXELS = 28;
+const LABEL_INSET = 4;
+
+/**
+ * The boxes by depth, from left to right. In a diff a box is as wide as the mean of both sides.
+ * @param {Flame} flame
+ */
+export function layOut(flame) {
+	const [after, before] = flame.compares === "shares" ? [flame.total || 1, flame.total_before || 1] : [1, 1];
+	/** @param {FlameNode} node */
+	const size = (node) => (node.inclusive ?? 0) / after + (node.inclusive_before ?? 0) / before;
+	const whole = size(flame.nodes[flame.zoom_depth]) || 1;
+	/** @type {Box[][]} */
+	const rows = [];
+	const nextLeft = [0];
+	for (const node of flame.nodes) {
+		const left = nextLeft[node.depth];
+		const width = node.depth <= flame.zoom_depth ? 1 : size(node) / whole;
+		(rows[node.depth] ??= []).push({
+			node,
+			frame: flame.frames[node.frame],
+			left,
+			width,
+			parent: rows[node.depth - 1]?.at(-1),
+		});
+		nextLeft[node.depth] += width;
+		nextLeft[node.depth + 1] = left;
+	}
+	return rows;
+}
+
+/**
+ * A diff's colours fade to white where nothing changed. On a dark page they fade to dark grey.
+ * @param {string} color
+ */
+export function changeColor(color) {
+	if (!isDark()) return color;
+	const levels = [1, 3, 5].map((at) => parseInt(color.slice(at, at + 2), 16));
+	const shift = 300 - Math.max(...levels) - Math.min(...levels) + 0.2 * (Math.max(...levels) - Math.min(...levels));
+	return `rgb(${levels.map((level) => level + shift - 8).join(" ")})`;
+}
+
+/**
+ * The longest form of the name that fits.
+ * @param {Frame} frame
+ * @param {number} room in characters
+ */
+function fittingName(frame, room) {
+	const name =
+		[frame.name, frame.short].find((form) => form && form.length <= room) ??
+		frame.last_part ??
+		frame.short ??
+		frame.name;
+	return name.length <= room ? name : `${name.slice(0, room - 1)}…`;
+}
+
+/**
+ * @param {HTMLCanvasElement} canvas
+ * @param {{flame: Flame, rows: Box[][], window: Span, scrollTop: number, hovered?: Box, cursor?: Box}} scene
+ */
+export function draw(canvas, { flame, rows, window, scrollTop, hovered, cursor }) {
+	const context = startDrawing(canvas);
+	context.font = `11px ${getComputedStyle(canvas).getPropertyValue("--mono")}`;
+	const characterPixels = context.measureText("m").width;
+	const inner = canvas.clientWidth - 2 * PADDING;
+	/** @param {number} part */
+	const xOf = (part) => {
+		const x = PADDING + inner * Math.max(0, Math.min((part - window.left) / window.width, 1));
+		return Math.round(x * devicePixelRatio) / devicePixelRatio;
+	};
+	const [text, muted, ground] = ["text", "muted", "line"].map(themeColor);
+	const onColor = flame.compares && isDark() ? text : "#1c1408";
+	const first = Math.max(0, Math.floor((scrollTop - PADDING) / ROW_PIXELS));
+	for (const row of rows.slice(first, first + canvas.clientHeight / ROW_PIXELS + 2)) {
+		for (const box of row) {
+			const { node, frame } = box;
+			const x = xOf(box.left);
+			const span = xOf(box.left + box.width) - x;
+			if (!span) continue;
+			const width = span > 2 ? span - 1 : span;
+			const y = PADDING + node.depth * ROW_PIXELS - scrollTop;
+			const isPlain = frame.matches === false || (frame.kind === "root" && !flame.compares);
+			const isAboveZoom = node.depth < flame.zoom_depth;
+			context.globalAlpha = isAboveZoom && !isPlain ? 0.3 : isDark() && !isPlain ? 0.9 : 1;
+			context.fillStyle = isPlain ? ground : node.color ? changeColor(node.color) : (frame.color ?? ground);
+			context.fillRect(x, y, width, ROW_PIXELS - 1);
+			context.globalAlpha = 1;
+			const outline = box === cursor ? 2 : box === hovered || isChosen(frame) ? 1 : 0;
+			if (outline) {
+				context.strokeStyle = text;
+				context.lineWidth = outline;
+				context.strokeRect(
+					x + outline / 2,
+					y + outline / 2,
+					Math.max(width - outline, 0),
+					ROW_PIXELS - 1 - outline,
+				);
+			}
+			if (width < LEAST_LABEL_PIXELS) continue;
+			context.fillStyle = frame.matches === false ? muted : isPlain || isAboveZoom ? text : onColor;
+			const room = width - 2 * LABEL_INSET;
+			context.fillText(
+				node.depth ? fittingName(frame, Math.floor(room / characterPixels)) : "all",
+				x + LABEL_INSET,
+				y + ROW_PIXELS / 2,
+				room,
+			);
+		}
+	}
+}

@@ -1,0 +1,241 @@
+// Keeps the page in step with the state: asks for what the current view lacks, and shows it.
+import { hasModifier } from "./actions.js";
+import { Channel, messageOf, Refusal } from "./api.js";
+import { clearEverything, showFault, updateBoxes } from "./boxes.js";
+import { callersView } from "./callers.js";
+import { fillChoosers, updateChoosers } from "./choosers.js";
+import { loadDetails } from "./details.js";
+import { byId, fill, make } from "./dom.js";
+import { commandLine, showDownloads } from "./exports.js";
+import { flameView } from "./flame.js";
+import { percent } from "./format.js";
+import { showKeys, showTitle, showTotal, textOf, toggleFilters } from "./header.js";
+import { modulesView } from "./modules.js";
+import { below, copyText, hideTooltip, showToast } from "./overlays.js";
+import { change, FILTERS, onStateChange, pick, RANGE, retract, SELECTION, state, WEIGHING } from "./state.js";
+import { tableView } from "./table.js";
+import { toggleTheme } from "./theme.js";
+import { loadTimeline, updateTimeline } from "./timeline.js";
+import { treeView } from "./tree.js";
+
+/**
+ * @template Answer
+ * @typedef {object} View
+ * @property {string} title
+ * @property {string[]} tools the ids of the controls beside the tabs that it uses
+ * @property {HTMLElement} element
+ * @property {() => void} focus
+ * @property {() => string} query it is loaded again whenever this changes
+ * @property {() => URLSearchParams} [hints] more parameters, whose change needs no load
+ * @property {() => boolean} [lacksFunction] a load would bring the chosen function in
+ * @property {(answer: Answer) => void} show
+ * @property {() => void} [update] for a change that needs no load
+ */
+
+/** @typedef {import("./api.js").Reply} Reply */
+
+/** @type {Record<string, View<any>>} */
+const views = { flame: flameView, table: tableView, tree: treeView, callers: callersView, modules: modulesView };
+const TOOLS = ["by-tool", "side-tool", "invert", "search-tool"];
+const viewChannel = new Channel();
+const profileChannel = new Channel();
+
+/** @type {import("./api.js").Profile | undefined} */
+let profile;
+let shown = { query: "", function: state.get("function") };
+let lastGoodState = new URLSearchParams();
+let focusWhenShown = false;
+let refreshCount = 0;
+
+const viewName = () => Object.keys(views).find((name) => name === state.get("view")) ?? "flame";
+
+/** @param {string} name */
+const openView = (name) => change({ view: name === "flame" ? null : name });
+
+const tabs = Object.entries(views).map(([name, view], index) =>
+	make(
+		"button",
+		{ id: `${name}-tab`, role: "tab", title: `Key ${index + 1}`, onclick: () => openView(name) },
+		view.title,
+	),
+);
+
+/** @param {import("./dom.js").Child[]} content nothing uncovers the view */
+function showState(...content) {
+	fill(byId("state"), ...content);
+	byId("state").hidden = !content.length;
+}
+
+/** @param {Reply} reply */
+function showEmptyState(reply) {
+	const isFiltered = [...FILTERS, ...RANGE, ...SELECTION].some((name) => state.has(name));
+	showState(
+		make("h2", {}, isFiltered ? "No sample is left by these choices" : "There are no samples"),
+		...(reply.messages ?? [])
+			.filter(({ text }) => !text.startsWith("no sample is left"))
+			.map((message) => make("p", {}, textOf(message))),
+		isFiltered && make("button", { onclick: clearEverything }, "Clear the filters and the range"),
+	);
+}
+
+/**
+ * @param {View<Reply>} view
+ * @param {Reply} reply
+ */
+function showView(view, reply) {
+	const hadFocus = byId("view").contains(document.activeElement);
+	for (const { element } of Object.values(views)) element.hidden = element !== view.element;
+	hideTooltip();
+	view.show(reply);
+	if (reply.total || reply.total_before) showState();
+	else showEmptyState(reply);
+	if (reply.messages) showTotal(reply);
+	fill(byId("matched"), reply.matched !== undefined && percent(reply.matched, reply.total));
+	if (hadFocus || focusWhenShown) view.focus();
+	focusWhenShown = false;
+}
+
+function updateControls() {
+	const view = views[viewName()];
+	for (const tab of tabs) {
+		const isCurrent = tab.id === `${viewName()}-tab`;
+		Object.assign(tab, { ariaSelected: String(isCurrent), tabIndex: isCurrent ? 0 : -1 });
+	}
+	for (const id of TOOLS) byId(id).hidden = !view.tools.includes(id) || (id === "side-tool" && !profile?.base);
+	byId("unzoom").hidden = view !== flameView || !state.has("zoom");
+	byId("invert").ariaPressed = String(state.has("invert"));
+	updateBoxes();
+	updateChoosers();
+	updateTimeline();
+}
+
+async function loadView() {
+	const view = views[viewName()];
+	const query = view.query();
+	const chosen = state.get("function");
+	if (query === shown.query && chosen && chosen !== shown.function && view.lacksFunction?.()) viewChannel.cancel();
+	const url = [query, view.hints?.()].join("&").replace(/\?&/, "?").replace(/[?&]$/, "");
+	const show = (/** @type {Reply} */ reply) => {
+		showView(view, reply);
+		shown = { query, function: chosen };
+	};
+	if (!(await viewChannel.load(url, show, query))) return false;
+	shown.function = chosen;
+	view.update?.();
+	return true;
+}
+
+async function loadProfile() {
+	await profileChannel.load(`profile?${pick(WEIGHING)}`, (/** @type {import("./api.js").Profile} */ reply) => {
+		profile = reply;
+		showTitle(reply);
+		if (!byId("total").textContent) showTotal(reply);
+	});
+	if (profile) fillChoosers(profile);
+	updateControls();
+}
+
+/** @param {unknown} error */
+function showFailure(error) {
+	const name = error instanceof Refusal ? error.parameter : undefined;
+	const culprit = name === "start" && !state.has("start") ? "end" : name;
+	if (culprit && state.has(culprit)) {
+		// A range that ends too early is told as a fault of its start.
+		const blamed =
+			culprit === "start" && lastGoodState.get("start") === state.get("start") && state.has("end")
+				? "end"
+				: culprit;
+		if (!showFault(blamed, messageOf(error))) showToast(messageOf(error));
+		else if (blamed !== "search") toggleFilters(true);
+		retract(blamed, lastGoodState.getAll(blamed));
+		return;
+	}
+	viewChannel.cancel();
+	showState(
+		make("h2", {}, "This view could not be loaded"),
+		make("p", {}, messageOf(error)),
+		make("button", { onclick: refresh }, "Try again"),
+	);
+}
+
+/** @param {boolean} isBusy */
+function showBusy(isBusy) {
+	document.body.classList.toggle("busy", isBusy);
+	byId("view").ariaBusy = String(isBusy);
+}
+
+async function refresh() {
+	const turn = ++refreshCount;
+	updateControls();
+	showBusy(true);
+	try {
+		// The server answers one request at a time, so the view goes first.
+		if (!(await loadView()) || turn !== refreshCount) return;
+		lastGoodState = state;
+		document.body.classList.remove("busy");
+		await Promise.all([loadProfile(), loadTimeline(), loadDetails()]);
+	} catch (error) {
+		if (turn === refreshCount) showFailure(error);
+	}
+	if (turn === refreshCount) showBusy(false);
+}
+
+function copyCommand() {
+	if (profile) copyText(commandLine(profile, viewName()));
+}
+
+function invert() {
+	if (!byId("invert").hidden) change({ invert: state.has("invert") ? null : "1", zoom: null, open: null });
+}
+
+function stepBack() {
+	const name = [...(viewName() === "flame" ? ["zoom"] : []), "function", "search"].find((name) => state.has(name));
+	if (name) change({ [name]: null }, { replace: name !== "zoom" });
+}
+
+/** @type {Record<string, () => void>} */
+const shortcuts = {
+	"/": () => byId("search").focus(),
+	"?": showKeys,
+	c: copyCommand,
+	i: invert,
+	t: toggleTheme,
+	Escape: stepBack,
+	f() {
+		toggleFilters(true);
+		byId("group").focus();
+	},
+};
+Object.entries(views).forEach(([name, view], index) => {
+	shortcuts[index + 1] = () => {
+		focusWhenShown = name !== viewName();
+		openView(name);
+		view.focus();
+	};
+	view.element.hidden = true;
+	byId("view").append(view.element);
+});
+
+addEventListener("keydown", (event) => {
+	const isTyping = event.target instanceof HTMLInputElement || event.target instanceof HTMLSelectElement;
+	if (isTyping || event.defaultPrevented || hasModifier(event)) return;
+	if (event.key.startsWith("Arrow") && event.target === document.body) views[viewName()].focus();
+	if (!Object.hasOwn(shortcuts, event.key)) return;
+	event.preventDefault();
+	shortcuts[event.key]();
+});
+addEventListener("resize", refresh);
+fill(byId("tabs"), ...tabs);
+byId("tabs").onkeydown = ({ key }) => {
+	const step = { ArrowLeft: -1, ArrowRight: 1 }[key];
+	const tab = step && tabs.at((Object.keys(views).indexOf(viewName()) + step) % tabs.length);
+	if (!tab) return;
+	tab.focus();
+	tab.click();
+};
+byId("copy").onclick = copyCommand;
+byId("download").onclick = () => profile && showDownloads(profile, below(byId("download")));
+byId("invert").onclick = invert;
+byId("unzoom").onclick = () => change({ zoom: null });
+onStateChange(refresh);
+refresh();

@@ -1,0 +1,95 @@
+// All that the page shows follows from the URL's fragment, so Back and bookmarks work.
+
+/** @typedef {Record<string, string | string[] | null>} Changes an empty value removes */
+
+export const SELECTION = ["process", "pid", "tid"];
+export const RANGE = ["start", "end"];
+export const FILTERS = ["group", "fold", "include", "exclude", "fold-percent", "preset", "collapse-recursion"];
+export const WEIGHING = ["event", "weight", "absolute"];
+/** What every route takes, under the command line's names. */
+export const VIEW_PARAMETERS = [...WEIGHING, ...SELECTION, ...RANGE, ...FILTERS];
+
+// Browsers refuse a page that rewrites its URL too often, as a held key would.
+const REPLACE_EVERY_MS = 300;
+
+export let state = new URLSearchParams(location.hash.slice(1));
+let listener = () => {};
+let replaceTimer = 0;
+/** @type {string[]} what the newest entry of the history changed, while nothing else has */
+let justPushed = [];
+
+/** @param {() => void} callback */
+export function onStateChange(callback) {
+	listener = callback;
+}
+
+const stateUrl = () => (state.size ? `#${state}` : location.pathname);
+
+function replaceUrl() {
+	clearTimeout(replaceTimer);
+	replaceTimer = 0;
+	history.replaceState(null, "", stateUrl());
+}
+
+/**
+ * @param {Changes} changes
+ * @param {{replace?: boolean}} how `replace` makes no step for Back
+ */
+export function change(changes, { replace = false } = {}) {
+	const next = new URLSearchParams(state);
+	for (const [name, value] of Object.entries(changes)) {
+		const values = [value ?? ""].flat().filter(Boolean);
+		if (String(values) === String(next.getAll(name))) continue;
+		next.delete(name);
+		for (const item of values) next.append(name, item);
+	}
+	if (String(next) === String(state)) return;
+	if (!replace && replaceTimer) replaceUrl();
+	state = next;
+	justPushed = replace ? [] : Object.keys(changes);
+	if (!replace) history.pushState(null, "", stateUrl());
+	else if (!replaceTimer) {
+		replaceUrl();
+		replaceTimer = setTimeout(replaceUrl, REPLACE_EVERY_MS);
+	}
+	listener();
+}
+
+/**
+ * Takes back a value that the server refused, leaving no step for Back.
+ * @param {string} name
+ * @param {string[]} goodValues
+ */
+export function retract(name, goodValues) {
+	if (justPushed.includes(name)) history.back();
+	else change({ [name]: String(goodValues) === String(state.getAll(name)) ? null : goodValues }, { replace: true });
+	justPushed = [];
+}
+
+/**
+ * @param {string[]} names
+ * @param {Record<string, string | number | null | false>} more
+ */
+export function pick(names, more = {}) {
+	const picked = new URLSearchParams();
+	for (const name of names) for (const value of state.getAll(name)) picked.append(name, value);
+	for (const [name, value] of Object.entries(more)) if (value) picked.set(name, String(value));
+	return picked;
+}
+
+/** @param {string[]} names */
+export const removal = (names) => Object.fromEntries(names.map((name) => [name, null]));
+
+/** @param {string} name */
+export const listOf = (name) => state.getAll(name).join(";");
+
+/** @param {string} name */
+export const toggle = (name) => change({ [name]: state.has(name) ? null : "1" });
+
+addEventListener("popstate", () => {
+	clearTimeout(replaceTimer);
+	replaceTimer = 0;
+	justPushed = [];
+	state = new URLSearchParams(location.hash.slice(1));
+	listener();
+});

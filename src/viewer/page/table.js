@@ -1,0 +1,94 @@
+// The table by function, module, line, thread or process.
+import { choose, isChosen, showCallers, showFrameMenu } from "./actions.js";
+import { label, moreLine, nameColumn, weightColumns, whenColumns } from "./columns.js";
+import { fill, make } from "./dom.js";
+import { baseName } from "./format.js";
+import { Grid, plainHeading } from "./grid.js";
+import { change, pick, state, VIEW_PARAMETERS } from "./state.js";
+
+/** @typedef {import("./api.js").Top} Top */
+/** @typedef {Top["rows"][number]} Row */
+
+const MOST_ROWS = 5000;
+/** @type {Record<string, string>} */
+export const SUMMED_BY = { function: "Function", module: "Module", line: "Line", thread: "Thread", process: "Process" };
+
+const summedBy = () => state.get("by") ?? "function";
+
+/**
+ * The function that a row stands for, if any.
+ * @param {Row} row
+ */
+const frameOf = (row) => (row.key ? row : row.function ? { name: row.function } : null);
+
+/** @type {Grid<Row>} */
+const grid = new Grid("Table", {
+	identify: (row) => row.name,
+	onMove(row) {
+		const frame = frameOf(row);
+		if (frame) choose(frame);
+	},
+	onOpen(row) {
+		const frame = frameOf(row);
+		if (frame) showCallers(frame);
+		else if (row.tid) change({ tid: String(row.tid), by: null });
+		else if (row.pid) change({ pid: String(row.pid), by: null });
+	},
+	onMenu(row, point) {
+		const frame = frameOf(row);
+		if (frame) showFrameMenu(point, frame);
+	},
+});
+const footer = make("div");
+const element = make("div", "pane", grid.table, footer);
+
+/** @param {import("./grid.js").Column<Row>} column */
+function sortableHeading(column) {
+	const heading = plainHeading(column);
+	const { sort } = column;
+	if (!sort) return heading;
+	const isCurrent = sort === (state.get("sort") ?? "exclusive");
+	const rises = (sort === "name" || sort === "first") !== state.has("reverse");
+	if (isCurrent) heading.ariaSort = rises ? "ascending" : "descending";
+	const onclick = () => {
+		// The heading is about to be replaced, and focus would go with it.
+		grid.table.focus({ preventScroll: true });
+		element.scrollTop = 0;
+		change({ sort, reverse: isCurrent && !state.has("reverse") ? "1" : null });
+	};
+	fill(heading, make("button", { onclick }, column.heading));
+	return heading;
+}
+
+/** @type {import("./main.js").View<Top>} */
+export const tableView = {
+	title: "Table",
+	tools: ["by-tool", "search-tool"],
+	element,
+	focus: () => grid.table.focus({ preventScroll: true }),
+	query: () => `top?${pick([...VIEW_PARAMETERS, "by", "sort", "reverse", "rows", "search"])}`,
+	hints: () => pick(["function"]),
+	lacksFunction: () => summedBy() === "function" && !grid.rows.some(isChosen),
+	show(reply) {
+		const hasCallees = !["thread", "process"].includes(summedBy());
+		/** @type {import("./grid.js").Column<Row>} */
+		const name = nameColumn(SUMMED_BY[summedBy()]);
+		if (summedBy() === "line")
+			name.content = (row) =>
+				label({ ...row, short: row.name === row.function ? row.short : baseName(row.name) }, row.function);
+		const columns = [
+			name,
+			...weightColumns(reply, "exclusive", hasCallees ? "Exclusive" : "Share"),
+			...(hasCallees ? weightColumns(reply, "inclusive", "Inclusive") : []),
+			...whenColumns(reply.rows),
+		];
+		grid.show(columns, reply.rows, sortableHeading);
+		const onclick = () => change({ rows: String(Math.min(5 * reply.rows.length, MOST_ROWS)) }, { replace: true });
+		fill(
+			footer,
+			!reply.rows.length && make("p", "more", "Nothing matches the search."),
+			moreLine(reply.rows_omitted, reply.rows.length < MOST_ROWS && make("button", { onclick }, "Show more")),
+		);
+	},
+	update: () => grid.mark((row) => isChosen(frameOf(row) ?? { name: "" })),
+};

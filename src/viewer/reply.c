@@ -1,0 +1,127 @@
+#include "viewer/reply.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "query/diff.h"
+#include "viewer/frame_keys.h"
+#include "write/palette.h"
+#include "write/short_name.h"
+#include "write/view_report.h"
+
+enum { DEFAULT_ROWS = 200, MOST_ROWS = 5000 };
+
+void reply_begin(struct reply *reply)
+{
+	struct json *json = &reply->json;
+	const struct view *view = reply->view;
+	const struct exploration *exploration = reply->exploration;
+	json_begin_object(json, NULL);
+	json_string(json, "event", view->event);
+	json_string(json, "unit", view->unit);
+	json_string(json, "meaning", view->meaning);
+	value_write_json(json, "total", view_report_weight(view, view->total));
+	if (exploration->trace.view->profile->has_counts)
+		json_u64(json, "samples", view->sample_count);
+	if (view->is_diff) {
+		json_string(json, "compares", view->compares_shares ? "shares" : "weights");
+		json_string(json, "unit_before", view->baseline_unit);
+		value_write_json(json, "total_before",
+				 view_report_weight(view, view->baseline_total));
+	}
+	json_begin_array(json, "messages");
+	const struct side_view *sides[] = {&exploration->trace, &exploration->base};
+	for (size_t i = 0; i < ARRAY_LENGTH(sides) && sides[i]->view; i++) {
+		messages_write(&sides[i]->load->messages, i, json);
+		messages_write(&sides[i]->messages, i, json);
+	}
+	json_end_array(json);
+}
+
+struct symfold_error *reply_end(struct reply *reply)
+{
+	json_end_object(&reply->json);
+	return buffer_check(&reply->scratch);
+}
+
+void reply_weight(struct reply *reply, const char *key, struct node_weight weight)
+{
+	const struct view *view = reply->view;
+	value_write_json(&reply->json, key, view_report_weight(view, weight.weight));
+	if (!view->is_diff)
+		return;
+	char longer[32];
+	snprintf(longer, sizeof(longer), "%s_before", key);
+	value_write_json(&reply->json, longer, view_report_weight(view, weight.baseline));
+	snprintf(longer, sizeof(longer), "%s_change", key);
+	value_write_json(&reply->json, longer,
+			 value_real(diff_change(view, weight.baseline, weight.weight), 4));
+}
+
+void reply_name(struct reply *reply, struct bytes name)
+{
+	json_bytes(&reply->json, "name", name);
+	buffer_clear(&reply->scratch);
+	short_name_append(&reply->scratch, name);
+	if (buffer_size(&reply->scratch) < name.size)
+		json_bytes(&reply->json, "short", buffer_bytes(&reply->scratch));
+}
+
+void reply_color(struct reply *reply, uint32_t color)
+{
+	char text[16];
+	snprintf(text, sizeof(text), "#%06" PRIx32, color);
+	json_string(&reply->json, "color", text);
+}
+
+void reply_frame(struct reply *reply, uint32_t id)
+{
+	static const char *const kinds[] = {
+		[CODE_USER] = "user",	  [CODE_INLINED] = "inlined", [CODE_JIT] = "jit",
+		[CODE_KERNEL] = "kernel", [CODE_NONE] = "marker",
+	};
+	const struct view *view = reply->view;
+	const struct frame *frame = &view->frames[id];
+	struct bytes name = view_frame_name(view, id);
+	bool is_root = frame->flags & FRAME_ROOT || id == view->no_frame;
+	reply_name(reply, name);
+	json_string(&reply->json, "key", frame_key_of(name).text);
+	json_string(&reply->json, "kind", is_root ? "root" : kinds[palette_kind_of(view, id)]);
+	if (frame->module != NO_ID)
+		json_bytes(&reply->json, "module", totals_module_label(view, frame));
+	reply_color(reply, palette_color(NULL, view, id));
+}
+
+void reply_when(struct reply *reply, const struct when *when)
+{
+	if (!when)
+		return;
+	json_string(&reply->json, "when", when->text);
+	value_write_json(&reply->json, "first_ms", value_ms(when->first_ns));
+	value_write_json(&reply->json, "last_ms", value_ms(when->last_ns));
+}
+
+size_t reply_most_rows(const struct reply *reply)
+{
+	return MIN_OF(reply->request->rows ?: DEFAULT_ROWS, MOST_ROWS);
+}
+
+struct symfold_error *reply_search(struct reply *reply, struct callers **out)
+{
+	struct bytes text = bytes_of_string(reply->request->search);
+	if (!text.size)
+		return NULL;
+	SCOPED(pattern_destroy) struct pattern *pattern = NULL;
+	struct symfold_error *err =
+		pattern_compile(text, &pattern)
+			?: callers_of_pattern(reply->view, pattern, reply->monitor, out);
+	return err ? error_wrap(err, "--search") : NULL;
+}
+
+struct symfold_error *reply_found_names(const struct callers *found, bool **out)
+{
+	TRY(ALLOCATE(*out, found->view->name_count));
+	VECTOR_FOR_EACH(match, &found->focus)
+		(*out)[found->view->frames[match->frame].name] = true;
+	return NULL;
+}

@@ -1,0 +1,41 @@
+// A request that is being answered, and the parts that replies have in common.
+#ifndef SYMFOLD_VIEWER_REPLY_H
+#define SYMFOLD_VIEWER_REPLY_H
+
+#include "query/callers.h"
+#include "query/when.h"
+#include "viewer/explorer.h"
+#include "write/value.h"
+
+struct reply {
+	const struct explorer *explorer;
+	const struct request *request;
+	struct exploration *exploration;
+	const struct view *view; // the exploration's
+	struct monitor *monitor;
+	struct json json; // whose output also takes a reply that is not JSON
+	struct buffer scratch;
+};
+
+// Opens the reply's object and describes the view.
+void reply_begin(struct reply *reply);
+MUST_USE struct symfold_error *reply_end(struct reply *reply);
+
+// `key` and, in a diff, `key`_before and `key`_change.
+void reply_weight(struct reply *reply, const char *key, struct node_weight weight);
+// "name", and "short" if it has a shorter form.
+void reply_name(struct reply *reply, struct bytes name);
+// Those, and "key", "kind", "module" and "color".
+void reply_frame(struct reply *reply, uint32_t frame);
+void reply_color(struct reply *reply, uint32_t color);
+// Nothing for NULL.
+void reply_when(struct reply *reply, const struct when *when);
+
+// `rows`, with its default and its limit.
+size_t reply_most_rows(const struct reply *reply);
+// What `search` matches, as the focus; NULL if there is no search.
+MUST_USE struct symfold_error *reply_search(struct reply *reply, struct callers **out);
+// For each of the view's names, whether it is in the focus of `found`. The caller frees the array.
+MUST_USE struct symfold_error *reply_found_names(const struct callers *found, bool **out);
+
+#endif

@@ -1,0 +1,92 @@
+#include "viewer/request.h"
+
+#include "base/text.h"
+#include "pipeline/option_lists.h"
+
+#define FIELD(member) offsetof(struct request, member)
+
+// The other options of those lists apply while a trace is read.
+static const char view_parameters[] =
+	"event weight process pid tid start end group fold include exclude "
+	"preset fold-percent collapse-recursion absolute";
+
+static const struct option route_options[] = {
+	{"absolute", NULL, .parse = option_flag, FIELD(absolute)},
+	{"function", "NAME", .parse = option_text, FIELD(function)},
+	{"search", "PATTERN", .parse = option_text, FIELD(search)},
+	{"zoom", "KEYS", .parse = option_text, FIELD(zoom)},
+	{"open", "KEYS", .parse = option_text, FIELD(open)},
+	{"by", "function|module|line|thread|process", .parse = option_choice, FIELD(by)},
+	{"sort", "exclusive|inclusive|name|first", .parse = option_choice, FIELD(sort)},
+	{"rows", "N", .parse = option_unsigned, FIELD(rows)},
+	{"width", "N", .parse = option_unsigned, FIELD(width)},
+	{"invert", NULL, .parse = option_flag, FIELD(invert)},
+	{"reverse", NULL, .parse = option_flag, FIELD(reverse)},
+	{"reveal", NULL, .parse = option_flag, FIELD(reveal)},
+	{"base", NULL, .parse = option_flag, FIELD(base)},
+	{0},
+};
+
+static const struct option_list {
+	const struct option *options;
+	size_t base;
+} option_lists[] = {
+	{route_options},
+	{event_options, FIELD(options)},
+	{selection_options, FIELD(options)},
+	{pattern_options, FIELD(options)},
+};
+
+void request_deinit(struct request *request)
+{
+	view_options_deinit(&request->options.view);
+	buffer_deinit(&request->view_key);
+}
+
+static bool is_among(const char *name, const char *names)
+{
+	for (struct bytes rest = bytes_of_string(names); rest.size;) {
+		if (bytes_is(text_split(&rest, ' '), name))
+			return true;
+	}
+	return false;
+}
+
+bool request_is_view_parameter(const char *name)
+{
+	return is_among(name, view_parameters);
+}
+
+static struct symfold_error *parse(const struct option *option, const char *value, char *target)
+{
+	if (!option->value && *value && strcmp(value, "1"))
+		return error_create(ERROR_USAGE, "--%s takes no value but 1", option->name);
+	struct symfold_error *err = option->parse(option, value, target + option->offset);
+	return err ? error_wrap(err, "--%s", option->name) : NULL;
+}
+
+struct symfold_error *request_set(struct request *request, const char *own, const char *name,
+				  const char *value)
+{
+	value = value ?: "";
+	bool is_of_view = request_is_view_parameter(name);
+	if (is_of_view)
+		buffer_printf(&request->view_key, "%s %zu %s", name, strlen(value), value);
+	for (size_t i = 0; i < ARRAY_LENGTH(option_lists) && (is_of_view || is_among(name, own));
+	     i++) {
+		for (const struct option *option = option_lists[i].options; option->name;
+		     option++) {
+			if (!strcmp(option->name, name))
+				return parse(option, value, (char *)request + option_lists[i].base);
+		}
+	}
+	return error_create(ERROR_USAGE, "this route has no parameter '%s'", name);
+}
+
+struct symfold_error *request_check(const struct request *request)
+{
+	const struct selection *selection = &request->options.view.selection;
+	if (selection->has_start && selection->has_end && selection->start_ns > selection->end_ns)
+		return error_create(ERROR_USAGE, "--start is after --end");
+	return buffer_check(&request->view_key);
+}

@@ -1,0 +1,108 @@
+// What is being served, and what there is to choose from.
+#include "query/preset.h"
+#include "viewer/routes.h"
+#include "write/view_report.h"
+
+enum { MOST_CHOICES = 500 };
+
+static void write_paths(struct json *json, const char *key, const trace_paths *paths)
+{
+	json_begin_array(json, key);
+	VECTOR_FOR_EACH(path, paths)
+		json_string(json, NULL, *path);
+	json_end_array(json);
+}
+
+static void write_fixed_options(struct json *json, const given_options *options)
+{
+	json_begin_array(json, "options");
+	VECTOR_FOR_EACH(option, options) {
+		json_begin_object(json, NULL);
+		json_string(json, "name", option->name);
+		json_string(json, "value", option->value);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+// The default load has every sampled event. One for a named event may have a further one.
+static struct symfold_error *write_events(struct json *json, const struct loads *loads)
+{
+	SCOPED_VALUE(string_pool_deinit) struct string_pool names = {0};
+	const char *default_event = NULL;
+	VECTOR_FOR_EACH(load, &loads->list) {
+		const struct profile *profile = (*load)->profile;
+		for (size_t i = 0; !(*load)->derived && i < profile->events.count; i++) {
+			const char *name = profile_text(profile, profile->events.items[i].name);
+			uint32_t ignored;
+			TRY(string_pool_intern(&names, bytes_of_string(name), &ignored));
+			if (!i && (*load)->has_default_event)
+				default_event = name;
+		}
+	}
+	json_string(json, "default_event", default_event);
+	json_begin_array(json, "events");
+	for (size_t i = 0; i < MIN_OF(names.strings.count, MOST_CHOICES); i++)
+		json_bytes(json, NULL, names.strings.items[i]);
+	json_end_array(json);
+	json_begin_array(json, "derived_events");
+	for (size_t i = 0; loads_can_reread(loads) && derived_event_at(i); i++)
+		json_string(json, NULL, derived_event_at(i)->type.name);
+	json_end_array(json);
+	return NULL;
+}
+
+static void write_presets(struct json *json)
+{
+	json_begin_array(json, "presets");
+	for (size_t i = 0; preset_at(i); i++) {
+		json_begin_object(json, NULL);
+		json_string(json, "name", preset_at(i)->name);
+		json_string(json, "summary", preset_at(i)->summary);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+static struct symfold_error *write_threads(struct reply *reply, const char *key, enum totals_key by)
+{
+	const struct view *view = reply->exploration->trace.view;
+	struct json *json = &reply->json;
+	SCOPED(totals_destroy) struct totals *totals = NULL;
+	TRY(totals_create(view, &(struct totals_options){by}, reply->monitor, &totals));
+	json_begin_array(json, key);
+	for (size_t i = 0; i < MIN_OF(totals->rows.count, MOST_CHOICES); i++) {
+		const struct total *row = &totals->rows.items[i];
+		const struct profile_thread *thread = &view->profile->threads.items[row->example];
+		if (thread->pid == NO_ID && thread->tid == NO_ID)
+			continue;
+		json_begin_object(json, NULL);
+		json_bytes(json, "name",
+			   view->names[by == BY_THREAD && thread->name ? thread->name
+								       : thread->process_name]);
+		value_write_json(json, "pid",
+				 value_id(thread->pid == NO_ID ? thread->tid : thread->pid));
+		if (by == BY_THREAD)
+			value_write_json(json, "tid", value_id(thread->tid));
+		value_write_json(json, "weight", view_report_weight(view, row->inclusive));
+		json_end_object(json);
+	}
+	json_end_array(json);
+	return NULL;
+}
+
+struct symfold_error *route_profile(struct reply *reply)
+{
+	const struct explorer *explorer = reply->explorer;
+	struct json *json = &reply->json;
+	reply_begin(reply);
+	write_paths(json, "traces", &explorer->trace.paths);
+	json_string(json, "base",
+		    explorer_is_diff(explorer) ? explorer->base.paths.items[0] : NULL);
+	write_fixed_options(json, &explorer->fixed_options);
+	TRY(write_events(json, &explorer->trace));
+	write_presets(json);
+	TRY(write_threads(reply, "processes", BY_PROCESS));
+	TRY(write_threads(reply, "threads", BY_THREAD));
+	return reply_end(reply);
+}
