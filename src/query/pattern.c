@@ -5,14 +5,18 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "base/vector.h"
 
-enum { BACKTRACKING_KIB = 64 << 10, SCANNED_BYTES_PER_STEP = 4 };
+enum { BACKTRACKING_BYTES = 64 << 20, SCANNED_BYTES_PER_STEP = 4 };
 
 struct pattern {
 	struct buffer text;
 	pcre2_code *code;
 	pcre2_match_data *match;
 	pcre2_match_context *context;
+	pcre2_jit_stack *large_stack; // made when the default one proves too small
+	size_t places;		      // in the translated wildcards; 0 for a regular expression
+	u64_vector tried;	      // a bit for each place at each position of the subject
 	struct bytes subject;
 	struct buffer cleaned_subject;
 	int64_t steps_left;
@@ -30,7 +34,8 @@ static struct symfold_error *fault_at(const struct pattern *pattern, size_t offs
 static void append_regex_for(struct buffer *regex, char character)
 {
 	static const char wildcards[] = "*%^|{}";
-	static const char *const meanings[] = {".*", "[\\w.?]*", "^", "|", "(", ")"};
+	// As groups, the runs take a step for each character, which take_step() can cut short.
+	static const char *const meanings[] = {"(?:.)*", "(?:[\\w.?])*", "^", "|", "(", ")"};
 	const char *wildcard = strchr(wildcards, character);
 	if (wildcard) {
 		buffer_append_string(regex, meanings[wildcard - wildcards]);
@@ -56,16 +61,31 @@ static struct symfold_error *translate(const struct pattern *pattern, struct buf
 	return open_braces ? fault_at(pattern, outermost_brace, "unclosed '{'") : NULL;
 }
 
+// Wildcards never look back, so what failed once from a place and a position fails
+// again. Trying each pair only once makes a search linear in the subject.
+static bool was_tried(struct pattern *pattern, size_t place, size_t position)
+{
+	size_t index = position * pattern->places + place;
+	if (index / 64 >= pattern->tried.count)
+		return false;
+	uint64_t *word = &pattern->tried.items[index / 64], bit = UINT64_C(1) << index % 64;
+	bool was_set = *word & bit;
+	*word |= bit;
+	return was_set;
+}
+
 // PCRE2's own match limit starts afresh at each position of the subject and
 // overlooks scanning, so it does not bound the time of a search.
-static int count_step(pcre2_callout_block *block, void *context)
+static int take_step(pcre2_callout_block *block, void *context)
 {
 	struct pattern *pattern = context;
 	size_t position = block->current_position;
 	size_t scanned = position > pattern->last_position ? position - pattern->last_position : 0;
 	pattern->last_position = position;
 	pattern->steps_left -= 1 + (int64_t)(scanned / SCANNED_BYTES_PER_STEP);
-	return pattern->steps_left < 0 ? PCRE2_ERROR_MATCHLIMIT : 0;
+	if (pattern->steps_left < 0)
+		return PCRE2_ERROR_MATCHLIMIT;
+	return was_tried(pattern, block->pattern_position, position);
 }
 
 static struct symfold_error *compile_regex(struct pattern *pattern)
@@ -77,6 +97,7 @@ static struct symfold_error *compile_regex(struct pattern *pattern)
 	else
 		TRY(translate(pattern, &regex));
 	TRY(buffer_check(&regex));
+	pattern->places = is_regex ? 0 : buffer_size(&regex) + 1;
 
 	int code;
 	PCRE2_SIZE offset;
@@ -106,9 +127,9 @@ struct symfold_error *pattern_compile(struct bytes text, struct pattern **out)
 	pattern->context = pcre2_match_context_create(NULL);
 	if (!pattern->match || !pattern->context)
 		return error_no_memory();
-	pcre2_set_callout(pattern->context, count_step, pattern);
+	pcre2_set_callout(pattern->context, take_step, pattern);
 	pcre2_set_match_limit(pattern->context, LIMIT_PATTERN_STEPS);
-	pcre2_set_heap_limit(pattern->context, BACKTRACKING_KIB);
+	pcre2_set_heap_limit(pattern->context, BACKTRACKING_BYTES >> 10);
 	// Where this fails, PCRE2 interprets the pattern instead.
 	pcre2_jit_compile(pattern->code, PCRE2_JIT_COMPLETE);
 	pattern->steps_left = LIMIT_PATTERN_STEPS;
@@ -122,6 +143,8 @@ void pattern_destroy(struct pattern *pattern)
 		return;
 	buffer_deinit(&pattern->text);
 	buffer_deinit(&pattern->cleaned_subject);
+	vector_deinit(&pattern->tried);
+	pcre2_jit_stack_free(pattern->large_stack);
 	pcre2_match_data_free(pattern->match);
 	pcre2_match_context_free(pattern->context);
 	pcre2_code_free(pattern->code);
@@ -133,12 +156,22 @@ const char *pattern_text(const struct pattern *pattern)
 	return buffer_string(&pattern->text);
 }
 
-static int search(struct pattern *pattern, uint32_t options)
+static struct symfold_error *search(struct pattern *pattern, int *result)
 {
-	pattern->last_position = 0;
-	return pcre2_match(pattern->code, pattern->subject.data ?: (const uint8_t *)"",
-			   pattern->subject.size, 0, options | PCRE2_NO_UTF_CHECK, pattern->match,
-			   pattern->context);
+	size_t words = ((pattern->subject.size + 1) * pattern->places + 63) / 64;
+	pattern->last_position = pattern->tried.count = 0;
+	TRY(vector_resize(&pattern->tried, MIN_OF(words, BACKTRACKING_BYTES / sizeof(uint64_t))));
+	*result = pcre2_match(pattern->code, pattern->subject.data ?: (const uint8_t *)"",
+			      pattern->subject.size, 0, PCRE2_NO_UTF_CHECK, pattern->match,
+			      pattern->context);
+	return *result == PCRE2_ERROR_NOMEMORY ? error_no_memory() : NULL;
+}
+
+static struct symfold_error *enlarge_stack(struct pattern *pattern)
+{
+	pattern->large_stack = pcre2_jit_stack_create(1 << 20, BACKTRACKING_BYTES, NULL);
+	pcre2_jit_stack_assign(pattern->context, NULL, pattern->large_stack);
+	return pattern->large_stack ? NULL : error_no_memory();
 }
 
 struct symfold_error *pattern_match(struct pattern *pattern, struct bytes subject, bool *out)
@@ -153,14 +186,13 @@ struct symfold_error *pattern_match(struct pattern *pattern, struct bytes subjec
 	int64_t earned = (int64_t)(subject.size + 1) * LIMIT_PATTERN_STEPS_PER_BYTE;
 	pattern->steps_left = MIN_OF(pattern->steps_left + earned, LIMIT_PATTERN_STEPS);
 
-	int result = search(pattern, 0);
-	if (result == PCRE2_ERROR_JIT_STACKLIMIT)
-		result = search(pattern, PCRE2_NO_JIT);
-	if (result == PCRE2_ERROR_NOMEMORY)
-		return error_no_memory();
+	int result;
+	TRY(search(pattern, &result));
+	if (result == PCRE2_ERROR_JIT_STACKLIMIT && !pattern->large_stack)
+		TRY(enlarge_stack(pattern) ?: search(pattern, &result));
 	if (result < 0 && result != PCRE2_ERROR_NOMATCH)
 		return error_create(ERROR_USAGE,
-				    "pattern '%s' takes too long to match; use fewer wildcards",
+				    "pattern '%s' takes too long to match; make it simpler",
 				    pattern_text(pattern));
 	*out = result >= 0;
 	return NULL;

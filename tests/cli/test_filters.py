@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from collections import Counter
 
 import pytest
@@ -112,9 +113,30 @@ def test_a_pattern_that_matches_nothing_gets_a_note(symfold):
     assert "empty item" in symfold.run("folded", "--include=main;", stdin=SHOP).stderr
 
 
-@pytest.mark.parametrize("pattern", ["@(a+)+b[cd]", "*a*a*a*a*a*a*a*a{b|c}x%y"])
-def test_no_pattern_runs_without_bound(symfold, pattern):
-    done = symfold.run("folded", "--fold", pattern, stdin=f"main;{'a' * 3000}yb 1\n", status=2)
+@pytest.mark.parametrize("pattern", ["*a*a*a*a*a*a*a*a{b|c}x%y", "%a%a%a%ax%y", "{a|a}" * 40 + "x%y"])
+@pytest.mark.parametrize("length", [3000, 200_000])
+def test_wildcards_need_no_backtracking_budget(symfold, pattern, length):
+    missed, matched = "a" * length + "ybx", "a" * 50 + "xyaaaaaaaabxy"
+    stacks = f"main;{missed} 1\nmain;{matched} 2\n"
+    assert symfold.folded("--fold", pattern, stdin=stacks) == {f"main;{missed}": 1, "main": 2}
+
+
+def test_wildcards_capture_what_a_backtracking_matcher_does(symfold):
+    generator = random.Random(1)
+    meanings = {"*": ".*", "%": r"[\w.?]*", "{": "(", "}": ")"}
+    names = {"".join(generator.choices("abA:", k=generator.randint(1, 12))) for _ in range(300)}
+    stacks = "".join(f"{name} 1\n" for name in names)
+    for _ in range(40):
+        runs = ["".join(generator.choices("ab:**%%^", k=generator.randint(1, 3))) for _ in range(5)]
+        pattern = "{}{{{}|{}}}{{{}}}{}".format(*runs)
+        regex = re.compile("".join(meanings.get(c, c) for c in pattern), re.IGNORECASE)
+        groups = ((name, regex.search(name)) for name in names)
+        expected = Counter(found.expand(r"<\g<0>,\1,\2>") if found else name for name, found in groups)
+        assert symfold.folded("--group", f"{pattern}-><$0,$1,$2>", stdin=stacks) == expected, pattern
+
+
+def test_no_pattern_runs_without_bound(symfold):
+    done = symfold.run("folded", "--fold", "@(a+)+b[cd]", stdin=f"main;{'a' * 3000}yb 1\n", status=2)
     assert "takes too long to match" in done.stderr
 
 
