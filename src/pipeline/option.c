@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <limits.h>
+#include <locale.h>
 #include <math.h>
 
 #include "base/text.h"
@@ -45,19 +46,31 @@ struct symfold_error *option_unsigned(const struct option *option, const char *v
 
 struct symfold_error *option_id_list(const struct option *option, const char *value, void *field)
 {
+	SCOPED_VALUE(vector_deinit) u32_vector ids = {0};
 	struct bytes rest = bytes_of_string(value);
 	do {
 		unsigned id = 0;
 		TRY(parse_unsigned(text_split(&rest, ','), &id));
-		TRY(vector_push((u32_vector *)field, id));
+		TRY(vector_push(&ids, id));
 	} while (rest.size);
-	return NULL;
+	return vector_append((u32_vector *)field, ids.items, ids.count);
+}
+
+// The decimal point is `.`, whatever locale a program that uses the library has set.
+static double parse_real(const char *text, char **end)
+{
+	locale_t plain = newlocale(LC_NUMERIC_MASK, "C", NULL);
+	if (!plain)
+		return strtod(text, end);
+	double number = strtod_l(text, end, plain);
+	freelocale(plain);
+	return number;
 }
 
 struct symfold_error *option_real(const struct option *option, const char *value, void *field)
 {
 	char *end;
-	double number = strtod(value, &end);
+	double number = parse_real(value, &end);
 	if (end == value || *end || !isfinite(number) || number < 0)
 		return error_create(ERROR_USAGE, "'%s' is not a number of 0 or more", value);
 	*(double *)field = number;
@@ -66,9 +79,12 @@ struct symfold_error *option_real(const struct option *option, const char *value
 
 struct symfold_error *option_percent(const struct option *option, const char *value, void *field)
 {
-	TRY(option_real(option, value, field));
-	return *(double *)field > 100 ? error_create(ERROR_USAGE, "%s is more than 100", value)
-				      : NULL;
+	double percent = 0;
+	TRY(option_real(option, value, &percent));
+	if (percent > 100)
+		return error_create(ERROR_USAGE, "%s is more than 100", value);
+	*(double *)field = percent;
+	return NULL;
 }
 
 struct symfold_error *option_milliseconds(const struct option *option, const char *value,
@@ -86,7 +102,7 @@ static bool parse_scaled(struct bytes text, const char *units, const uint64_t *s
 {
 	const char *start = (const char *)text.data;
 	char *end;
-	double number = strtod(start, &end);
+	double number = parse_real(start, &end);
 	const char *unit = *end ? strchr(units, tolower((unsigned char)*end)) : NULL;
 	if (end == start || !unit || end + 1 != start + text.size || !(number >= 0))
 		return false;

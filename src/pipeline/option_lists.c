@@ -8,15 +8,17 @@ static struct symfold_error *parse_start(const struct option *option, const char
 					 void *field)
 {
 	struct selection *selection = field;
+	TRY(option_milliseconds(option, value, &selection->start_ns));
 	selection->has_start = true;
-	return option_milliseconds(option, value, &selection->start_ns);
+	return NULL;
 }
 
 static struct symfold_error *parse_end(const struct option *option, const char *value, void *field)
 {
 	struct selection *selection = field;
+	TRY(option_milliseconds(option, value, &selection->end_ns));
 	selection->has_end = true;
-	return option_milliseconds(option, value, &selection->end_ns);
+	return NULL;
 }
 
 static struct symfold_error *parse_weight(const struct option *option, const char *value,

@@ -113,6 +113,7 @@ static void patterns_change_between_walks(void **state)
 	FIXTURE(f);
 	assert_ok(symfold_set_option(f.session, "fold", "read"));
 	assert_fails(symfold_set_option(f.session, "exclude", "@("), ERROR_USAGE);
+	assert_fails(symfold_set_option(f.session, "fold-percent", "150"), ERROR_USAGE);
 	assert_ok(symfold_walk_stacks(f.profile, see_stack, &f));
 	assert_seen(&f, "main/draw/2 main/parse/5 ");
 	symfold_clear_patterns(f.session);
