@@ -29,6 +29,7 @@ struct reader {
 	// name to errors, and reports any input_fault(). Facts that consumers need
 	// for an event (architecture, host, identities) are set before it is delivered.
 	struct symfold_error *(*read)(const struct reading *reading);
+	bool is_text;		   // so it may start with stray lines
 	bool names_processes_late; // perhaps only at the trace's end
 };
 

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/decompress.h"
+#include "read/text/lines.h"
 
 enum { MOST_LISTED_MEMBERS = 6 };
 
@@ -17,16 +18,42 @@ struct walk {
 	struct source pending;
 };
 
-// Files that people mistake for traces.
+#define MAGIC(literal) literal, sizeof(literal) - 1
+#define LEGACY_PPROF "one of pprof's legacy formats; convert it with `pprof -proto PROGRAM FILE`"
+
+// Files that people take for traces. Some hold text that would pass a loose probe.
 static const struct {
-	const char *magic, *complaint;
+	const char *magic;
+	size_t size;
+	const char *complaint;
 } lookalikes[] = {
-	{"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1",
+	{MAGIC("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"),
 	 "an OLE compound file, such as an older .diagsession, which is not read; "
 	 "unpack it with `7z x` or PerfView and give the .etl files inside"},
-	{"\177ELF", "an ELF file, not a trace; record it first with `perf record -g`"},
-	{"Microsoft C/C++ MSF", "a PDB file, not a trace; name its folder with --symbols"},
+	{MAGIC("\177ELF"), "an ELF file, not a trace; record it first with `perf record -g`"},
+	{MAGIC("Microsoft C/C++ MSF"), "a PDB file, not a trace; name its folder with --symbols"},
+	{MAGIC("SIMPLEPERF"),
+	 "the output of `simpleperf report-sample --protobuf`; give the perf.data instead"},
+	{MAGIC("\0\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0"), LEGACY_PPROF},
+	{MAGIC("heap profile: "), LEGACY_PPROF},
+	{MAGIC("--- heapz "), LEGACY_PPROF},
+	{MAGIC("--- contention"), LEGACY_PPROF},
 };
+
+static const char *complaint_about(struct bytes head)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(lookalikes); i++) {
+		struct bytes magic = bytes_of(lookalikes[i].magic, lookalikes[i].size);
+		if (bytes_equal(bytes_head(head, magic.size), magic))
+			return lookalikes[i].complaint;
+	}
+	return head.size ? NULL : "the file is empty";
+}
+
+static const char *shown_path(const char *path)
+{
+	return strcmp(path, "-") ? path : "standard input";
+}
 
 static struct symfold_error *peek_head(struct input *input, struct bytes *head)
 {
@@ -131,7 +158,7 @@ static struct symfold_error *choose_members(const struct walk *walk, struct arch
 		unsigned member_depth = depth;
 		struct bytes head;
 		TRY(open_member(archive, i, &member_depth, &input, &head));
-		const struct reader *reader = head.size ? reader_detect(head) : NULL;
+		const struct reader *reader = complaint_about(head) ? NULL : reader_detect(head);
 		if (walk->forced)
 			reader = reader == walk->forced || archive_count(archive) == 1
 					 ? walk->forced
@@ -175,23 +202,28 @@ static struct symfold_error *add_archive(struct walk *walk, struct input **input
 	if (!err)
 		err = archive_open(TAKE(*input), walk->monitor, &archive);
 	if (err)
-		return error_wrap(err, "%s", path);
+		return error_wrap(err, "%s", shown_path(path));
 	err = add_members(walk, archive, path, depth, modified_ns);
 	source_deinit(&walk->pending); // after a failure it still borrows the archive
 	return err;
 }
 
-static struct symfold_error *refuse_content(const struct input *input, struct bytes head)
+static struct symfold_error *detect(struct input *input, struct bytes head,
+				    const struct reader **out)
 {
-	const char *complaint =
-		head.size ? "unknown format; name one with --input-format" : "the file is empty";
-	for (size_t i = 0; i < ARRAY_LENGTH(lookalikes); i++) {
-		if (bytes_starts_with(head, lookalikes[i].magic))
-			complaint = lookalikes[i].complaint;
+	const char *complaint = complaint_about(head);
+	*out = complaint ? NULL : reader_detect(head);
+	if (!*out && !complaint) {
+		TRY(lines_peek_past_preamble(input, &head));
+		const struct reader *later = reader_detect(head);
+		*out = later && later->is_text ? later : NULL;
 	}
+	if (*out)
+		return NULL;
 	if (input_fault(input))
 		complaint = error_message(input_fault(input));
-	return error_create(ERROR_UNSUPPORTED, "%s: %s", input_name(input), complaint);
+	return error_create(ERROR_UNSUPPORTED, "%s",
+			    complaint ?: "unknown format; name one with --input-format");
 }
 
 static struct symfold_error *add_content(struct walk *walk, struct input **input, struct bytes head,
@@ -199,8 +231,10 @@ static struct symfold_error *add_content(struct walk *walk, struct input **input
 {
 	if (archive_probe(head))
 		return add_archive(walk, input, path, depth);
-	const struct reader *reader = head.size ? walk->forced ?: reader_detect(head) : NULL;
-	return reader ? add_part(walk, reader, input, path, archive) : refuse_content(*input, head);
+	const struct reader *reader = walk->forced;
+	struct symfold_error *err = reader && head.size ? NULL : detect(*input, head, &reader);
+	return err ? error_wrap(err, "%s", input_name(*input))
+		   : add_part(walk, reader, input, path, archive);
 }
 
 static struct symfold_error *open_file(struct walk *walk, const char *path, unsigned *depth,
@@ -209,7 +243,7 @@ static struct symfold_error *open_file(struct walk *walk, const char *path, unsi
 	struct symfold_error *err = input_open(path, walk->monitor, input);
 	if (!err)
 		err = unwrap(input, depth, head);
-	return err ? error_wrap(err, "%s", strcmp(path, "-") ? path : "standard input") : NULL;
+	return err ? error_wrap(err, "%s", shown_path(path)) : NULL;
 }
 
 static struct symfold_error *add_file(struct walk *walk, const char *path)

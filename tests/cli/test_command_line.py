@@ -55,11 +55,12 @@ def test_a_cut_wrapper_gives_what_came_before(symfold, wrap):
         (b"", "empty"),
         (bytes(range(256)) * 9, "unknown format"),
         (b'{"a": 1}\n', "unknown format"),
-        (b"\x7fELF\2\1\1" + bytes(99), "an ELF file, not a trace"),
+        (b"\x7fELF\2\1\1" + bytes(99) + b"\na;b 1\n", "an ELF file, not a trace"),
+        (bytes(8) + b"\3" + bytes(31) + b"\n1000-2000 rw-p 0 00:00 0" * 3, "one of pprof's legacy formats"),
         (zipped(b"hello", "notes.txt"), "holds no trace; it holds notes.txt"),
         (gzip.compress(b""), "empty"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 @pytest.mark.parametrize("command", ["top", "info"])
 def test_what_is_no_trace_exits_1_with_its_name_and_the_cause(symfold, tmp_path, command, content, cause):

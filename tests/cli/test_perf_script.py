@@ -44,6 +44,7 @@ def test_headers(symfold, header, root, weight):
         ("work (/opt/a (1)/lib x.so+0x1234)", "lib x.so!work"),
         ("work (/opt/:)/libx.so)", "libx.so!work"),
         ("[unknown] ([kernel.kallsyms])", "[kernel.kallsyms]!?"),
+        ("libart.so[+5955] (/system/lib/libart.so)", "libart.so!?"),
         (" (/lib/libc.so.6)", "libc.so.6!?"),
         ("[unknown] ([unknown])", "?!?"),
         ("Ljava/util/Map;::get(I)V (/tmp/perf-7.map)", "[jit]!java/util/Map:::get"),
@@ -57,13 +58,49 @@ def test_frames(symfold, frame, name):
     assert symfold.folded("--modules", stdin=text) == {f"app;app!main;{name}": 1}
 
 
-@pytest.mark.parametrize("stray", ["Warning:", "failed to open 3 files: /tmp/x", "\tat Foo.bar (Foo.java:12)", "cafe"])
+STRAYS = ["Warning:", "failed to open 3 files: /tmp/x", "\tat Foo.bar (Foo.java:12)", "cafe", "bad call (ignored)"]
+
+
+@pytest.mark.parametrize("stray", [*STRAYS, pytest.param("x" * 70_000, id="long")])
 def test_a_stray_line_anywhere_costs_no_sample(symfold, stray):
     lines = TWO_SAMPLES.splitlines()
     for place in range(len(lines) + 1):
         done = symfold.run("folded", stdin="\n".join([*lines[:place], stray, *lines[place:], ""]))
         assert done.stdout == b"app;main 20\napp;main;work 300\n"
-        assert f"skipped 1 unreadable line, line {place + 1}: {stray.strip()}" in done.stderr
+        assert f"skipped 1 unreadable line, line {place + 1}: {stray.strip()[:80]}" in done.stderr
+
+
+@pytest.mark.parametrize("stray", ["Warning:", "\tadd failed", "  bad line"])
+def test_stray_lines_among_few_fields(symfold, stray):
+    lines = ["app    12 ", "\t          401210 work", "  work.c:3", "\t          401136 main", "  main.c:9", ""] * 2
+    for place in range(len(lines) + 1):
+        done = symfold.run("folded", stdin="\n".join([*lines[:place], stray, *lines[place:], ""]))
+        assert done.stdout == b"app;main;work 2\n"
+        assert "skipped 1 unreadable line" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "trailer", [" ilen: 2 insn: 31 c0", " ABI:2    IP:0x401210 ", " 0x401200/0x401210/P/-/-/0 ", "       1a2b3c000 4K"]
+)
+def test_fields_after_the_sampled_address_are_no_part_of_its_name(symfold, trailer):
+    text = f"  app  7  5.000100:  3 cycles:            401210 work+0x10 (/bin/app (1)){trailer}\n"
+    assert symfold.folded("--modules", stdin=text) == {"app;app (1)!work": 3}
+
+
+def test_older_simpleperf_puts_the_tab_after_the_address(symfold):
+    text = (
+        "Jit pool\t25 [007] 11.936601:\t\t1000 task-clock:u:\n"
+        "        b3cea6c4\tLock::take(int, bool) (/system/lib/libc.so)\n"
+        "        99073fa1\tmain (/data/app)\n\n"
+    )
+    done = symfold.run("folded", "--modules", stdin=text * 2)
+    assert (done.stdout, done.stderr) == (b"Jit_pool;app!main;libc.so!Lock::take 2000\n", "")
+
+
+def test_inlined_calls_of_perf_map_agent_are_frames(symfold):
+    text = "java 1 1.000000: cycles: \n\t    7f0000001210 La/A;::f->Lb/B;::g->Lc/C;::h (/tmp/perf-1.map)\n" + MAIN
+    assert symfold.folded(stdin=text) == {"java;main;a/A:::f;b/B:::g;c/C:::h": 1}
+    assert symfold.folded("--no-inlines", stdin=text) == {"java;main;a/A:::f": 1}
 
 
 def test_frames_of_a_damaged_header_join_no_other_sample(symfold):
@@ -148,6 +185,8 @@ def recording(tmp_path_factory):
         "-F ip,sym,dso",
         "-G -F comm,tid,period,ip,sym,symoff,dso",
         "-G -F ip,sym",
+        "-G -F ip,sym,dso",
+        "-G -F +uregs",
         "--show-task-events --show-mmap-events --show-switch-events --show-round-events",
     ],
 )

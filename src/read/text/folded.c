@@ -26,18 +26,6 @@ static void folded_deinit(struct folded *folded)
 	vector_deinit(&folded->leaf_first);
 }
 
-static bool is_blank(uint8_t byte)
-{
-	return byte == ' ' || byte == '\t';
-}
-
-static struct bytes trim_end(struct bytes text)
-{
-	while (text.size && is_blank(text.data[text.size - 1]))
-		text.size--;
-	return text;
-}
-
 static bool is_comment_or_empty(struct bytes line)
 {
 	line = text_trim(line);
@@ -184,4 +172,4 @@ static struct symfold_error *read_folded(const struct reading *reading)
 	return lines_finish(lines, trace, trace->events_total);
 }
 
-const struct reader folded_reader = {"folded", probe, .read = read_folded};
+const struct reader folded_reader = {"folded", probe, .read = read_folded, .is_text = true};

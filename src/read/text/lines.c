@@ -59,6 +59,21 @@ struct bytes lines_decode_head(struct bytes head, struct buffer *storage)
 	return buffer_bytes(storage);
 }
 
+struct symfold_error *lines_peek_past_preamble(struct input *input, struct bytes *head)
+{
+	enum { SEARCHED_BYTES = 32 * READER_HEAD_BYTES };
+	TRY(input_peek(input, SEARCHED_BYTES, head));
+	*head = bytes_head(*head, SEARCHED_BYTES);
+	for (struct bytes rest = *head; rest.size; *head = rest) {
+		struct bytes line = lines_split(&rest);
+		bool is_comment = bytes_is(line, "#") || bytes_starts_with(line, "# ");
+		if (!rest.size || (!is_comment && line.size < READER_HEAD_BYTES / 2))
+			break;
+	}
+	*head = bytes_head(*head, READER_HEAD_BYTES);
+	return NULL;
+}
+
 struct decoder {
 	struct input *input;
 	enum encoding encoding;

@@ -30,6 +30,34 @@ MUST_USE struct symfold_error *lines_finish(struct lines *lines, struct trace *t
 struct bytes lines_decode_head(struct bytes head, struct buffer *storage);
 MUST_USE struct symfold_error *lines_refill(struct lines *lines);
 
+// What follows the comments and overlong lines at the start, which can fill a probe's head.
+MUST_USE struct symfold_error *lines_peek_past_preamble(struct input *input, struct bytes *head);
+
+static inline bool is_blank(uint8_t byte)
+{
+	return byte == ' ' || byte == '\t';
+}
+
+static inline struct bytes trim_end(struct bytes text)
+{
+	while (text.size && is_blank(text.data[text.size - 1]))
+		text.size--;
+	return text;
+}
+
+static inline struct bytes take_word(struct bytes *rest)
+{
+	size_t start = 0;
+	while (start < rest->size && is_blank(rest->data[start]))
+		start++;
+	size_t end = start;
+	while (end < rest->size && !is_blank(rest->data[end]))
+		end++;
+	struct bytes word = bytes_skip(bytes_head(*rest, end), start);
+	*rest = bytes_skip(*rest, end);
+	return word;
+}
+
 // Takes the first line off `rest`, without its line end or a byte order mark.
 static inline struct bytes lines_split(struct bytes *rest)
 {

@@ -42,19 +42,12 @@ static void script_deinit(struct script *script)
 static struct script_shape shape_of(struct bytes head)
 {
 	SCOPED_VALUE(buffer_deinit) struct buffer storage = {0};
-	return script_shape_of(lines_decode_head(bytes_head(head, READER_HEAD_BYTES), &storage));
-}
-
-static struct bytes past_comments(struct bytes text)
-{
-	while (bytes_starts_with(text, "# "))
-		lines_split(&text);
-	return text;
+	return script_shape_of(lines_decode_head(head, &storage));
 }
 
 static bool probe(struct bytes head)
 {
-	// The header of a machine with many CPUs can fill the whole head.
+	// The header may be all that there is.
 	return shape_of(head).is_evident || bytes_starts_with(head, "# ========\n# captured on");
 }
 
@@ -238,6 +231,7 @@ static struct symfold_error *take_line(struct script *script, struct bytes line)
 		return take_frame(script, line, frame);
 	if (script_is_extra(line))
 		return take_comment(script, line);
+	script->follows_frame = follows_frame;
 	lines_skip(&script->lines, script->lines.number, line);
 	return NULL;
 }
@@ -260,8 +254,8 @@ static struct symfold_error *read_script(const struct reading *reading)
 	SCOPED_VALUE(script_deinit) struct script script = {trace, reading->sink};
 	struct bytes line;
 	script.stack = (struct script_stack){trace, &script.shape};
-	TRY(input_peek(reading->inputs[0], 16 * READER_HEAD_BYTES, &line));
-	script.shape = shape_of(past_comments(line));
+	TRY(lines_peek_past_preamble(reading->inputs[0], &line));
+	script.shape = shape_of(line);
 	trace->names_threads = true;
 	trace->omits_exits = true;
 	trace->lacks_times = !(script.shape.fields & SCRIPT_TIME);
@@ -290,4 +284,5 @@ static struct symfold_error *read_script(const struct reading *reading)
 	return lines_finish(&script.lines, trace, trace->events_total);
 }
 
-const struct reader perf_script_reader = {"perf-script", probe, .read = read_script};
+const struct reader perf_script_reader = {"perf-script", probe, .read = read_script,
+					  .is_text = true};

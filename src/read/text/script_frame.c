@@ -1,5 +1,6 @@
 // A frame is ADDRESS FUNCTION+0xOFFSET (MODULE), and any part may be missing.
 #include "base/text.h"
+#include "read/text/lines.h"
 #include "read/text/script_line.h"
 
 // A tab, then 16 columns.
@@ -32,7 +33,7 @@ static size_t find_module(struct bytes text)
 		depth += text.data[i] == ')';
 		if (text.data[i] != '(' || (depth && --depth))
 			continue;
-		if (!i || text.data[i - 1] == ' ')
+		if (!i || is_blank(text.data[i - 1]))
 			return i;
 		break;
 	}
@@ -41,18 +42,27 @@ static size_t find_module(struct bytes text)
 	return path ? (size_t)(path + 1 - text.data) : text.size;
 }
 
+// simpleperf spells an address that has no name `MODULE[+OFFSET]`.
+static bool is_unnamed(struct bytes function, struct bytes module)
+{
+	struct bytes name = text_base_name(module);
+	return bytes_is(function, "[unknown]") || bytes_is(function, "unknown") ||
+	       (bytes_equal(bytes_head(function, name.size), name) &&
+		bytes_starts_with(bytes_skip(function, name.size), "[+"));
+}
+
 struct parsed_frame {
 	struct script_frame frame;
 	bool has_address, has_module;
-	size_t address_end;
 };
 
 static struct parsed_frame parse(struct bytes line, bool may_have_module)
 {
 	struct parsed_frame parsed = {0};
-	struct bytes rest = text_trim(line), word = text_split(&rest, ' ');
+	struct bytes rest = text_trim(line), word = take_word(&rest);
 	parsed.has_address = text_parse_hex(word, &parsed.frame.address);
-	parsed.address_end = word.size ? (size_t)(word.data - line.data) + word.size : 0;
+	parsed.frame.is_padded = parsed.has_address && line.data[0] == '\t' &&
+				 word.data + word.size - line.data == PADDED_ADDRESS_END;
 	parsed.frame.inlined = take_suffix(&rest, " (inlined)");
 
 	size_t open = may_have_module ? find_module(rest) : rest.size;
@@ -67,7 +77,7 @@ static struct parsed_frame parse(struct bytes line, bool may_have_module)
 		rest.size = open;
 	}
 	rest = without_offset(text_trim(rest));
-	if (!bytes_is(rest, "[unknown]") && !bytes_is(rest, "unknown"))
+	if (!is_unnamed(rest, parsed.frame.module))
 		parsed.frame.function = rest;
 	return parsed;
 }
@@ -85,9 +95,10 @@ bool script_parse_frame(struct bytes line, const struct script_shape *shape,
 	*out = parsed.frame;
 	if (!parsed.has_address)
 		return !shape->has_addresses && has_tab && parsed.has_module;
-	return parsed.has_module || parsed.frame.inlined ||
-	       (has_tab && parsed.address_end == PADDED_ADDRESS_END) ||
-	       (!shape->has_modules && (has_tab || bytes_starts_with(line, " ")));
+	bool is_sure = parsed.has_module || parsed.frame.inlined || parsed.frame.is_padded;
+	bool is_indented = has_tab || bytes_starts_with(line, " ");
+	return shape->pads_frames ? is_sure && is_indented
+				  : is_sure || (is_indented && !shape->has_modules);
 }
 
 bool script_parse_source(struct bytes line, struct script_source *out)

@@ -1,32 +1,15 @@
 // A header is COMM [PID/]TID [CPU] MISC DATE TIME: PERIOD EVENT: DETAILS PLACE.
 // A comm may hold anything, so it is read backwards from the time or the event.
 #include "base/text.h"
+#include "read/text/lines.h"
 #include "read/text/script_line.h"
 
 // perf pads these fields, which tells a period from a tid, and an address from a word.
 enum { TID_COLUMNS = 5, PERIOD_COLUMNS = 10, ADDRESS_COLUMNS = 16 };
 
-static bool is_blank(uint8_t byte)
-{
-	return byte == ' ' || byte == '\t';
-}
-
 static bool is_digit(uint8_t byte)
 {
 	return byte >= '0' && byte <= '9';
-}
-
-static struct bytes take_first(struct bytes *rest)
-{
-	size_t start = 0;
-	while (start < rest->size && is_blank(rest->data[start]))
-		start++;
-	size_t end = start;
-	while (end < rest->size && !is_blank(rest->data[end]))
-		end++;
-	struct bytes word = bytes_skip(bytes_head(*rest, end), start);
-	*rest = bytes_skip(*rest, end);
-	return word;
 }
 
 // The last word of some text, what precedes it, and its width with its padding.
@@ -37,8 +20,7 @@ struct last_word {
 
 static struct last_word last_word(struct bytes text)
 {
-	while (text.size && is_blank(text.data[text.size - 1]))
-		text.size--;
+	text = trim_end(text);
 	size_t start = text.size;
 	while (start && !is_blank(text.data[start - 1]))
 		start--;
@@ -143,14 +125,36 @@ static bool take_event(struct bytes word, struct script_header *out)
 	return true;
 }
 
+// Registers, branches, instructions and the like follow the sampled address's name.
+static struct bytes without_trailers(struct bytes text)
+{
+	static const char *const marks[] = {" ABI:", " ilen: ", " insn: ", " IPC: "};
+	for (size_t i = 0; i < ARRAY_LENGTH(marks) && bytes_find(text, ':') < text.size; i++) {
+		const uint8_t *mark = memmem(text.data, text.size, marks[i], strlen(marks[i]));
+		text.size = mark ? (size_t)(mark - text.data) : text.size;
+	}
+	text = trim_end(text);
+	if (!text.size || bytes_ends_with(text, ")"))
+		return text;
+	const uint8_t *module =
+		memmem(text.data, text.size, " (/", 3) ?: memmem(text.data, text.size, " ([", 3);
+	for (size_t i = module ? (size_t)(module + 1 - text.data) : text.size, depth = 0;
+	     i < text.size; i++) {
+		depth += text.data[i] == '(';
+		if (text.data[i] == ')' && !--depth)
+			return bytes_head(text, i + 1);
+	}
+	return text;
+}
+
 // Splits off the sampled address with its name. It is the last padded address,
 // since -F +addr and tracepoints print theirs first; a branch's target follows `=>`.
 static struct bytes take_place(struct bytes text, bool may_lead, struct script_header *out)
 {
-	struct bytes rest = text, before = text;
-	bool has_module = bytes_ends_with(text_trim(text), ")");
+	struct bytes rest = without_trailers(text), before = text;
+	bool has_module = bytes_ends_with(rest, ")");
 	for (bool first = true; rest.size; first = false) {
-		struct bytes from = rest, word = take_first(&rest);
+		struct bytes from = rest, word = take_word(&rest);
 		uint64_t address;
 		if (out->place.size && bytes_is(word, "=>")) {
 			out->place.size = (size_t)(from.data - out->place.data);
@@ -161,7 +165,9 @@ static struct bytes take_place(struct bytes text, bool may_lead, struct script_h
 					? is_padded || (first && may_lead && has_module)
 					: is_padded && (has_module || !may_lead);
 		if (expected && !bytes_starts_with(word, "0x") && text_parse_hex(word, &address)) {
-			before = out->place.size ? before : bytes_head(text, text.size - from.size);
+			before = out->place.size
+					 ? before
+					 : bytes_head(text, (size_t)(from.data - text.data));
 			out->place = bytes_of(word.data, word.size + rest.size);
 		}
 	}
@@ -170,15 +176,15 @@ static struct bytes take_place(struct bytes text, bool may_lead, struct script_h
 
 static void parse_after_time(struct bytes rest, struct script_header *out)
 {
-	struct bytes after = rest, word = take_first(&after);
+	struct bytes after = rest, word = take_word(&after);
 	// A padded address made only of digits is no period.
 	bool is_address = rest.size - after.size > ADDRESS_COLUMNS;
 	struct bytes following = after;
 	if (text_parse_decimal(word, &out->period) &&
-	    (!is_address || bytes_ends_with(take_first(&following), ":"))) {
+	    (!is_address || bytes_ends_with(take_word(&following), ":"))) {
 		out->fields |= SCRIPT_PERIOD;
 		rest = after;
-		word = take_first(&after);
+		word = take_word(&after);
 	}
 	out->details = take_event(word, out) ? after : rest;
 }
@@ -188,7 +194,7 @@ static bool parse_timed(struct bytes line, unsigned wanted, struct script_header
 	const struct script_header blank = *out;
 	for (struct bytes rest = line; rest.size;) {
 		struct bytes before = bytes_head(line, line.size - rest.size);
-		if (!parse_time(take_first(&rest), &out->time_ns))
+		if (!parse_time(take_word(&rest), &out->time_ns))
 			continue;
 		parse_origin(before, false, out);
 		if (out->fields & SCRIPT_TID || !(wanted & SCRIPT_TID)) {
@@ -206,7 +212,7 @@ static bool parse_timeless(struct bytes line, unsigned wanted, struct script_hea
 	const struct script_header blank = *out;
 	for (struct bytes rest = line; rest.size;) {
 		struct bytes before = bytes_head(line, line.size - rest.size);
-		if (!take_event(take_first(&rest), out))
+		if (!take_event(take_word(&rest), out))
 			continue;
 		parse_origin(take_period(before, out), false, out);
 		out->details = rest;

@@ -17,7 +17,8 @@ enum script_field {
 struct script_shape {
 	unsigned fields; // that every header has
 	bool has_addresses, has_modules;
-	bool is_evident; // the text is surely of this kind
+	bool pads_frames; // with a tab and 16 columns, as perf does unless the text was edited
+	bool is_evident;  // the text is surely of this kind
 };
 
 // Views borrow the line.
@@ -36,7 +37,7 @@ struct script_header {
 struct script_frame {
 	uint64_t address;
 	struct bytes function, module; // empty if unknown
-	bool inlined;
+	bool inlined, is_padded;
 };
 
 struct script_source {

@@ -7,7 +7,7 @@
 
 struct tally {
 	size_t headers[SHAPE_FIELDS + 1];
-	size_t frames, with_address, with_module;
+	size_t frames, with_address, with_module, unpadded;
 	size_t sure_lines, other_lines;
 };
 
@@ -30,7 +30,13 @@ static void count_frame(struct tally *tally, struct bytes text)
 		return;
 	tally->frames++;
 	tally->with_module += bytes_ends_with(rest, ")") && memmem(rest.data, rest.size, " (", 2);
-	tally->with_address += text_parse_hex(text_split(&rest, ' '), &address);
+	tally->with_address += text_parse_hex(take_word(&rest), &address);
+}
+
+// Any word with a colon passes for an event, so that alone says less than a tid does.
+static int evidence(unsigned fields)
+{
+	return 2 * __builtin_popcount(fields) - (fields == SCRIPT_EVENT);
 }
 
 struct script_shape script_shape_of(struct bytes head)
@@ -59,7 +65,10 @@ struct script_shape script_shape_of(struct bytes head)
 			if (candidate != NO_ID)
 				tally.headers[candidate] += 2;
 			candidate = NO_ID;
-			tally.sure_lines += frame.address != 0;
+			tally.unpadded += !frame.is_padded && !frame.inlined;
+			// Short words such as `bad` are addresses too.
+			tally.sure_lines +=
+				frame.address > (is_blank(line.data[0]) ? 0 : UINT16_MAX);
 		} else if (is_evident || (header.place.size && !script_is_extra(line))) {
 			if (header.place.size)
 				count_frame(&tally, header.place);
@@ -69,20 +78,20 @@ struct script_shape script_shape_of(struct bytes head)
 		} else if (!script_is_extra(line) && !script_parse_source(line, &source)) {
 			tally.other_lines++;
 			// A stray line between a header and its frames must not take its vote.
-			if (candidate != NO_ID && __builtin_popcount(candidate) < 2)
+			if (candidate == NO_ID ? !tally.frames
+					       : evidence(fields) >= evidence(candidate))
 				candidate = fields;
-			else if (candidate == NO_ID)
-				candidate = tally.frames ? NO_ID : fields;
 		}
 	}
 
 	struct script_shape shape = {
 		.has_addresses = tally.with_address > 0,
 		.has_modules = tally.with_module * 2 >= tally.frames,
+		.pads_frames = tally.unpadded * 2 < tally.frames,
 		.is_evident = tally.sure_lines && tally.sure_lines * 20 >= tally.other_lines,
 	};
 	for (unsigned fields = 0; fields <= SHAPE_FIELDS; fields++) {
-		if (tally.headers[fields] >= tally.headers[shape.fields])
+		if (tally.headers[fields] >= MAX_OF(tally.headers[shape.fields], 1))
 			shape.fields = fields;
 	}
 	return shape;

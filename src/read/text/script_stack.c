@@ -48,6 +48,19 @@ static struct symfold_error *add_module(struct trace *trace, const struct script
 	return trace_add_module(trace, module, out);
 }
 
+// perf-map-agent's `unfoldall` spells inlined calls `LOuter;::f->LInner;::g`. Empty if
+// `name` is no such chain.
+static struct bytes last_jvm_callee(struct bytes name)
+{
+	size_t class_end = bytes_starts_with(name, "L") ? bytes_find(name, ';') : name.size;
+	for (size_t i = name.size; i > class_end; i--) {
+		struct bytes rest = bytes_skip(name, i);
+		if (bytes_starts_with(rest, "->L"))
+			return bytes_skip(rest, strlen("->"));
+	}
+	return (struct bytes){0};
+}
+
 static struct symfold_error *add_frame(struct script_stack *stack, struct bytes line,
 				       const struct script_frame *parsed, uint32_t *out)
 {
@@ -56,6 +69,7 @@ static struct symfold_error *add_frame(struct script_stack *stack, struct bytes 
 	if (bytes_starts_with(parsed->function, "_Z"))
 		frame.spelling = SPELLING_FINAL;
 	uint32_t id;
+	stack->saw_jvm_chain |= last_jvm_callee(parsed->function).size > 0;
 	if (parsed->function.size > LIMIT_NAME_BYTES)
 		return error_name_too_long();
 	TRY(string_pool_intern(&stack->trace->strings, parsed->function, &frame.function));
@@ -92,12 +106,36 @@ struct symfold_error *script_stack_parse_place(struct script_stack *stack, struc
 	return add_frame(stack, place, &parsed, out);
 }
 
-struct symfold_error *script_stack_push(struct script_stack *stack, uint32_t frame)
+static struct symfold_error *push(struct script_stack *stack, uint32_t frame)
 {
 	if (stack->frames.count == LIMIT_STACK_DEPTH)
 		return error_stack_too_deep();
 	stack->has_inlined |= stack->trace->frames.items[frame].inlined;
 	return vector_push(&stack->frames, frame);
+}
+
+static struct symfold_error *push_jvm_chain(struct script_stack *stack, uint32_t id)
+{
+	struct trace *trace = stack->trace;
+	struct named_frame frame = trace->frames.items[id];
+	struct bytes rest = string_pool_bytes(&trace->strings, frame.function);
+	if (!last_jvm_callee(rest).size)
+		return push(stack, id);
+	do {
+		struct bytes callee = last_jvm_callee(rest);
+		frame.inlined = callee.size;
+		TRY(string_pool_intern(&trace->strings, callee.size ? callee : rest,
+				       &frame.function));
+		TRY(trace_add_frame(trace, frame, &id));
+		TRY(push(stack, id));
+		rest.size -= callee.size ? callee.size + strlen("->") : 0;
+	} while (frame.inlined);
+	return NULL;
+}
+
+struct symfold_error *script_stack_push(struct script_stack *stack, uint32_t frame)
+{
+	return UNLIKELY(stack->saw_jvm_chain) ? push_jvm_chain(stack, frame) : push(stack, frame);
 }
 
 struct symfold_error *script_stack_set_source(struct script_stack *stack,

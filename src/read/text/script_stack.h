@@ -11,6 +11,7 @@ struct script_stack {
 	struct trace *trace;
 	const struct script_shape *shape;
 	u32_vector frames; // leaf first
+	bool saw_jvm_chain;
 	bool has_inlined;
 	// Most lines have been seen before, and then cost one look-up.
 	struct string_pool known_lines;
