@@ -129,22 +129,6 @@ static bool parse_name(struct bytes encoded, struct buffer *scratch, struct cach
 	       sizeof(entry->name);
 }
 
-static bool parse_pdb_id(struct bytes text, struct identity *out)
-{
-	static const uint8_t order[GUID_BYTES] = {3, 2, 1,  0,	5,  4,	7,  6,
-						  8, 9, 10, 11, 12, 13, 14, 15};
-	uint8_t written[GUID_BYTES] = {0}, guid[GUID_BYTES];
-	size_t size;
-	uint64_t age;
-	if (!text_parse_hex_bytes(bytes_head(text, 2 * GUID_BYTES), written, GUID_BYTES, &size) ||
-	    !text_parse_hex(bytes_skip(text, 2 * GUID_BYTES), &age))
-		return false;
-	for (size_t i = 0; i < GUID_BYTES; i++)
-		guid[i] = written[order[i]];
-	*out = identity_of_pdb(guid, (uint32_t)age, NULL);
-	return true;
-}
-
 // Sets `entry->kind` to one that may be in this folder.
 static bool parse_folder(struct bytes *path, struct buffer *scratch, struct cache_entry *entry)
 {
@@ -153,16 +137,10 @@ static bool parse_folder(struct bytes *path, struct buffer *scratch, struct cach
 	*entry = (struct cache_entry){.kind = bytes_is(space, "trace") ? CACHE_MANIFEST
 								       : CACHE_INDEX};
 	if (bytes_is(space, "pdb"))
-		return parse_pdb_id(id, &entry->id);
-	if (bytes_is(space, "pe")) {
-		struct bytes key = text_split(&id, '-');
-		uint64_t timestamp, size;
-		if (!text_parse_hex(bytes_head(key, 8), &timestamp) ||
-		    !text_parse_hex(bytes_skip(key, 8), &size))
-			return false;
-		entry->id = identity_of_pe((uint32_t)timestamp, (uint32_t)size, NULL);
-		return parse_name(id, scratch, entry);
-	}
+		return identity_parse_pdb_key(id, &entry->id);
+	if (bytes_is(space, "pe"))
+		return identity_parse_pe_key(text_split(&id, '-'), &entry->id) &&
+		       parse_name(id, scratch, entry);
 	uint8_t build_id[IDENTITY_MOST_BYTES];
 	size_t size;
 	if (!text_parse_hex_bytes(id, build_id, sizeof(build_id), &size))

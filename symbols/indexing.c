@@ -60,8 +60,11 @@ void indexing_open_stored(struct search *search)
 	if (search->standalone && search->debug.path && search->debug.kind != CACHE_ELF_DEBUG) {
 		SCOPED(index_destroy)
 		struct index *index = stored_index_open(search, flavour_of(search));
-		search->has_richer_index =
-			index && index_info(index)->richness > search->debug.richness;
+		// One module has many Breakpad files: with inlines or without, for one.
+		bool may_differ =
+			search->debug.kind == CACHE_BREAKPAD && !search->context->options.store;
+		search->has_richer_index = may_differ || (index && index_info(index)->richness >
+									   search->debug.richness);
 		if (!search->has_richer_index)
 			search->index = TAKE(index);
 		search->settled = search->id.kind == IDENTITY_PDB;

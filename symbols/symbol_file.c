@@ -71,8 +71,8 @@ static struct symfold_error *examine_breakpad(struct bytes content, struct symbo
 	struct breakpad_module module;
 	TRY(breakpad_module(content, &module));
 	out->kind = CACHE_BREAKPAD;
-	out->id = module.id;
-	out->richness = RICHNESS_DEBUG_INFO;
+	out->id = module.id.kind ? module.id : identity_of_content(content);
+	out->richness = breakpad_richness(content);
 	set_pdb_name(out, module.name);
 	return NULL;
 }

@@ -76,7 +76,7 @@ void identity_append(struct buffer *buffer, const struct identity *identity)
 	identity_append_key(buffer, identity);
 }
 
-static bool parse_pdb_key(struct bytes key, struct identity *out)
+bool identity_parse_pdb_key(struct bytes key, struct identity *out)
 {
 	// The first three fields are printed as numbers, and stored little-endian.
 	static const uint8_t order[GUID_BYTES] = {3, 2, 1,  0,	5,  4,	7,  6,
@@ -93,6 +93,16 @@ static bool parse_pdb_key(struct bytes key, struct identity *out)
 	return true;
 }
 
+bool identity_parse_pe_key(struct bytes key, struct identity *out)
+{
+	uint64_t timestamp, size;
+	if (!text_parse_hex(bytes_head(key, 8), &timestamp) ||
+	    !text_parse_hex(bytes_skip(key, 8), &size) || size > UINT32_MAX)
+		return false;
+	*out = identity_of_pe((uint32_t)timestamp, (uint32_t)size, NULL);
+	return true;
+}
+
 bool identity_parse(struct bytes text, struct buffer *name, struct identity *out)
 {
 	struct bytes label =
@@ -104,7 +114,7 @@ bool identity_parse(struct bytes text, struct buffer *name, struct identity *out
 	size_t size;
 	*out = (struct identity){0};
 	if (is_pdb)
-		parse_pdb_key(text, out);
+		identity_parse_pdb_key(text, out);
 	else if (text_parse_hex_bytes(text, bytes, sizeof(bytes), &size))
 		*out = identity_of_build_id(bytes_of(bytes, size));
 	buffer_append(name, label);

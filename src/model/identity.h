@@ -33,6 +33,9 @@ struct identity identity_of_pe(uint32_t timestamp, uint32_t image_size, const ch
 bool identity_equal(const struct identity *a, const struct identity *b);
 // Lower-case hex for a build id, GUIDAGE for a PDB, TIMESTAMPsize for a PE.
 void identity_append_key(struct buffer *buffer, const struct identity *identity);
+// The reverse, in either case. On failure `out` is unchanged.
+bool identity_parse_pdb_key(struct bytes key, struct identity *out);
+bool identity_parse_pe_key(struct bytes key, struct identity *out);
 // The key, after `NAME/` for a PDB or PE.
 void identity_append(struct buffer *buffer, const struct identity *identity);
 // The reverse, for a build id or a PDB, and also `NAME/BUILD-ID`. The empty `name`

@@ -1,10 +1,8 @@
 #include "symbols/breakpad/breakpad.h"
 
 #include "base/map.h"
-#include "base/range_map.h"
 #include "base/text.h"
-
-enum { GUID_DIGITS = 2 * GUID_BYTES };
+#include "symbols/breakpad/inline_ranges.h"
 
 struct numbered_text {
 	struct bytes text;
@@ -16,13 +14,12 @@ struct sym_reader {
 	// From the number of a FILE or an INLINE_ORIGIN record to an index of `texts`.
 	struct map files, origins;
 	VECTOR(struct numbered_text) texts;
-	// The current FUNC, then the latest INLINE of each depth. Empty while a
-	// function is being skipped.
-	u32_vector scopes;
 	// A function whose code was reordered has a FUNC for each piece, and then all its lines.
 	struct bytes function_name;
-	struct range_map wanted_pieces;
-	bool has_functions, has_bad_lines;
+	struct range_map wanted_pieces; // to its scope; empty while it is being skipped
+	inline_ranges inlines;
+	uint64_t work_left;
+	bool has_bad_lines;
 };
 
 static void sym_reader_deinit(struct sym_reader *reader)
@@ -30,7 +27,7 @@ static void sym_reader_deinit(struct sym_reader *reader)
 	map_deinit(&reader->files);
 	map_deinit(&reader->origins);
 	vector_deinit(&reader->texts);
-	vector_deinit(&reader->scopes);
+	vector_deinit(&reader->inlines);
 	range_map_deinit(&reader->wanted_pieces);
 }
 
@@ -70,39 +67,46 @@ bool breakpad_probe(struct bytes head)
 	return bytes_starts_with(head, "MODULE ");
 }
 
+// What `INFO CODE_ID` says of the binary; empty without that record.
+static struct bytes find_code_id(struct bytes records)
+{
+	for (struct bytes line; line = next_line(&records), take_word(&line, "INFO ");) {
+		if (take_word(&line, "CODE_ID "))
+			return text_split(&line, ' ');
+	}
+	return BYTES_LITERAL("");
+}
+
 struct symfold_error *breakpad_module(struct bytes file, struct breakpad_module *out)
 {
-	// The id is printed as a GUID, whose first three fields are little-endian.
-	static const uint8_t file_order[GUID_BYTES] = {3, 2, 1,	 0,  5,	 4,  7,	 6,
-						       8, 9, 10, 11, 12, 13, 14, 15};
-
 	struct bytes line = next_line(&file);
 	bool is_module = take_word(&line, "MODULE ");
 	struct bytes system = text_split(&line, ' ');
 	text_split(&line, ' '); // the architecture
-	struct bytes id = text_split(&line, ' ');
-	uint8_t printed[GUID_BYTES], guid[GUID_BYTES];
-	size_t size;
-	uint64_t age;
-	if (!is_module || !text_parse_hex(bytes_skip(id, GUID_DIGITS), &age) || age > UINT32_MAX ||
-	    !text_parse_hex_bytes(bytes_head(id, GUID_DIGITS), printed, GUID_BYTES, &size))
+	struct identity stated;
+	if (!is_module || !identity_parse_pdb_key(text_split(&line, ' '), &stated))
 		return error_create(ERROR_DAMAGED, "the Breakpad file has no valid MODULE line");
-	for (size_t i = 0; i < GUID_BYTES; i++)
-		guid[i] = printed[file_order[i]];
-	out->name = line;
-	if (bytes_equal_ignoring_case(system, BYTES_LITERAL("windows"))) {
-		out->id = identity_of_pdb(guid, (uint32_t)age, NULL);
-		return NULL;
-	}
+	*out = (struct breakpad_module){identity_of_build_id(bytes_of(stated.bytes, GUID_BYTES)),
+					line};
 
-	out->id = identity_of_build_id(bytes_of(guid, GUID_BYTES));
-	while (line = next_line(&file), take_word(&line, "INFO ")) {
-		uint8_t whole[IDENTITY_MOST_BYTES];
-		if (take_word(&line, "CODE_ID ") &&
-		    text_parse_hex_bytes(text_split(&line, ' '), whole, sizeof(whole), &size))
+	uint8_t whole[IDENTITY_MOST_BYTES];
+	size_t size;
+	if (!bytes_equal_ignoring_case(system, BYTES_LITERAL("windows"))) {
+		if (text_parse_hex_bytes(find_code_id(file), whole, sizeof(whole), &size) && size)
 			out->id = identity_of_build_id(bytes_of(whole, size));
+	} else if (out->id.kind) {
+		out->id = stated;
+	} else { // every image without a PDB, such as MinGW's, gets a GUID of zeros
+		identity_parse_pe_key(find_code_id(file), &out->id);
 	}
 	return NULL;
+}
+
+enum index_richness breakpad_richness(struct bytes file)
+{
+	static const char function[] = "\nFUNC ";
+	return memmem(file.data, file.size, function, strlen(function)) ? RICHNESS_DEBUG_INFO
+									: RICHNESS_SYMBOLS;
 }
 
 bool breakpad_matches(const struct breakpad_module *module, const struct identity *wanted)
@@ -144,10 +148,13 @@ static struct symfold_error *text_id(struct sym_reader *reader, const struct map
 	return NULL;
 }
 
-static void end_function(struct sym_reader *reader)
+static struct symfold_error *end_function(struct sym_reader *reader)
 {
-	reader->scopes.count = 0;
+	TRY(inline_ranges_index(&reader->inlines, &reader->wanted_pieces, reader->builder,
+				&reader->work_left));
+	reader->inlines.count = 0;
 	range_map_deinit(&reader->wanted_pieces);
+	return NULL;
 }
 
 // FUNC [m] address size parameter_size name
@@ -155,26 +162,23 @@ static struct symfold_error *read_function(struct sym_reader *reader, struct byt
 {
 	bool folded = take_word(&line, "m ");
 	uint64_t start, end, parameter_size;
-	reader->scopes.count = 0;
 	bool is_sound = take_range(&line, &start, &end) && take_hex(&line, &parameter_size);
 	if (!is_sound || !bytes_equal(line, reader->function_name))
-		end_function(reader);
+		TRY(end_function(reader));
 	if (!is_sound)
 		return bad_line(reader);
 	reader->function_name = line;
-	reader->has_functions = true;
 	// A public ends where a function begins.
 	TRY(index_builder_add_symbol(reader->builder,
 				     &(struct index_symbol){.start = start, .size = end - start}));
 	if (!line.size || !index_builder_wants(reader->builder, start, end))
 		return NULL;
 
-	TRY(range_map_set(&reader->wanted_pieces, (struct range){start, end}));
 	struct index_scope scope = {.parent = NO_ID};
 	uint32_t id = 0;
 	TRY(index_builder_string(reader->builder, line, &scope.name));
 	TRY(index_builder_scope(reader->builder, scope, &id));
-	TRY(vector_push(&reader->scopes, id));
+	TRY(range_map_set(&reader->wanted_pieces, (struct range){start, end, id}));
 	TRY(index_builder_add_range(reader->builder, id, start, end));
 	if (!folded)
 		return NULL;
@@ -193,24 +197,17 @@ static struct symfold_error *read_inline(struct sym_reader *reader, struct bytes
 		has_file ^= line.data[i] == ' ';
 	uint64_t depth, call_line, file = UINT64_MAX, origin;
 	if (!take_decimal(&line, &depth) || !take_decimal(&line, &call_line) ||
-	    (has_file && !take_decimal(&line, &file)) || !take_decimal(&line, &origin) ||
-	    depth >= reader->scopes.count) {
-		reader->scopes.count = 1; // or its children would get another parent
+	    (has_file && !take_decimal(&line, &file)) || !take_decimal(&line, &origin))
 		return bad_line(reader);
-	}
 
-	struct index_scope scope = {.parent = reader->scopes.items[depth],
-				    .call_line = (uint32_t)call_line};
-	uint32_t id = 0;
-	TRY(text_id(reader, &reader->origins, origin, &scope.name));
-	TRY(text_id(reader, &reader->files, file, &scope.call_file));
-	TRY(index_builder_scope(reader->builder, scope, &id));
-	reader->scopes.count = depth + 1;
-	TRY(vector_push(&reader->scopes, id));
-	for (uint64_t start, end; line.size;) {
-		if (!take_range(&line, &start, &end))
+	struct inline_range range = {.depth = (uint32_t)depth,
+				     .call.call_line = (uint32_t)call_line};
+	TRY(text_id(reader, &reader->origins, origin, &range.call.name));
+	TRY(text_id(reader, &reader->files, file, &range.call.call_file));
+	while (line.size) {
+		if (!take_range(&line, &range.start, &range.end))
 			return bad_line(reader);
-		TRY(index_builder_add_range(reader->builder, id, start, end));
+		TRY(vector_push(&reader->inlines, range));
 	}
 	return NULL;
 }
@@ -236,7 +233,7 @@ static struct symfold_error *read_public(struct sym_reader *reader, struct bytes
 {
 	struct index_symbol symbol = {.ambiguous = take_word(&line, "m "), .rank = 1};
 	uint64_t parameter_size;
-	end_function(reader);
+	TRY(end_function(reader));
 	if (!take_hex(&line, &symbol.start) || !take_hex(&line, &parameter_size))
 		return bad_line(reader);
 	symbol.name = line;
@@ -256,9 +253,8 @@ static struct symfold_error *read_record(struct sym_reader *reader, struct bytes
 	if (!line.size || !reader->wanted_pieces.blocks.count || take_word(&line, "STACK ") ||
 	    take_word(&line, "INFO "))
 		return NULL;
-	if (!take_word(&line, "INLINE "))
-		return read_source_line(reader, line);
-	return reader->scopes.count ? read_inline(reader, line) : NULL;
+	return take_word(&line, "INLINE ") ? read_inline(reader, line)
+					   : read_source_line(reader, line);
 }
 
 struct symfold_error *breakpad_index(struct bytes file, struct index_builder *builder,
@@ -266,10 +262,12 @@ struct symfold_error *breakpad_index(struct bytes file, struct index_builder *bu
 {
 	struct breakpad_module module;
 	TRY(breakpad_module(file, &module));
-	SCOPED_VALUE(sym_reader_deinit) struct sym_reader reader = {.builder = builder};
+	SCOPED_VALUE(sym_reader_deinit)
+	struct sym_reader reader = {builder, .work_left = file.size};
+	info->richness = breakpad_richness(file);
 	while (file.size)
 		TRY(read_record(&reader, next_line(&file)));
-	info->richness = reader.has_functions ? RICHNESS_DEBUG_INFO : RICHNESS_SYMBOLS;
+	TRY(end_function(&reader));
 	if (reader.has_bad_lines)
 		info->warning = "the Breakpad file has damaged lines, which were skipped";
 	return NULL;

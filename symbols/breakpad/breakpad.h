@@ -6,14 +6,15 @@
 #include "symbols/index_builder.h"
 
 struct breakpad_module {
-	// A PDB identity for Windows, with no name. Otherwise a build id, which
-	// is cut to 16 bytes if the file has no CODE_ID record.
+	// For Windows the PDB's identity, else the image's, with no name. Otherwise a build id,
+	// which is cut to 16 bytes if the file has no CODE_ID record. It may be absent.
 	struct identity id;
 	struct bytes name; // "ntdll.pdb", "libc.so.6"; borrows the file
 };
 
 bool breakpad_probe(struct bytes head);
 MUST_USE struct symfold_error *breakpad_module(struct bytes file, struct breakpad_module *out);
+enum index_richness breakpad_richness(struct bytes file);
 // Use this instead of identity_equal(), since it allows for a cut build id.
 bool breakpad_matches(const struct breakpad_module *module, const struct identity *wanted);
 // Sets the richness and the warning of `info`, and nothing else.

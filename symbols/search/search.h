@@ -44,7 +44,8 @@ struct search {
 	// The stored index, and then the best that could be had; see symbols/indexing.h.
 	struct index *index;
 	bool is_whole_wanted;
-	bool has_richer_index; // in the cache, which the file that the user named must not replace
+	bool has_richer_index; // perhaps, in the cache: the file that the user named must not
+			       // replace it
 	const char *loss;      // what went wrong in indexing, or NULL
 
 	// What to tell the user.

@@ -236,6 +236,41 @@ def test_breakpad_inlines_from_a_real_file(symfold, tmp_path):
     assert frames[-1][1:] == ("minidump_file_writer.cc", 101)
 
 
+def test_each_inline_record_of_a_real_file_is_found_at_its_depth(symfold, tmp_path):
+    path, names, calls = unpacked("macos-inlines.sym", tmp_path), {}, defaultdict(dict)
+    for kind, number, *rest in (line.split(" ") for line in path.read_text().splitlines()):
+        if kind == "INLINE_ORIGIN":
+            names[number] = " ".join(rest)
+        for start, size in zip(rest[3::2], rest[4::2]) if kind == "INLINE" else ():
+            for address in range(int(start, 16), int(start, 16) + int(size, 16)):
+                calls[address][int(number)] = (names[rest[2]], int(rest[0]))
+    assert len(calls) > 10000
+    for levels, frames in zip(calls.values(), symbolize(symfold, path, calls, "--no-demangle")):
+        found = [(callee[0], caller[2] or 0) for callee, caller in zip(frames, frames[1:])]
+        assert found[::-1] == [levels[depth] for depth in sorted(levels)]
+
+
+@pytest.mark.parametrize("head", [
+    "MODULE windows x86 {zeros} {name}.dll\nINFO CODE_ID 63CF13F21F000 {name}.dll",
+    "MODULE windows x86 {zeros} {name}.dll", "MODULE Linux x86 {zeros} {name}.so"])
+def test_an_id_of_zeros_is_no_identity(symfold, tmp_path, head):
+    for name in "first", "second":
+        path = written(tmp_path, f"{head}\nFUNC 10 8 0 {name}\n".format(zeros="0" * 33, name=name).encode())
+        symfold.run("cache", "add", path)
+        assert functions(symfold, path, [0x10]) == [name]
+    assert [row["kind"] for row in symfold.json("cache", "list")["rows"]].count("breakpad") == 2
+
+
+def test_a_breakpad_file_answers_for_itself_and_functions_replace_publics(symfold, tmp_path):
+    def sym(record):
+        return written(tmp_path, f"MODULE windows x86 {'1' * 33} a.pdb\n{record}\n".encode())
+
+    for record, name in ("PUBLIC 10 0 public", "public"), ("FUNC 10 8 0 full", "full"), ("PUBLIC 10 0 public", "full"):
+        symfold.run("cache", "add", sym(record))
+        assert name in symfold.text("symbolize", "--id", f"a.pdb/{'1' * 33}", "10")
+    assert functions(symfold, sym("FUNC 10 8 0 dumped_again"), [0x10]) == ["dumped_again"]
+
+
 def test_decorated_names_agree_with_llvm_undname(symfold, tmp_path):
     names = set()
     for packed in corpus("pdb").glob("*.pdb.zst"):

@@ -51,6 +51,38 @@ static void inlined_calls_nest(void **state)
 	expect(symbols, 0x1025, "inner(int, int) b.h:30;middle() b.h:21;outer a.c:7;");
 }
 
+// As Mozilla's dump_syms writes them: by address, with one record for the calls of c().
+static void a_parent_is_found_by_address_and_not_by_order(void **state)
+{
+	static const char sorted[] = MODULE_LINE "INLINE_ORIGIN 0 a\n"
+						 "INLINE_ORIGIN 1 b\n"
+						 "INLINE_ORIGIN 2 c\n"
+						 "INLINE_ORIGIN 3 d\n"
+						 "FUNC 10 40 0 f\n"
+						 "INLINE 0 1 0 0 10 8 30 8\n"
+						 "INLINE 1 3 0 2 14 8 30 4\n"
+						 "INLINE 0 2 0 1 18 8\n"
+						 "INLINE 2 4 0 3 30 2 40 2\n"
+						 "INLINE 1 5 0 3 34 4\n";
+	expect(sorted, 0x17, "c :0;a :3;f :1;");
+	expect(sorted, 0x18, "c :0;b :3;f :2;");
+	expect(sorted, 0x30, "d :0;c :4;a :3;f :1;");
+	expect(sorted, 0x34, "d :0;a :5;f :1;");
+	expect(sorted, 0x40, "f :0;");
+}
+
+static void calls_that_all_overlap_are_refused(void **state)
+{
+	SCOPED_VALUE(buffer_deinit) struct buffer file = {0};
+	buffer_append_string(&file, MODULE_LINE "FUNC 0 1000 0 f\n");
+	for (unsigned i = 0; i < 200; i++)
+		buffer_printf(&file, "INLINE 0 %u 0 0 %x 1\nINLINE %u 1 0 0 0 1000\n", i, i, i + 1);
+	SCOPED(index_builder_destroy) struct index_builder *builder = NULL;
+	assert_ok(index_builder_create((struct wanted_addresses){0}, &builder));
+	assert_fails(breakpad_index(buffer_bytes(&file), builder, &(struct index_info){0}),
+		     ERROR_LIMIT);
+}
+
 static void the_older_inline_record_has_no_file(void **state)
 {
 	expect(symbols, 0x1030, "inner(int, int) b.h:30;outer :9;");
@@ -66,7 +98,7 @@ static void a_public_ends_at_a_function(void **state)
 
 static void bad_lines_are_skipped_with_a_warning(void **state)
 {
-	expect(MODULE_LINE "FUNC 10 8 0 f\nINLINE 3 1 1 1 10 8\n10 8 4 1\n", 0x10, "f :4;!");
+	expect(MODULE_LINE "FUNC 10 8 0 f\nINLINE x 1 1 1 10 8\n10 8 4 1\n", 0x10, "f :4;!");
 	expect(MODULE_LINE "FUNC 10 8 0 f\nFUNC 1x 8 0 g\n10 8 4 1\n", 0x10, "f :0;!");
 	expect(MODULE_LINE "FUNC 10 ffffffffffffffff 0 f\n", 0x10, "!");
 }
@@ -110,6 +142,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(inlined_calls_nest),
+		cmocka_unit_test(a_parent_is_found_by_address_and_not_by_order),
+		cmocka_unit_test(calls_that_all_overlap_are_refused),
 		cmocka_unit_test(the_older_inline_record_has_no_file),
 		cmocka_unit_test(a_public_ends_at_a_function),
 		cmocka_unit_test(bad_lines_are_skipped_with_a_warning),
