@@ -104,12 +104,9 @@ struct symfold_error *input_open(const char *path, struct monitor *monitor, stru
 	file->seekable = regular && status.st_size && lseek(file->fd, 0, SEEK_CUR) == 0;
 	file->size = file->seekable ? (uint64_t)status.st_size : 0;
 
+	int64_t modified_ns = regular ? file_modified_ns(file->fd) : 0;
 	TRY(input_create(is_stdin ? "standard input" : path, &file_source, TAKE(file), out));
-	if (regular)
-		(*out)->modified_ns =
-			MIN_OF(MAX_OF(status.st_mtim.tv_sec, 0), INT64_MAX / 1000000000 - 1) *
-				INT64_C(1000000000) +
-			status.st_mtim.tv_nsec;
+	(*out)->modified_ns = modified_ns;
 	return NULL;
 }
 

@@ -42,6 +42,10 @@ struct module {
 	// FORM_LINUX_KERNEL: a symbol and its address while recording, 0 if hidden.
 	const char *anchor_symbol;
 	uint64_t anchor_address;
+	// Names that the recorder stored: one of `trace.name_tables`, or 0, and what to
+	// add to an offset to look it up there. Symbol files come first.
+	uint32_t name_table_plus_one;
+	uint64_t name_table_shift;
 };
 
 const char *module_kind_name(enum module_kind kind);

@@ -21,6 +21,9 @@ void trace_destroy(struct trace *trace)
 	vector_deinit(&trace->types);
 	vector_deinit(&trace->modules);
 	vector_deinit(&trace->frames);
+	VECTOR_FOR_EACH(names, &trace->name_tables)
+		range_map_deinit(names);
+	vector_deinit(&trace->name_tables);
 	table_deinit(&trace->type_table);
 	table_deinit(&trace->module_table);
 	table_deinit(&trace->frame_table);
@@ -71,7 +74,9 @@ static bool same_module(const struct module *a, const struct module *b)
 {
 	return a->kind == b->kind && a->form == b->form && a->name == b->name &&
 	       a->path == b->path && a->inode == b->inode && a->pid == b->pid &&
-	       same_identity(&a->id, &b->id) && same_identity(&a->image_id, &b->image_id);
+	       a->name_table_plus_one == b->name_table_plus_one &&
+	       a->name_table_shift == b->name_table_shift && same_identity(&a->id, &b->id) &&
+	       same_identity(&a->image_id, &b->image_id);
 }
 
 struct symfold_error *trace_add_module(struct trace *trace, struct module module, uint32_t *out)
@@ -82,7 +87,7 @@ struct symfold_error *trace_add_module(struct trace *trace, struct module module
 	TRY(keep(trace, &module.image_id.name));
 	TRY(keep(trace, &module.anchor_symbol));
 	uint64_t hash = hash_pair(hash_pair((uintptr_t)module.name, (uintptr_t)module.path),
-				  hash_pair(module.inode, module.pid));
+				  hash_pair(module.inode + module.name_table_shift, module.pid));
 	TABLE_FOR_EACH_MATCH(id, &trace->module_table, hash) {
 		if (same_module(&trace->modules.items[id], &module)) {
 			*out = id;
@@ -121,6 +126,17 @@ struct symfold_error *trace_add_label(struct trace *trace, struct bytes text, ui
 	struct named_frame frame = {.module = NO_ID, .spelling = SPELLING_VERBATIM};
 	TRY(string_pool_intern(&trace->strings, text, &frame.function));
 	return trace_add_frame(trace, frame, out);
+}
+
+uint32_t trace_stored_name(const struct trace *trace, uint32_t module_id, uint64_t offset)
+{
+	const struct module *module = &trace->modules.items[module_id];
+	if (!module->name_table_plus_one)
+		return 0;
+	const struct range *range =
+		range_map_find(&trace->name_tables.items[module->name_table_plus_one - 1],
+			       offset + module->name_table_shift);
+	return range ? range->value : 0;
 }
 
 __attribute__((format(printf, 2, 0))) static void warn(struct trace *trace, const char *format,

@@ -5,6 +5,7 @@
 
 #include "base/archive.h"
 #include "base/hash.h"
+#include "base/range_map.h"
 #include "base/string_pool.h"
 #include "model/module.h"
 
@@ -95,6 +96,7 @@ struct trace {
 	// A reader may complete a module in place, as when its identity comes late.
 	VECTOR(struct module) modules;
 	VECTOR(struct named_frame) frames;
+	VECTOR(struct range_map) name_tables; // values are ids in `strings`
 	struct table type_table, module_table, frame_table;
 	unsigned damage_warnings;
 };
@@ -108,7 +110,7 @@ DEFINE_SCOPED(trace_destroy, struct trace)
 MUST_USE struct symfold_error *trace_keep_text(struct trace *trace, struct bytes text,
 					       const char **out);
 // These copy their argument and its strings, or find the equal one. Types are
-// equal by name; modules by kind, form, name, path, identities, inode and pid.
+// equal by name; modules by kind, form, name, path, identities, inode, pid and name table.
 MUST_USE struct symfold_error *trace_add_type(struct trace *trace, struct event_type type,
 					      uint32_t *out);
 MUST_USE struct symfold_error *trace_add_module(struct trace *trace, struct module module,
@@ -118,6 +120,9 @@ MUST_USE struct symfold_error *trace_add_frame(struct trace *trace, struct named
 // A verbatim frame, such as a type's name.
 MUST_USE struct symfold_error *trace_add_label(struct trace *trace, struct bytes text,
 					       uint32_t *out);
+
+// The name that the module's table has for an offset, as an id in `strings`; or 0.
+uint32_t trace_stored_name(const struct trace *trace, uint32_t module_id, uint64_t offset);
 
 // These mark the trace and warn, with its name in front. Say where and why.
 // After the first few, warnings of damage are dropped.

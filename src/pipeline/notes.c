@@ -6,13 +6,14 @@ enum { MOST_LISTED_EVENTS = 6, MOST_LISTED_MODULES = 3, UNNAMED_PERCENT = 1 };
 // perf saves no more of a stack than this.
 enum { TRUNCATED_PERCENT = 1, LARGEST_STACK_SIZE = 65528 };
 
-// Lists the sampled types but `except`, or with `any` all of them.
+// Lists the types that have samples but `except`, or with `records` those that are not sampled.
 static void list_events(struct buffer *list, const struct recording *recording, uint32_t except,
-			bool any)
+			bool records)
 {
 	size_t count = 0;
 	for (uint32_t id = 0; id < recording->trace->types.count; id++) {
-		if (id == except || (!any && !recording_type_samples(recording, id)))
+		if (records ? recording->trace->types.items[id].sampled
+			    : id == except || !recording_type_samples(recording, id))
 			continue;
 		if (count++ < MOST_LISTED_EVENTS)
 			buffer_printf(list, "%s%s", count > 1 ? ", " : "",
@@ -71,31 +72,29 @@ struct symfold_error *notes_on_other_events(const struct recording *recording, u
 }
 
 // Without frame pointers a chain holds the sampled address and then nothing, or
-// junk. A whole one has at least a caller in some module.
-static bool looks_cut(const struct recording *recording, struct stack stack, bool *has_user_frames)
+// junk. A whole one has at least a caller in some module. So this counts to two.
+static size_t count_mapped_user_frames(const struct recording *recording, struct stack stack)
 {
 	size_t mapped = 0;
-	*has_user_frames = false;
 	for (size_t i = 0; i < stack.depth && mapped < 2; i++) {
 		const struct location *location = &recording->locations.list.items[stack.frames[i]];
 		if (location->space == KERNEL_SPACE || location->space == NO_ID)
 			continue;
-		*has_user_frames = true;
 		mapped += location->regions[LAYER_IMAGE] != NO_ID;
 	}
-	return *has_user_frames && mapped < 2;
+	return mapped;
 }
 
 static void note_cut_stacks(const struct recording *recording, uint32_t type)
 {
 	uint64_t cut = 0, total = 0;
 	VECTOR_FOR_EACH(row, &recording->rows) {
-		bool has_user_frames;
 		if (row->type != type)
 			continue;
 		struct stack stack = stack_table_get(&recording->stacks, row->stack);
-		cut += looks_cut(recording, stack, &has_user_frames) ? row->count : 0;
-		total += has_user_frames ? row->count : 0;
+		size_t mapped = count_mapped_user_frames(recording, stack);
+		cut += mapped == 1 ? row->count : 0;
+		total += mapped ? row->count : 0;
 	}
 	if (cut > total / 2)
 		monitor_note(recording->trace->monitor,

@@ -12,7 +12,7 @@ struct place {
 struct module_use {
 	double weight; // of the stacks that pass through it
 	uint32_t last_stack_plus_one;
-	bool named_by_trace;
+	bool named_by_trace, needs_file;
 	u64_vector offsets; // those that need symbols
 	const struct symbol_request *answer;
 	uint32_t in_profile;
@@ -134,13 +134,25 @@ static void sort_distinct(u64_vector *values)
 	values->count = kept;
 }
 
+// An id in `trace.strings`, or 0.
+static uint32_t name_in_trace(const struct naming *naming, const struct place *place)
+{
+	if (place->function || place->module == naming->trace->modules.count)
+		return place->function;
+	return trace_stored_name(naming->trace, place->module, place->offset);
+}
+
 static struct symfold_error *load_symbols(struct naming *naming, double total)
 {
 	VECTOR_FOR_EACH(place, &naming->places) {
 		struct module_use *module = &naming->modules.items[place->module];
-		if (place->used && place->function)
+		if (!place->used)
+			continue;
+		if (name_in_trace(naming, place))
 			module->named_by_trace = true;
-		else if (place->used)
+		else
+			module->needs_file = true;
+		if (!place->function)
 			TRY(vector_push(&module->offsets, place->offset));
 	}
 	for (uint32_t id = 0; id < naming->trace->modules.count; id++) {
@@ -184,8 +196,8 @@ static struct symfold_error *describe_module(struct naming *naming, const struct
 		answer.reason = "no recorded module covers these addresses";
 	else if (!answer.source && use->named_by_trace)
 		answer.source = naming->trace->name;
-	if (answer.source && !use->offsets.count)
-		answer.reason = NULL;
+	if (answer.source && !use->needs_file)
+		answer.reason = answer.advice = NULL;
 
 	SCOPED_VALUE(buffer_deinit) struct buffer id = {0};
 	identity_append(&id, module->id.kind != IDENTITY_NONE ? &module->id : &answer.id);
@@ -276,7 +288,8 @@ static struct symfold_error *expand(struct naming *naming, const struct location
 		TRY(vector_push(found, jit_code_frame(&naming->recording->jit, place->jit,
 						      location->address)));
 	if (!found->count) {
-		struct bytes function = string_pool_bytes(&naming->trace->strings, place->function);
+		struct bytes function =
+			string_pool_bytes(&naming->trace->strings, name_in_trace(naming, place));
 		TRY(vector_push(found, (struct source_frame){.function = function}));
 	}
 	size_t outermost = found->count - 1;

@@ -8,7 +8,9 @@ bool event_name_matches(const char *name, const char *wanted)
 	if (part.size >= whole.size)
 		return bytes_equal_ignoring_case(whole, part);
 	const char *rest = name + part.size;
-	bool only_modifiers = *rest == ':' && !rest[1 + strspn(rest + 1, "ukhpPGHISDWeb")];
+	// `cycles` chooses `cycles:u` and `cycles/period=9/u`.
+	const char *modifiers = *rest == '/' ? strchr(rest + 1, '/') : *rest == ':' ? rest : NULL;
+	bool only_modifiers = modifiers && !modifiers[1 + strspn(modifiers + 1, ":ukhpPGHISDWeb")];
 	size_t prefix = whole.size - part.size;
 	return (only_modifiers && bytes_equal_ignoring_case(bytes_head(whole, part.size), part)) ||
 	       (strchr("/:", name[prefix - 1]) &&

@@ -19,7 +19,7 @@ IDENTIFIER = 1 << 16
 USUAL_FIELDS = IDENTIFIER | IP | TID | TIME | CPU | PERIOD | CALLCHAIN
 READ_TIMES, READ_ID, READ_GROUP, READ_LOST = 3, 4, 8, 16
 LBR_CALL_STACK, LBR_HW_INDEX, LBR_COUNTERS = 1 << 11, 1 << 17, 1 << 19
-INHERIT, SAMPLE_ID_ALL, DEFER_CALLCHAIN = 1 << 1, 1 << 18, 1 << 38
+INHERIT, FREQUENCY, SAMPLE_ID_ALL, NO_USER_CHAIN, DEFER_CALLCHAIN = (1 << bit for bit in (1, 10, 18, 22, 38))
 MODE_KERNEL, MODE_USER, MODE_GUEST_KERNEL = 1, 2, 4
 IN_KERNEL, IN_USER, IN_GUEST_KERNEL, USER_DEFERRED = -128, -512, -2176, -640
 X86_64_REGISTERS = "ax bx cx dx si di bp sp ip flags cs ss r8 r9 r10 r11 r12 r13 r14 r15".split()
@@ -195,7 +195,8 @@ class PerfData:
             table += words(start + len(data) + 16 * len(features) + len(contents), len(content))
             contents += content
         header = b"PERFILE2" + words(104, self.events[0].size + 16, 104 + len(ids), len(attrs))
-        header += words(start, 0 if killed else len(data), 0, 0, sum(1 << key for key in features), 0, 0, 0)
+        header += words(start, 0 if killed else len(data), 0, 0)
+        header += sum(1 << key for key in features).to_bytes(32, "little")
         return header + ids + attrs + data + (b"" if killed else table + contents)
 
     def pipe(self):

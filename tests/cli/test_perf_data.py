@@ -399,3 +399,28 @@ def test_an_unreadable_file_is_named_with_the_cause(symfold, tmp_path, content, 
         (tmp_path / "bad.data").write_bytes(content)
     done = symfold.run("folded", tmp_path / "bad.data", status=1)
     assert "bad.data" in done.stderr and cause in done.stderr and not done.stdout
+
+
+def test_a_frequency_is_no_period(symfold):
+    by_frequency = {"fields": w.USUAL_FIELDS & ~w.PERIOD, "period": 4000, "flags": w.SAMPLE_ID_ALL | w.FREQUENCY}
+    data = with_app(Event(**by_frequency), Event("cycles", type=0, **by_frequency))
+    data.sample(1, [0x1010])
+    data.sample(1, [0x1010], event=1)
+    rows = symfold.json("info", "-", stdin=data.file())["sampled"]
+    assert [(row["period"], row["unit"]) for row in rows] == [(250_000, "ns"), (1, "samples")]
+
+
+def test_an_event_is_chosen_without_its_terms(symfold):
+    data = with_app(Event(), Event("page-faults/period=9/u", config=2))
+    data.sample(1, [0x1010], event=1, period=9)
+    assert symfold.json("top", "--event", "page-faults", "-", stdin=data.file())["total"] == 9
+
+
+@pytest.mark.parametrize(
+    "flags, chain, blamed",
+    [(0, [0x1010, 7], True), (0, [0x1010, 0x2010], False), (0, [7], False), (w.NO_USER_CHAIN, [0x1010], False)],
+)
+def test_frame_pointers_are_blamed_only_for_chains_that_stop_in_known_code(symfold, flags, chain, blamed):
+    data = with_app(Event(flags=w.SAMPLE_ID_ALL | flags))
+    data.sample(1, chain)
+    assert ("for want of frame pointers" in symfold.run("folded", "-", stdin=data.file()).stderr) == blamed

@@ -8,11 +8,12 @@ enum {
 	FLAG_EXCLUDE_KERNEL = 5,
 	FLAG_FREQUENCY = 10,
 	FLAG_SAMPLE_ID_ALL = 18,
+	FLAG_EXCLUDE_USER_CHAIN = 22,
 	FLAG_USE_CLOCK_ID = 25,
 	FLAG_DEFER_CALLCHAIN = 38,
 };
 
-enum { BRANCH_TYPE_OFFSET = 72 };
+enum { BRANCH_TYPE_OFFSET = 72, SECOND_NS = 1000000000 };
 
 void perf_attrs_deinit(struct perf_attrs *attrs)
 {
@@ -60,7 +61,11 @@ static struct perf_attr parse_attr(struct bytes bytes)
 	cursor_skip(&cursor, 4); // the size of saved stacks
 	attr.clock_id = cursor_le32(&cursor);
 
-	attr.fixed_period = flags >> FLAG_FREQUENCY & 1 ? 0 : period;
+	if (!(flags >> FLAG_FREQUENCY & 1))
+		attr.fixed_period = period;
+	else if (perf_attr_is_clock(&attr) && period) // the kernel fixes a timer's period
+		attr.fixed_period = SECOND_NS / period;
+	attr.omits_user_chain = flags >> FLAG_EXCLUDE_USER_CHAIN & 1;
 	attr.inherit = flags >> FLAG_INHERIT & 1;
 	attr.kernel_only = flags >> FLAG_EXCLUDE_USER & 1;
 	attr.user_only = flags >> FLAG_EXCLUDE_KERNEL & 1;
@@ -87,6 +92,16 @@ struct symfold_error *perf_attrs_add(struct perf_attrs *attrs, struct bytes byte
 	attrs->defers_chains |= attr.defers_chains;
 	for (size_t at = 0; at + 8 <= ids.size; at += 8)
 		TRY(map_set(&attrs->index_of_id, load_le64(ids.data + at), attrs->list.count - 1));
+	return NULL;
+}
+
+struct symfold_error *perf_attrs_add_ids(struct perf_attrs *attrs, struct bytes pairs)
+{
+	for (; pairs.size >= 16; pairs = bytes_skip(pairs, 16)) {
+		uint64_t index = load_le64(pairs.data);
+		if (index < attrs->list.count)
+			TRY(map_set(&attrs->index_of_id, load_le64(pairs.data + 8), index));
+	}
 	return NULL;
 }
 

@@ -17,10 +17,10 @@ enum perf_event_source {
 struct perf_attr {
 	uint32_t source;
 	uint64_t config;
-	uint64_t fixed_period; // 0 if it samples at a frequency
+	uint64_t fixed_period; // 0 if it varies, to keep a frequency
 	uint64_t sample_type, read_format, branch_type, user_register_mask;
 	bool inherit, user_only, kernel_only, has_trailer, defers_chains;
-	bool has_clock_id;
+	bool omits_user_chain, has_clock_id;
 	uint32_t clock_id;
 
 	// Where the time and id lie: from a sample's start, or back from a trailer's end.
@@ -40,10 +40,18 @@ struct perf_attrs {
 	bool defers_chains;
 };
 
+// cpu-clock and task-clock, which count nanoseconds.
+static inline bool perf_attr_is_clock(const struct perf_attr *attr)
+{
+	return attr->source == PERF_SOURCE_SOFTWARE && attr->config <= 1;
+}
+
 void perf_attrs_deinit(struct perf_attrs *attrs);
 // Reads the known prefix of `attr`. `ids` is an array of u64.
 MUST_USE struct symfold_error *perf_attrs_add(struct perf_attrs *attrs, struct bytes attr,
 					      struct bytes ids);
+// `pairs` are u64s: an event's index, and one more id of it.
+MUST_USE struct symfold_error *perf_attrs_add_ids(struct perf_attrs *attrs, struct bytes pairs);
 // NULL if no event has that id. A lone event has every id.
 struct perf_attr *perf_attrs_find(const struct perf_attrs *attrs, uint64_t id);
 // NULL for a sample of no known event. There must be an event.

@@ -17,8 +17,6 @@ static const char *const hardware_names[] = {
 	"ref-cycles",
 };
 
-enum { SOFTWARE_TASK_CLOCK = 1 };
-
 static const char *const software_names[] = {
 	"cpu-clock",	    "task-clock",   "page-faults",  "context-switches",
 	"cpu-migrations",   "minor-faults", "major-faults", "alignment-faults",
@@ -82,7 +80,7 @@ static struct bytes append_recorded_name(struct buffer *name, struct bytes recor
 // The name without its modifiers or terms: `cycles` for `cycles:ppp` and `cycles/period=9/`.
 static struct bytes counter_name(const struct perf_attr *attr, struct bytes name)
 {
-	if (attr->source == PERF_SOURCE_SOFTWARE && attr->config <= SOFTWARE_TASK_CLOCK)
+	if (perf_attr_is_clock(attr))
 		return BYTES_LITERAL("ns");
 	if (attr->source == PERF_SOURCE_TRACEPOINT)
 		return name;
@@ -108,7 +106,8 @@ static struct symfold_error *name_event(struct perf_event_names *names, struct p
 		append_name_from_config(&name, attr);
 
 	struct event_type type = {.sampled = true};
-	TRY(trace_keep_text(trace, counter_name(attr, buffer_bytes(&name)), &type.unit));
+	if (attr->fixed_period || attr->sample_type & (PERF_HAS_PERIOD | PERF_HAS_READ))
+		TRY(trace_keep_text(trace, counter_name(attr, buffer_bytes(&name)), &type.unit));
 
 	// One name on several PMUs is one event, but a counter recorded twice must not add up.
 	uint64_t *uses, counter = hash_bytes(pmu, hash_pair(attr->source, attr->config));

@@ -40,6 +40,11 @@ enum perf_record_type {
 	PERF_HEADER_FEATURE = 80,
 	PERF_COMPRESSED = 81,
 	PERF_COMPRESSED2 = 83,
+	// simpleperf cuts a record of over 64 KiB into pieces.
+	SIMPLEPERF_PIECE = 32772,
+	SIMPLEPERF_PIECES_END = 32773,
+	SIMPLEPERF_EVENT_IDS = 32774,
+	SIMPLEPERF_TRACING_DATA = 32777,
 };
 
 enum perf_misc {
@@ -115,6 +120,13 @@ static inline struct perf_record perf_record_at(const uint8_t *start)
 	return (struct perf_record){load_le32(start), load_le16(start + 4),
 				    bytes_of(start + PERF_RECORD_HEADER_BYTES,
 					     perf_record_size(start) - PERF_RECORD_HEADER_BYTES)};
+}
+
+// perf puts the tracing data after its record, but simpleperf once put it inside.
+static inline bool perf_holds_tracing_data(struct perf_record record)
+{
+	return record.body.size > 8 &&
+	       (record.type == PERF_HEADER_TRACING_DATA || record.type == SIMPLEPERF_TRACING_DATA);
 }
 
 // Text in a fixed or padded field, which need not end in a NUL.

@@ -5,6 +5,7 @@
 #include "base/cursor.h"
 #include "base/file.h"
 #include "base/limits.h"
+#include "base/text.h"
 #include "read/perf/stack.h"
 
 enum feature {
@@ -17,6 +18,9 @@ enum feature {
 	FEATURE_EVENT_DESC = 12,
 	FEATURE_DIR_FORMAT = 24,
 	FEATURE_CLOCK_DATA = 29,
+	FEATURE_SIMPLEPERF_FILES = 128,
+	FEATURE_SIMPLEPERF_FACTS = 129,
+	FEATURE_SIMPLEPERF_FILES2 = 132,
 	FEATURE_COUNT = 256,
 };
 
@@ -40,6 +44,7 @@ void perf_header_deinit(struct perf_header *header)
 	perf_attrs_deinit(&header->attrs);
 	perf_tracepoints_deinit(&header->tracepoints);
 	perf_modules_deinit(&header->modules);
+	buffer_deinit(&header->pieces);
 }
 
 static struct bytes take_string(struct cursor *cursor)
@@ -138,6 +143,49 @@ static struct symfold_error *read_clock(struct perf_header *header, struct curso
 	return NULL;
 }
 
+static struct symfold_error *read_files(struct perf_header *header, struct cursor *cursor)
+{
+	return simpleperf_files_read(&header->modules.listed, header->trace, cursor, false);
+}
+
+static struct symfold_error *read_files2(struct perf_header *header, struct cursor *cursor)
+{
+	return simpleperf_files_read(&header->modules.listed, header->trace, cursor, true);
+}
+
+// A line is NAME,TYPE,CONFIG. Generic events keep the names that perf gives them.
+static struct symfold_error *name_events_by_config(struct perf_header *header, struct bytes lines)
+{
+	SCOPED_VALUE(map_deinit) struct map name_of_event = {0};
+	while (lines.size) {
+		struct bytes line = text_split(&lines, '\n'), name = text_split(&line, ',');
+		uint64_t source, config;
+		uint32_t id;
+		if (!text_parse_decimal(text_split(&line, ','), &source) ||
+		    !text_parse_decimal(line, &config) || source <= PERF_SOURCE_SOFTWARE)
+			continue;
+		TRY(string_pool_intern(&header->trace->strings, name, &id));
+		TRY(map_set(&name_of_event, hash_pair(source, config), id));
+	}
+	VECTOR_FOR_EACH(attr, &header->attrs.list) {
+		uint32_t id = map_find_id(&name_of_event, hash_pair(attr->source, attr->config));
+		if (id != NO_ID)
+			attr->name = string_pool_text(&header->trace->strings, id);
+	}
+	return NULL;
+}
+
+static struct symfold_error *read_facts(struct perf_header *header, struct cursor *cursor)
+{
+	while (cursor_left(cursor)) {
+		struct bytes key = cursor_cstring(cursor);
+		struct bytes value = cursor_cstring(cursor);
+		if (bytes_is(key, "event_type_info"))
+			return name_events_by_config(header, value);
+	}
+	return NULL;
+}
+
 static const struct {
 	const char *name;
 	struct symfold_error *(*read)(struct perf_header *header, struct cursor *cursor);
@@ -151,6 +199,9 @@ static const struct {
 	[FEATURE_EVENT_DESC] = {"event names", read_event_names},
 	[FEATURE_DIR_FORMAT] = {"directory format", read_directory_format},
 	[FEATURE_CLOCK_DATA] = {"clock", read_clock},
+	[FEATURE_SIMPLEPERF_FILES] = {"function names", read_files},
+	[FEATURE_SIMPLEPERF_FACTS] = {"event names", read_facts},
+	[FEATURE_SIMPLEPERF_FILES2] = {"function names", read_files2},
 };
 
 static bool is_wanted(uint64_t feature)
@@ -178,7 +229,7 @@ static struct symfold_error *add_attr(struct perf_header *header, struct bytes b
 	const struct perf_attr *attr = vector_last(&header->attrs.list);
 	struct trace *trace = header->trace;
 	if (attr->sample_type & PERF_HAS_CALLCHAIN && !(attr->sample_type & PERF_HAS_STACK_USER) &&
-	    !(attr->branch_type & PERF_BRANCH_CALL_STACK))
+	    !(attr->branch_type & PERF_BRANCH_CALL_STACK) && !attr->omits_user_chain)
 		trace->frame_pointer_stacks = true;
 	if (attr->has_clock_id)
 		trace->clock.kind = attr->clock_id == LINUX_CLOCK_MONOTONIC
@@ -186,6 +237,28 @@ static struct symfold_error *add_attr(struct perf_header *header, struct bytes b
 					    : RECORDER_CLOCK_OTHER;
 	if (trace->architecture == ARCHITECTURE_UNKNOWN)
 		trace->architecture = perf_architecture_of_registers(attr->user_register_mask);
+	return NULL;
+}
+
+static struct symfold_error *take_tracing_data(struct perf_header *header,
+					       struct perf_record record)
+{
+	if (!perf_holds_tracing_data(record))
+		return NULL;
+	return perf_tracepoints_parse(&header->tracepoints, bytes_skip(record.body, 4),
+				      header->trace);
+}
+
+// Of the records that are so large, only the tracing data is of use.
+static struct symfold_error *join_pieces(struct perf_header *header)
+{
+	TRY(buffer_check(&header->pieces));
+	struct cursor cursor = cursor_over(buffer_bytes(&header->pieces));
+	struct perf_record record = {.type = cursor_le32(&cursor)};
+	cursor_skip(&cursor, 4);
+	record.body = cursor_rest(&cursor);
+	TRY(take_tracing_data(header, record));
+	buffer_clear(&header->pieces);
 	return NULL;
 }
 
@@ -224,6 +297,17 @@ struct symfold_error *perf_header_apply(struct perf_header *header, struct perf_
 			return NULL;
 		return trace_keep_text(header->trace, perf_text(cursor_rest(&cursor)), &attr->name);
 	}
+	case PERF_HEADER_TRACING_DATA:
+	case SIMPLEPERF_TRACING_DATA:
+		return take_tracing_data(header, record);
+	case SIMPLEPERF_PIECE:
+		if (buffer_size(&header->pieces) < LIMIT_RECORD_BYTES)
+			buffer_append(&header->pieces, record.body);
+		return NULL;
+	case SIMPLEPERF_PIECES_END:
+		return join_pieces(header);
+	case SIMPLEPERF_EVENT_IDS:
+		return perf_attrs_add_ids(&header->attrs, cursor_array(&cursor, first_word, 16));
 	default:
 		return NULL;
 	}

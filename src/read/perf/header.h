@@ -17,7 +17,8 @@ struct perf_header {
 	// Unix time minus the recorder's clock.
 	bool knows_wall_clock;
 	uint64_t wall_clock_offset_ns;
-	bool is_directory; // more records lie in other files
+	struct buffer pieces; // of a record that simpleperf cut up
+	bool is_directory;    // more records lie in other files
 };
 
 // Where a file's records are.

@@ -20,6 +20,8 @@ core_sources += \
 	src/read/perf/record.h \
 	src/read/perf/scanner.c \
 	src/read/perf/scanner.h \
+	src/read/perf/simpleperf_files.c \
+	src/read/perf/simpleperf_files.h \
 	src/read/perf/stack.c \
 	src/read/perf/stack.h \
 	src/read/perf/switches.c \

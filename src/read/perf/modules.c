@@ -16,6 +16,7 @@ void perf_modules_deinit(struct perf_modules *modules)
 		vector_deinit(&file->waiting);
 	vector_deinit(&modules->files);
 	map_deinit(&modules->file_of_name);
+	simpleperf_files_deinit(&modules->listed);
 	buffer_deinit(&modules->name);
 }
 
@@ -124,6 +125,7 @@ static struct symfold_error *map_kernel_code(struct perf_modules *modules,
 	struct module module = module_at(map, image);
 	module.kind = MODULE_KERNEL;
 	module.form = is_main ? FORM_LINUX_KERNEL : FORM_LINUX_MODULE;
+	module.name_table_plus_one = modules->listed.kernel_table_plus_one;
 	module.name = module.path = buffer_string(&modules->name);
 	if (bytes_starts_with(map->path, "/"))
 		TRY(trace_keep_text(modules->trace, map->path, &module.path));
@@ -156,12 +158,33 @@ static bool is_vdso32(const struct trace *trace, const struct perf_map *map)
 					    trace->architecture == ARCHITECTURE_ARM64);
 }
 
+// On Android, stacks also pass through bytecode and through JIT code that has a file of names.
+static struct symfold_error *map_runtime_code(struct perf_modules *modules,
+					      const struct perf_map *map,
+					      const struct simpleperf_file *listed,
+					      struct image_event *image)
+{
+	bool is_jit = map->is_jit_code || listed->type == SIMPLEPERF_SYMBOL_MAP;
+	image->offset = is_jit ? map->start : map->offset;
+	struct module module = module_at(map, image);
+	module.kind = is_jit ? MODULE_JIT : MODULE_NATIVE;
+	TRY(trace_keep_text(modules->trace,
+			    is_jit ? BYTES_LITERAL("[jit]") : text_base_name(map->path),
+			    &module.name));
+	TRY(trace_keep_text(modules->trace, map->path, &module.path));
+	simpleperf_file_name_module(listed, &module);
+	return trace_add_module(modules->trace, module, &image->module);
+}
+
 static struct symfold_error *map_user_code(struct perf_modules *modules, const struct perf_map *map,
 					   struct image_event *image)
 {
 	struct trace *trace = modules->trace;
 	struct bytes path = map->path;
 	struct bytes name = text_base_name(bytes_without_suffix(path, " (deleted)"));
+	const struct simpleperf_file *listed = simpleperf_files_find(&modules->listed, trace, path);
+	if (listed && (map->is_jit_code || listed->type > SIMPLEPERF_ELF))
+		return map_runtime_code(modules, map, listed, image);
 	if (!map->executable && !is_jit_dump(name))
 		return NULL;
 	bool anonymous = is_anonymous(map), vdso = bytes_is(path, "[vdso]");
@@ -189,6 +212,8 @@ static struct symfold_error *map_user_code(struct perf_modules *modules, const s
 	}
 	module.kind = MODULE_NATIVE;
 	module.form = vdso ? FORM_VDSO : bytes_starts_with(path, "[") ? FORM_NONE : FORM_ELF;
+	if (listed)
+		simpleperf_file_name_module(listed, &module);
 	return add_identified(modules, module, path, &image->module);
 }
 

@@ -5,6 +5,7 @@
 #include "model/event.h"
 #include "model/trace.h"
 #include "read/perf/record.h"
+#include "read/perf/simpleperf_files.h"
 
 // What the build id table says of one path, and the modules that still wait for it.
 struct perf_file {
@@ -18,6 +19,7 @@ struct perf_modules {
 	struct trace *trace;
 	VECTOR(struct perf_file) files;
 	struct map file_of_name; // by id in `trace.strings`
+	struct simpleperf_files listed;
 	struct buffer name;
 };
 

@@ -2,7 +2,8 @@
 
 #include "base/cursor.h"
 
-enum { REGISTERS_32_BIT = 1, PROTECTION_EXECUTE = 4, KSYMBOL_BPF = 1, KSYMBOL_UNREGISTER = 1 };
+enum { PROTECTION_EXECUTE = 4, PROTECTION_SIMPLEPERF_JIT = 0x4000 };
+enum { REGISTERS_32_BIT = 1, KSYMBOL_BPF = 1, KSYMBOL_UNREGISTER = 1 };
 
 static inline uint64_t take_if(struct cursor *cursor, uint64_t present)
 {
@@ -139,6 +140,7 @@ bool perf_parse_map(struct perf_record record, struct perf_map *out)
 			out->inode = load_le64(file.data + 8);
 			out->inode_generation = load_le64(file.data + 16);
 		}
+		out->is_jit_code = protection & PROTECTION_SIMPLEPERF_JIT;
 		// Some recorders leave the protection out.
 		if (protection && !(protection & PROTECTION_EXECUTE) &&
 		    out->mode != PERF_MODE_KERNEL)

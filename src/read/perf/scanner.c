@@ -124,9 +124,10 @@ static struct symfold_error *take_payload(struct scanner *scanner, struct perf_r
 	return input_offset(input) < end ? stop_at_cut(scanner) : NULL;
 }
 
-static bool is_plain(uint32_t type)
+static bool is_plain(struct perf_record record)
 {
-	return type < PERF_HEADER_ATTR ||
+	uint32_t type = record.type;
+	return type < PERF_HEADER_ATTR || perf_holds_tracing_data(record) ||
 	       (type != PERF_AUXTRACE && type != PERF_HEADER_TRACING_DATA &&
 		type != PERF_COMPRESSED && type != PERF_COMPRESSED2);
 }
@@ -140,7 +141,7 @@ static struct symfold_error *take_plain(struct scanner *scanner, struct bytes wi
 		const uint8_t *record = window.data + at;
 		size_t size = perf_record_size(record);
 		if (size < PERF_RECORD_HEADER_BYTES || size > window.size - at ||
-		    !is_plain(load_le32(record)))
+		    !is_plain(perf_record_at(record)))
 			break;
 		TRY(scanner->hooks.record(scanner->hooks.context, record,
 					  (struct perf_place){scanner->stream.fd, offset + at}));
@@ -209,7 +210,7 @@ static struct symfold_error *scan_some(struct scanner *scanner)
 		return stop_at_cut(scanner);
 
 	struct perf_record record = perf_record_at(window.data);
-	if (is_plain(record.type))
+	if (is_plain(record))
 		TRY(take_plain(scanner, bytes_head(window, MIN_OF(left, window.size)),
 			       input_offset(input), &size));
 	else if (record.type == PERF_COMPRESSED || record.type == PERF_COMPRESSED2)
