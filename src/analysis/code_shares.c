@@ -87,7 +87,7 @@ static struct symfold_error *find_spot(struct code_shares *shares, const struct 
 	struct locations *locations = &shares->locations;
 	uint32_t space = space_of_process(locations->processes->threads.items[thread].process);
 	TRY(locations_add_spaces(locations));
-	TRY(locations_of_address(locations, space, stack->addresses[0], out));
+	TRY(locations_of_stack(locations, space, stack->addresses, 1, false, out));
 	*out += PLACE_COUNT;
 	return NULL;
 }

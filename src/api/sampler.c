@@ -33,7 +33,8 @@ struct symfold_error *symfold_sampler_create(struct symfold_session *session, co
 	TRY(trace_add_type(trace, (struct event_type){"sampled", unit, .sampled = true},
 			   &sampler->type));
 	TRY(pipeline_symbolizer(&session->pipeline, &symbolizer));
-	TRY(recording_create(trace, symbolizer, (struct recording_options){&sampler->selection},
+	TRY(recording_create(trace, symbolizer,
+			     (struct recording_options){&sampler->selection, .jobs = 1},
 			     &sampler->recording));
 	*out = TAKE(sampler);
 	return NULL;

@@ -5,9 +5,13 @@ core_sources += \
 	src/base/arena.h \
 	src/base/atomic_file.c \
 	src/base/atomic_file.h \
+	src/base/avx2.c \
+	src/base/avx2.h \
 	src/base/buffer.c \
 	src/base/buffer.h \
 	src/base/bytes.h \
+	src/base/cpu.c \
+	src/base/cpu.h \
 	src/base/cursor.h \
 	src/base/decompress.c \
 	src/base/decompress.h \
@@ -28,6 +32,8 @@ core_sources += \
 	src/base/output.h \
 	src/base/range_map.c \
 	src/base/range_map.h \
+	src/base/relay.c \
+	src/base/relay.h \
 	src/base/scope.h \
 	src/base/string_pool.c \
 	src/base/string_pool.h \

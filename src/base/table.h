@@ -50,14 +50,16 @@ static inline void table_prefetch(const struct table *table, uint64_t hash)
 		__builtin_prefetch(&table->slots[hash & table->mask]);
 }
 
-static inline void table_prefetch_item(const struct table *table, uint64_t hash, const void *items,
+// False if there is no such item.
+static inline bool table_prefetch_item(const struct table *table, uint64_t hash, const void *items,
 				       size_t item_size)
 {
 	uint32_t position = (uint32_t)hash, id = table_next(table, (uint32_t)hash, &position);
 	if (id == NO_ID)
-		return;
+		return false;
 	__builtin_prefetch((const char *)items + id * item_size);
 	__builtin_prefetch((const char *)items + (id + 1) * item_size - 1);
+	return true;
 }
 
 #define TABLE_PREFETCH_ITEM(table, hash, items)                                                    \

@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "base/avx2.h"
+
 // The length of the valid UTF-8 sequence that starts `text`, or 0.
 static size_t decode_utf8(struct bytes text, uint32_t *out)
 {
@@ -220,4 +222,22 @@ bool text_parse_hex_bytes(struct bytes text, uint8_t *out, size_t capacity, size
 	}
 	*size_out = text.size / 2;
 	return true;
+}
+
+size_t text_indented_size(struct bytes text)
+{
+	if (!bytes_starts_with(text, "\t"))
+		return 0;
+	size_t at = 0;
+#ifdef __x86_64__
+	if (cpu_has_avx2())
+		at = avx2_skip_indented(text);
+#endif
+	do
+		at += bytes_find(bytes_skip(text, at), '\n') + 1;
+	while (at < text.size && text.data[at] == '\t');
+	if (at <= text.size)
+		return at;
+	const uint8_t *last_end = memrchr(text.data, '\n', text.size);
+	return last_end ? (size_t)(last_end + 1 - text.data) : 0;
 }

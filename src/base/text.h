@@ -29,5 +29,7 @@ bool text_parse_hex(struct bytes text, uint64_t *out);
 bool text_parse_scaled(struct bytes text, int decimals, unsigned __int128 *out);
 // Pairs of hex digits, as at most `capacity` bytes.
 bool text_parse_hex_bytes(struct bytes text, uint8_t *out, size_t capacity, size_t *size_out);
+// The size of the whole lines at the start of `text` that begin with a tab.
+size_t text_indented_size(struct bytes text);
 
 #endif

@@ -128,6 +128,7 @@ static struct symfold_error *load_source(void *context, struct source *source)
 		.keep_idle = pipeline->options.keep_idle,
 		.managed_only = pipeline->options.managed_only,
 		.keep_samples = load->flags & LOAD_SAMPLES,
+		.jobs = pipeline->options.jobs,
 	};
 	struct symbolizer *symbolizer;
 	TRY(pipeline_symbolizer(pipeline, &symbolizer));

@@ -88,10 +88,10 @@ static size_t count_mapped_user_frames(const struct recording *recording, struct
 static void note_cut_stacks(const struct recording *recording, uint32_t type)
 {
 	uint64_t cut = 0, total = 0;
-	VECTOR_FOR_EACH(row, &recording->rows) {
+	VECTOR_FOR_EACH(row, &recording->summed.rows) {
 		if (row->type != type)
 			continue;
-		struct stack stack = stack_table_get(&recording->stacks, row->stack);
+		struct stack stack = stack_table_get(&recording->summed.stacks, row->stack);
 		size_t mapped = count_mapped_user_frames(recording, stack);
 		cut += mapped == 1 ? row->count : 0;
 		total += mapped ? row->count : 0;
@@ -149,8 +149,9 @@ static void note_truncated_stacks(const struct recording *recording,
 static void note_missing_stacks(const struct recording *recording, uint32_t type)
 {
 	bool has_rows = false;
-	VECTOR_FOR_EACH(row, &recording->rows) {
-		if (row->type == type && stack_table_get(&recording->stacks, row->stack).depth)
+	VECTOR_FOR_EACH(row, &recording->summed.rows) {
+		if (row->type == type &&
+		    stack_table_get(&recording->summed.stacks, row->stack).depth)
 			return;
 		has_rows |= row->type == type;
 	}

@@ -34,12 +34,10 @@ MUST_USE struct symfold_error *jit_code_replay(struct jit_code *jit, uint32_t pr
 // Call it before locations_finish().
 MUST_USE struct symfold_error *jit_code_finish(struct jit_code *jit);
 
-// Call it before each sample's addresses become locations.
-MUST_USE static inline struct symfold_error *jit_code_advance(struct jit_code *jit,
-							      uint32_t process, int64_t time_ns)
+// Whether jit_code_replay() must come before a sample's addresses become locations.
+static inline bool jit_code_is_due(const struct jit_code *jit, uint32_t process, int64_t time_ns)
 {
-	bool is_due = process < jit->due_ns.count && jit->due_ns.items[process] <= time_ns;
-	return UNLIKELY(is_due) ? jit_code_replay(jit, process, time_ns) : NULL;
+	return process < jit->due_ns.count && jit->due_ns.items[process] <= time_ns;
 }
 
 // For a location of a process, which lies in the trace's `module`.

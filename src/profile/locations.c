@@ -1,5 +1,15 @@
 #include "profile/locations.h"
 
+// A direct-mapped cache in front of the spaces' maps: one load and a branch that is
+// predicted, where a map takes three loads and a search.
+enum { RECENT_BITS = 15 };
+
+struct recent_address {
+	uint64_t address;
+	uint32_t stamp; // 0 in an empty entry
+	uint32_t location;
+};
+
 void locations_deinit(struct locations *locations)
 {
 	VECTOR_FOR_EACH(space, &locations->spaces) {
@@ -12,12 +22,13 @@ void locations_deinit(struct locations *locations)
 	vector_deinit(&locations->regions);
 	vector_deinit(&locations->late);
 	vector_deinit(&locations->of_named_frame);
+	free(locations->recent);
 }
 
 struct symfold_error *locations_add_spaces(struct locations *locations)
 {
 	const struct process_table *table = locations->processes;
-	while (locations->spaces.count <= table->processes.count) {
+	while (locations_lack_spaces(locations)) {
 		size_t space = locations->spaces.count;
 		TRY(vector_resize(&locations->spaces, space + 1));
 		uint32_t parent = space ? table->processes.items[space - 1].forked_from : NO_ID;
@@ -108,17 +119,20 @@ static bool still_holds(const struct locations *locations, uint32_t earlier,
 	return !ended || ended->value <= earlier;
 }
 
-struct symfold_error *locations_add_address(struct locations *locations, uint32_t space,
-					    uint64_t address, uint32_t *out)
+static struct symfold_error *locate(struct locations *locations, uint32_t space, uint64_t address,
+				    uint32_t *out)
 {
 	struct located_space *located = &locations->spaces.items[space];
+	*out = map_find_id(&located->location_of_address, address);
+	if (*out != NO_ID && locations->list.items[*out].checked_version == located->code.version)
+		return NULL;
+
 	struct location location = {
 		.address = address, .space = space, .checked_version = located->code.version};
 	for (enum region_layer layer = 0; layer < LAYER_COUNT; layer++)
 		location.regions[layer] = address_space_find(&located->code, layer, address);
 	located->has_unmapped_location |= location.regions[LAYER_IMAGE] == NO_ID;
 
-	*out = map_find_id(&located->location_of_address, address);
 	if (*out != NO_ID && still_holds(locations, *out, &location)) {
 		locations->list.items[*out].checked_version = location.checked_version;
 		return NULL;
@@ -127,16 +141,48 @@ struct symfold_error *locations_add_address(struct locations *locations, uint32_
 	return map_set(&located->location_of_address, address, *out);
 }
 
-struct symfold_error *locations_of_named_frame(struct locations *locations, uint32_t frame,
-					       uint32_t *out)
+// Each version of each space that is asked about gets a number of its own.
+static struct symfold_error *stamp_space(struct locations *locations, struct located_space *space)
+{
+	if (!locations->recent)
+		TRY(ALLOCATE(locations->recent, 1 << RECENT_BITS));
+	if (locations->last_stamp == UINT32_MAX)
+		return error_create(ERROR_LIMIT, "too many changes to the mapped code");
+	space->stamp = ++locations->last_stamp;
+	space->stamped_version = space->code.version;
+	return NULL;
+}
+
+struct symfold_error *locations_of_stack(struct locations *locations, uint32_t space,
+					 const uint64_t *addresses, size_t count, bool returns,
+					 uint32_t *out)
+{
+	struct located_space *located = &locations->spaces.items[space];
+	if (UNLIKELY(!located->stamp || located->stamped_version != located->code.version))
+		TRY(stamp_space(locations, located));
+	struct recent_address *recent = locations->recent;
+	uint32_t stamp = located->stamp;
+	for (size_t i = count; i--;) {
+		uint64_t address = addresses[i] - (returns & (i > 0) & (addresses[i] > 0));
+		struct recent_address *entry =
+			&recent[(address + space) * UINT64_C(0x9e3779b97f4a7c15) >>
+				(64 - RECENT_BITS)];
+		if (UNLIKELY(entry->address != address || entry->stamp != stamp)) {
+			uint32_t location;
+			TRY(locate(locations, space, address, &location));
+			*entry = (struct recent_address){address, stamp, location};
+		}
+		*out++ = entry->location;
+	}
+	return NULL;
+}
+
+struct symfold_error *locations_add_named_frame(struct locations *locations, uint32_t frame,
+						uint32_t *out)
 {
 	u32_vector *known = &locations->of_named_frame;
 	if (frame >= known->count)
 		TRY(vector_resize(known, (size_t)frame + 1));
-	if (known->items[frame]) {
-		*out = known->items[frame] - 1;
-		return NULL;
-	}
 	struct location location = {
 		.space = NO_ID, .regions = {NO_ID, NO_ID}, .named_frame = frame};
 	TRY(add_location(locations, location, out));

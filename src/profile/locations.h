@@ -32,6 +32,7 @@ struct located_space {
 	// For code that has ended: how many locations there were at the time.
 	struct range_map ended;
 	bool has_unmapped_location;
+	uint32_t stamp, stamped_version; // for `locations.recent`
 };
 
 // A region that also explains the pending locations made before it.
@@ -48,6 +49,8 @@ struct locations {
 	VECTOR(struct located_space) spaces;
 	VECTOR(struct late_region) late;
 	u32_vector of_named_frame; // plus one
+	struct recent_address *recent;
+	uint32_t last_stamp;
 };
 
 #define LOCATIONS_KINDS (EVENT_BIT(EVENT_IMAGE) | EVENT_BIT(EVENT_METHOD))
@@ -65,20 +68,28 @@ MUST_USE struct symfold_error *locations_change_code(struct locations *locations
 MUST_USE struct symfold_error *locations_vacate(struct locations *locations, uint32_t space,
 						enum region_layer layer, uint64_t start,
 						uint64_t end);
-MUST_USE struct symfold_error *locations_add_address(struct locations *locations, uint32_t space,
-						     uint64_t address, uint32_t *out);
-MUST_USE struct symfold_error *locations_of_named_frame(struct locations *locations, uint32_t frame,
-							uint32_t *out);
+// Gives the locations of `count` addresses, which come leaf first, root first. With
+// `returns`, all but the leaf are return addresses, and stand for the byte before.
+MUST_USE struct symfold_error *locations_of_stack(struct locations *locations, uint32_t space,
+						  const uint64_t *addresses, size_t count,
+						  bool returns, uint32_t *out);
+MUST_USE struct symfold_error *locations_add_named_frame(struct locations *locations,
+							 uint32_t frame, uint32_t *out);
 MUST_USE struct symfold_error *locations_finish(struct locations *locations);
 
-MUST_USE static inline struct symfold_error *
-locations_of_address(struct locations *locations, uint32_t space, uint64_t address, uint32_t *out)
+static inline bool locations_lack_spaces(const struct locations *locations)
 {
-	const struct located_space *located = &locations->spaces.items[space];
-	*out = map_find_id(&located->location_of_address, address);
-	if (*out != NO_ID && locations->list.items[*out].checked_version == located->code.version)
-		return NULL;
-	return locations_add_address(locations, space, address, out);
+	return locations->spaces.count <= locations->processes->processes.count;
+}
+
+MUST_USE static inline struct symfold_error *locations_of_named_frame(struct locations *locations,
+								      uint32_t frame, uint32_t *out)
+{
+	const u32_vector *known = &locations->of_named_frame;
+	if (UNLIKELY(frame >= known->count || !known->items[frame]))
+		return locations_add_named_frame(locations, frame, out);
+	*out = known->items[frame] - 1;
+	return NULL;
 }
 
 // NULL if there is none.

@@ -9,6 +9,12 @@ struct place {
 	bool used;
 };
 
+// The part of a place that is touched for every frame of every stack.
+struct place_use {
+	size_t count;
+	uint32_t module;
+};
+
 struct module_use {
 	double weight; // of the stacks that pass through it
 	uint32_t last_stack_plus_one;
@@ -21,6 +27,7 @@ struct module_use {
 // A location's frames in `expanded`, outermost first.
 struct expansion {
 	uint32_t start, count;
+	uint32_t only; // if `count` is 1, as it mostly is
 };
 
 struct naming {
@@ -28,6 +35,7 @@ struct naming {
 	const struct trace *trace;
 	struct frame_names *names;
 	VECTOR(struct place) places;
+	VECTOR(struct place_use) uses;
 	VECTOR(struct module_use) modules;
 	VECTOR(struct symbol_request) requests;
 	VECTOR(double) stack_weights; // 0 for a stack that no row uses
@@ -42,6 +50,7 @@ static void naming_deinit(struct naming *naming)
 		vector_deinit(&module->offsets);
 	vector_deinit(&naming->modules);
 	vector_deinit(&naming->places);
+	vector_deinit(&naming->uses);
 	vector_deinit(&naming->requests);
 	vector_deinit(&naming->stack_weights);
 	vector_deinit(&naming->expansions);
@@ -73,6 +82,25 @@ static struct place place_of(const struct naming *naming, const struct location 
 	return place;
 }
 
+static void survey_stack(struct naming *naming, uint32_t id, double weight)
+{
+	struct stack stack = stack_table_get(&naming->recording->summed.stacks, id);
+	struct place_use *uses = naming->uses.items;
+	uint32_t last_module = NO_ID;
+	for (size_t i = 0; i < stack.depth; i++) {
+		struct place_use *use = &uses[stack.frames[i]];
+		use->count++;
+		if (use->module == last_module)
+			continue;
+		last_module = use->module;
+		struct module_use *module = &naming->modules.items[last_module];
+		if (module->last_stack_plus_one != id + 1) {
+			module->last_stack_plus_one = id + 1;
+			module->weight += weight;
+		}
+	}
+}
+
 // Marks the locations in use, and gives the total of the modules' weights.
 static struct symfold_error *survey(struct naming *naming, double *total)
 {
@@ -80,27 +108,22 @@ static struct symfold_error *survey(struct naming *naming, double *total)
 	TRY(vector_resize(&naming->modules, naming->trace->modules.count + 1));
 	VECTOR_FOR_EACH(location, &recording->locations.list)
 		TRY(vector_push(&naming->places, place_of(naming, location)));
-	TRY(vector_resize(&naming->stack_weights, stack_table_count(&recording->stacks)));
+	TRY(vector_resize(&naming->stack_weights, stack_table_count(&recording->summed.stacks)));
 	*total = 0;
-	VECTOR_FOR_EACH(row, &recording->rows) {
+	VECTOR_FOR_EACH(row, &recording->summed.rows) {
 		double weight = (double)MAX_OF(row->weight, 1);
 		naming->stack_weights.items[row->stack] += weight;
 		*total += weight;
 	}
 
+	VECTOR_FOR_EACH(place, &naming->places)
+		TRY(vector_push(&naming->uses, (struct place_use){.module = place->module}));
 	for (uint32_t id = 0; id < naming->stack_weights.count; id++) {
-		double weight = naming->stack_weights.items[id];
-		struct stack stack = stack_table_get(&recording->stacks, id);
-		for (size_t i = 0; weight && i < stack.depth; i++) {
-			struct place *place = &naming->places.items[stack.frames[i]];
-			struct module_use *module = &naming->modules.items[place->module];
-			place->used = true;
-			if (module->last_stack_plus_one != id + 1) {
-				module->last_stack_plus_one = id + 1;
-				module->weight += weight;
-			}
-		}
+		if (naming->stack_weights.items[id])
+			survey_stack(naming, id, naming->stack_weights.items[id]);
 	}
+	for (size_t i = 0; i < naming->places.count; i++)
+		naming->places.items[i].used = naming->uses.items[i].count;
 	return NULL;
 }
 
@@ -331,18 +354,18 @@ static struct symfold_error *expand_locations(struct naming *naming)
 		if (naming->expanded.count >= NO_ID)
 			return error_create(ERROR_LIMIT, "too many distinct frames");
 		naming->expansions.items[i] = (struct expansion){
-			(uint32_t)start, (uint32_t)(naming->expanded.count - start)};
+			(uint32_t)start, (uint32_t)(naming->expanded.count - start),
+			start < naming->expanded.count ? naming->expanded.items[start] : 0};
 	}
 	return NULL;
 }
 
-// Drops unused stacks and frames that expand to nothing, and gives the size
-// that the rest will have.
-static size_t compact_stacks(struct naming *naming)
+// Drops unused stacks, and frames that expand to nothing.
+static void compact_stacks(struct naming *naming)
 {
-	struct stack_table *stacks = &naming->recording->stacks;
+	struct stack_table *stacks = &naming->recording->summed.stacks;
 	uint32_t *frames = stacks->frames.items;
-	size_t read = 0, written = 0, expanded_size = 0;
+	size_t read = 0, written = 0;
 	for (size_t id = 0; id < stacks->ends.count; id++) {
 		size_t end = stacks->ends.items[id];
 		if (!naming->stack_weights.items[id])
@@ -351,19 +374,24 @@ static size_t compact_stacks(struct naming *naming)
 			uint32_t count = naming->expansions.items[frames[read]].count;
 			frames[written] = frames[read];
 			written += count > 0;
-			expanded_size += count;
 		}
 		stacks->ends.items[id] = written;
 	}
 	stacks->frames.count = written;
-	return expanded_size;
 }
 
 // Works in place from the end, which saves a second copy of the largest array.
 static struct symfold_error *expand_stacks(struct naming *naming)
 {
-	struct stack_table *stacks = &naming->recording->stacks;
-	size_t written = compact_stacks(naming), read = stacks->frames.count;
+	struct stack_table *stacks = &naming->recording->summed.stacks;
+	const struct expansion *expansions = naming->expansions.items;
+	size_t written = 0, read = 0;
+	for (size_t i = 0; i < naming->uses.count; i++) {
+		written += naming->uses.items[i].count * expansions[i].count;
+		read += expansions[i].count ? naming->uses.items[i].count : 0;
+	}
+	if (read < stacks->frames.count)
+		compact_stacks(naming);
 	TRY(vector_reserve(&stacks->frames, written - read));
 	stacks->frames.count = written;
 
@@ -373,9 +401,13 @@ static struct symfold_error *expand_stacks(struct naming *naming)
 		size_t start = id ? stacks->ends.items[id - 1] : 0;
 		stacks->ends.items[id] = written;
 		while (read > start) {
-			struct expansion expansion = naming->expansions.items[frames[--read]];
-			while (expansion.count)
-				frames[--written] = expanded[expansion.start + --expansion.count];
+			const struct expansion *expansion = &expansions[frames[--read]];
+			if (expansion->count == 1) {
+				frames[--written] = expansion->only;
+				continue;
+			}
+			for (uint32_t left = expansion->count; left--;)
+				frames[--written] = expanded[expansion->start + left];
 		}
 	}
 	return NULL;

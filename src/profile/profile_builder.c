@@ -105,9 +105,9 @@ static struct symfold_error *drop_unwanted_rows(struct addition *addition)
 	const struct process_table *table = &recording->processes;
 	const struct string_pool *strings = &recording->trace->strings;
 	size_t first = addition->builder->profile->rows.count, kept = 0;
-	if (first + recording->rows.count >= NO_ID)
+	if (first + recording->summed.rows.count >= NO_ID)
 		return error_create(ERROR_LIMIT, "too many distinct stacks");
-	VECTOR_FOR_EACH(row, &recording->rows) {
+	VECTOR_FOR_EACH(row, &recording->summed.rows) {
 		uint32_t process = table->threads.items[row->thread].process;
 		const char *name = string_pool_text(strings, table->processes.items[process].name);
 		bool wanted = addition->event_of_type.items[row->type] != NO_ID &&
@@ -116,9 +116,9 @@ static struct symfold_error *drop_unwanted_rows(struct addition *addition)
 		TRY(vector_push(&addition->new_row_of_row,
 				wanted ? (uint32_t)(first + kept) : NO_ID));
 		if (wanted)
-			recording->rows.items[kept++] = *row;
+			recording->summed.rows.items[kept++] = *row;
 	}
-	recording->rows.count = kept;
+	recording->summed.rows.count = kept;
 	return NULL;
 }
 
@@ -160,8 +160,8 @@ static struct symfold_error *add_rows(struct addition *addition)
 	struct profile *profile = addition->builder->profile;
 	const struct recording *recording = addition->recording;
 	uint32_t first_stack = (uint32_t)stack_table_count(&profile->stacks);
-	TRY(vector_reserve(&profile->rows, recording->rows.count));
-	VECTOR_FOR_EACH(row, &recording->rows) {
+	TRY(vector_reserve(&profile->rows, recording->summed.rows.count));
+	VECTOR_FOR_EACH(row, &recording->summed.rows) {
 		uint64_t *thread_plus_one;
 		TRY(map_slot(&addition->profile_thread_of_key,
 			     map_key(row->thread, row->thread_name), &thread_plus_one));
@@ -213,16 +213,17 @@ static struct symfold_error *take_samples(struct addition *addition)
 	size_t kept = 0;
 	// A sample that is weighed by the time to the next one arrives late.
 	bool in_order = true;
-	VECTOR_FOR_EACH(sample, &recording->samples) {
-		in_order &= !kept || recording->samples.items[kept - 1].time_ns <= sample->time_ns;
+	VECTOR_FOR_EACH(sample, &recording->summed.samples) {
+		in_order &= !kept ||
+			    recording->summed.samples.items[kept - 1].time_ns <= sample->time_ns;
 		sample->row = addition->new_row_of_row.items[sample->row];
 		if (sample->row != NO_ID)
-			recording->samples.items[kept++] = *sample;
+			recording->summed.samples.items[kept++] = *sample;
 	}
-	recording->samples.count = kept;
+	recording->summed.samples.count = kept;
 	if (!in_order)
-		vector_sort(&recording->samples, compare_samples);
-	return vector_append(&profile->samples, recording->samples.items, kept);
+		vector_sort(&recording->summed.samples, compare_samples);
+	return vector_append(&profile->samples, recording->summed.samples.items, kept);
 }
 
 struct symfold_error *profile_builder_add(struct profile_builder *builder,
@@ -235,7 +236,7 @@ struct symfold_error *profile_builder_add(struct profile_builder *builder,
 	TRY(drop_unwanted_rows(&addition));
 	TRY(naming_run(recording, &builder->names));
 	TRY(add_rows(&addition));
-	TRY(take_stacks(&profile->stacks, &recording->stacks));
+	TRY(take_stacks(&profile->stacks, &recording->summed.stacks));
 	TRY(take_samples(&addition));
 
 	builder->process_count += (uint32_t)recording->processes.processes.count;

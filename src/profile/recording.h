@@ -3,10 +3,8 @@
 #ifndef SYMFOLD_PROFILE_RECORDING_H
 #define SYMFOLD_PROFILE_RECORDING_H
 
-#include "model/stack_table.h"
 #include "profile/jit_code.h"
-#include "profile/locations.h"
-#include "profile/profile.h"
+#include "profile/sums.h"
 #include "profile/unwinding.h"
 
 struct recording_options {
@@ -17,23 +15,7 @@ struct recording_options {
 	bool counts_every_stack; // so do all other records that have a stack
 	bool keep_idle, managed_only;
 	bool keep_samples;
-};
-
-struct recorded_row {
-	uint32_t type, thread, thread_name, stack;
-	uint64_t weight, count;
-	uint64_t weight_thousandths;
-};
-
-struct recorded_stack {
-	uint64_t hash;
-	uint32_t first_row;
-};
-
-// What a thread last gave: a waiting thread repeats its stack.
-struct recorded_thread {
-	uint64_t stack_key, code_version;
-	uint32_t stack, row_plus_one;
+	unsigned jobs;
 };
 
 struct recorded_type {
@@ -53,14 +35,9 @@ struct recording {
 	struct unwinding unwinding;
 	uint32_t truncated_frame_plus_one; // in `trace.frames`
 
-	struct stack_table stacks; // of locations
-	VECTOR(struct recorded_row) rows;
-	VECTOR(struct profile_sample) samples;
 	VECTOR(struct recorded_type) types;
-
-	VECTOR(struct recorded_stack) stack_details;
-	VECTOR(struct recorded_thread) threads;
-	struct table stack_index, row_index;
+	struct sums *sums;    // until recording_finish()
+	struct summed summed; // after it
 };
 
 // Give the trace's events to `sink`, then call recording_finish().

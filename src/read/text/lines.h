@@ -5,6 +5,7 @@
 
 #include "base/buffer.h"
 #include "base/input.h"
+#include "base/text.h"
 #include "model/trace.h"
 
 struct lines {
@@ -66,6 +67,19 @@ static inline struct bytes lines_split(struct bytes *rest)
 	while (line.size && line.data[line.size - 1] == '\r')
 		line.size--;
 	return UNLIKELY(bytes_starts_with(line, "\xef\xbb\xbf")) ? bytes_skip(line, 3) : line;
+}
+
+// The next lines, as far as they begin with a tab and are at hand. Valid until lines_next().
+static inline struct bytes lines_peek_indented(const struct lines *lines)
+{
+	return bytes_head(lines->rest, text_indented_size(lines->rest));
+}
+
+// Passes over what lines_peek_indented() gave, which is `count` lines.
+static inline void lines_pass(struct lines *lines, struct bytes text, size_t count)
+{
+	lines->rest = bytes_skip(lines->rest, text.size);
+	lines->number += count;
 }
 
 // `line->data` is NULL at the end. The line is valid until the next call.

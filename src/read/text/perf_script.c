@@ -204,6 +204,21 @@ static bool is_header(const struct script *script, struct bytes line, struct scr
 		(out->place.size || !script->sample.is_open || !script->sample.has_chain));
 }
 
+// The short cut for the lines that follow a header.
+static struct symfold_error *take_known_frames(struct script *script)
+{
+	struct bytes block = lines_peek_indented(&script->lines);
+	if (!block.size || script->stack.frames.count)
+		return NULL;
+	uint32_t line_count;
+	TRY(script_stack_take_block(&script->stack, block, &line_count));
+	if (line_count) {
+		lines_pass(&script->lines, block, line_count);
+		script->sample.has_chain = script->follows_frame = true;
+	}
+	return NULL;
+}
+
 static struct symfold_error *take_line(struct script *script, struct bytes line)
 {
 	uint32_t frame = NO_ID;
@@ -222,7 +237,7 @@ static struct symfold_error *take_line(struct script *script, struct bytes line)
 	struct script_source source;
 	bool is_source = follows_frame && script_parse_source(line, &source);
 	if ((!is_source || has_sure_headers(script)) && is_header(script, line, &header))
-		return open_sample(script, line, header);
+		return open_sample(script, line, header) ?: take_known_frames(script);
 	if (is_source)
 		return script_stack_set_source(&script->stack, source);
 	if (!has_tab)

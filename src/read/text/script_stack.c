@@ -1,13 +1,25 @@
 #include "read/text/script_stack.h"
 
 #include "base/limits.h"
-#include "base/text.h"
+#include "read/text/lines.h"
+
+// 32 MiB. The common stacks come early, so remembering more would gain little.
+enum { MOST_KNOWN_FRAMES = 8 << 20 };
+
+struct known_block {
+	uint64_t hash;
+	uint32_t line_count;
+	bool has_inlined;
+};
 
 void script_stack_deinit(struct script_stack *stack)
 {
 	vector_deinit(&stack->frames);
 	string_pool_deinit(&stack->known_lines);
 	vector_deinit(&stack->frame_of_line);
+	stack_table_deinit(&stack->known_stacks);
+	vector_deinit(&stack->known_blocks);
+	table_deinit(&stack->block_index);
 }
 
 void script_stack_clear(struct script_stack *stack)
@@ -136,6 +148,45 @@ static struct symfold_error *push_jvm_chain(struct script_stack *stack, uint32_t
 struct symfold_error *script_stack_push(struct script_stack *stack, uint32_t frame)
 {
 	return UNLIKELY(stack->saw_jvm_chain) ? push_jvm_chain(stack, frame) : push(stack, frame);
+}
+
+static struct symfold_error *remember_block(struct script_stack *stack, struct hash128 hash,
+					    uint32_t line_count)
+{
+	uint32_t id;
+	if (stack->known_stacks.frames.count > MOST_KNOWN_FRAMES)
+		return NULL;
+	TRY(vector_append(&stack->known_stacks.frames, stack->frames.items, stack->frames.count));
+	TRY(stack_table_close(&stack->known_stacks, &id));
+	TRY(vector_push(&stack->known_blocks,
+			(struct known_block){hash.high, line_count, stack->has_inlined}));
+	return table_insert(&stack->block_index, hash.low, id);
+}
+
+struct symfold_error *script_stack_take_block(struct script_stack *stack, struct bytes lines,
+					      uint32_t *line_count_out)
+{
+	struct hash128 hash = hash_bytes128(lines, 0);
+	TABLE_FOR_EACH_MATCH(id, &stack->block_index, hash.low) {
+		struct stack known = stack_table_get(&stack->known_stacks, id);
+		if (stack->known_blocks.items[id].hash == hash.high) {
+			*line_count_out = stack->known_blocks.items[id].line_count;
+			stack->has_inlined = stack->known_blocks.items[id].has_inlined;
+			return vector_append(&stack->frames, known.frames, known.depth);
+		}
+	}
+	// New lines, and faults, are for the caller, who knows the lines' numbers.
+	uint32_t line_count = *line_count_out = 0;
+	for (uint32_t frame; lines.size; line_count++) {
+		if (!is_known(stack, lines_split(&lines), &frame) ||
+		    stack->frames.count == LIMIT_STACK_DEPTH) {
+			script_stack_clear(stack);
+			return NULL;
+		}
+		TRY(script_stack_push(stack, frame));
+	}
+	*line_count_out = line_count;
+	return remember_block(stack, hash, line_count);
 }
 
 struct symfold_error *script_stack_set_source(struct script_stack *stack,

@@ -2,7 +2,9 @@
 #ifndef SYMFOLD_READ_TEXT_SCRIPT_STACK_H
 #define SYMFOLD_READ_TEXT_SCRIPT_STACK_H
 
+#include "base/hash.h"
 #include "model/event.h"
+#include "model/stack_table.h"
 #include "model/trace.h"
 #include "read/text/script_line.h"
 
@@ -16,6 +18,10 @@ struct script_stack {
 	// Most lines have been seen before, and then cost one look-up.
 	struct string_pool known_lines;
 	u32_vector frame_of_line;
+	// So have most whole stacks, which then cost one look-up for all their lines.
+	struct stack_table known_stacks;
+	VECTOR(struct known_block) known_blocks;
+	struct table block_index;
 };
 
 void script_stack_deinit(struct script_stack *stack);
@@ -26,6 +32,10 @@ MUST_USE struct symfold_error *script_stack_parse(struct script_stack *stack, st
 MUST_USE struct symfold_error *script_stack_parse_place(struct script_stack *stack,
 							struct bytes place, uint32_t *out);
 MUST_USE struct symfold_error *script_stack_push(struct script_stack *stack, uint32_t frame);
+// Fills an empty stack from whole lines, if each is a frame that was seen before; or else leaves it
+// empty.
+MUST_USE struct symfold_error *
+script_stack_take_block(struct script_stack *stack, struct bytes lines, uint32_t *line_count_out);
 // For the latest frame.
 MUST_USE struct symfold_error *script_stack_set_source(struct script_stack *stack,
 						       struct script_source source);

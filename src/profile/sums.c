@@ -1,0 +1,289 @@
+#include "profile/sums.h"
+
+#include "base/limits.h"
+#include "base/relay.h"
+
+// All the batches together stay in the second-level cache.
+enum { BATCH_SAMPLES = 512, BATCH_WORDS = 12 << 10 };
+// About as many loads as a core can have under way.
+enum { PREFETCH_GROUP = 16 };
+// Keeps what one thread writes out of the cache lines that the other reads.
+enum { CACHE_LINE_PAIR_BYTES = 128 };
+
+struct waiting_sample {
+	struct summand summand;
+	// A stack is known by a hash of its raw bytes, so one that repeats costs no
+	// look-up of its addresses. The 96 bits that are compared stand in for the bytes.
+	struct hash128 stack_hash;
+	uint32_t row_hash;
+	// The rest is set unless the thread's sample before had the same stack.
+	uint32_t first_word, depth, kernel_depth;
+	uint32_t space, top_plus_one, leaf_plus_one;
+	bool is_named, kernel_returns, user_returns;
+};
+
+struct batch {
+	VECTOR(struct waiting_sample) samples;
+	u64_vector addresses;
+	u32_vector named_frames;
+	char padding[CACHE_LINE_PAIR_BYTES];
+};
+
+// What a thread last gave: a waiting thread repeats its stack.
+struct last_stack {
+	uint64_t key, code_version;
+	struct hash128 hash;
+};
+
+struct sums {
+	struct locations *locations;
+	struct relay *relay;
+	VECTOR(struct last_stack) last_of_thread;
+	size_t filling;
+	struct batch batches[RELAY_SLOTS];
+
+	// For whichever thread adds a batch.
+	struct summed summed;
+	u64_vector stack_hashes;
+	struct table stack_index, row_index;
+};
+
+static struct symfold_error *locate_named_frame(struct sums *sums, uint32_t frame_plus_one)
+{
+	u32_vector *frames = &sums->summed.stacks.frames;
+	return frame_plus_one ? locations_of_named_frame(sums->locations, frame_plus_one - 1,
+							 &frames->items[frames->count++])
+			      : NULL;
+}
+
+static struct symfold_error *locate_addresses(struct sums *sums, uint32_t space,
+					      const uint64_t *addresses, size_t count, bool returns)
+{
+	u32_vector *frames = &sums->summed.stacks.frames;
+	TRY(locations_of_stack(sums->locations, space, addresses, count, returns,
+			       frames->items + frames->count));
+	frames->count += count;
+	return NULL;
+}
+
+static struct symfold_error *add_stack(struct sums *sums, const struct batch *batch,
+				       const struct waiting_sample *sample, uint32_t *out)
+{
+	TRY(vector_reserve(&sums->summed.stacks.frames, sample->depth + 2));
+	TRY(locate_named_frame(sums, sample->top_plus_one));
+	if (sample->is_named) {
+		for (size_t i = sample->depth; i--;)
+			TRY(locate_named_frame(
+				sums, batch->named_frames.items[sample->first_word + i] + 1));
+	} else if (sample->depth) {
+		const uint64_t *addresses = batch->addresses.items + sample->first_word;
+		TRY(locate_addresses(sums, sample->space, addresses + sample->kernel_depth,
+				     sample->depth - sample->kernel_depth, sample->user_returns));
+		TRY(locate_addresses(sums, KERNEL_SPACE, addresses, sample->kernel_depth,
+				     sample->kernel_returns));
+	}
+	TRY(locate_named_frame(sums, sample->leaf_plus_one));
+	return stack_table_close(&sums->summed.stacks, out);
+}
+
+static struct symfold_error *intern_stack(struct sums *sums, const struct batch *batch,
+					  const struct waiting_sample *sample, uint32_t *out)
+{
+	TABLE_FOR_EACH_MATCH(id, &sums->stack_index, sample->stack_hash.low) {
+		*out = id;
+		if (sums->stack_hashes.items[id] == sample->stack_hash.high)
+			return NULL;
+	}
+	TRY(add_stack(sums, batch, sample, out));
+	TRY(vector_push(&sums->stack_hashes, sample->stack_hash.high));
+	return table_insert(&sums->stack_index, sample->stack_hash.low, *out);
+}
+
+static struct symfold_error *find_row(struct sums *sums, const struct batch *batch,
+				      const struct waiting_sample *sample, uint32_t *out)
+{
+	const struct summand *key = &sample->summand;
+	TABLE_FOR_EACH_MATCH(id, &sums->row_index, sample->row_hash) {
+		const struct recorded_row *row = &sums->summed.rows.items[id];
+		*out = id;
+		if (row->stack_hash == sample->stack_hash.high && row->thread == key->thread &&
+		    row->type == key->type && row->thread_name == key->thread_name)
+			return NULL;
+	}
+	struct recorded_row row = {key->type, key->thread, key->thread_name,
+				   .stack_hash = sample->stack_hash.high};
+	TRY(intern_stack(sums, batch, sample, &row.stack));
+	*out = (uint32_t)sums->summed.rows.count;
+	TRY(vector_push(&sums->summed.rows, row));
+	return table_insert(&sums->row_index, sample->row_hash, *out);
+}
+
+static struct symfold_error *add_sample(struct sums *sums, const struct batch *batch,
+					const struct waiting_sample *sample)
+{
+	const struct summand *summand = &sample->summand;
+	uint32_t id;
+	TRY(find_row(sums, batch, sample, &id));
+	struct recorded_row *row = &sums->summed.rows.items[id];
+	row->weight = saturating_add(row->weight, summand->weight);
+	row->weight_thousandths += summand->weight_thousandths;
+	row->count = saturating_add(row->count, summand->count);
+	if (!summand->is_logged)
+		return NULL;
+	return vector_push(
+		&sums->summed.samples,
+		(struct profile_sample){summand->time_ns, summand->weight, id, summand->cpu});
+}
+
+// A sample with no row yet will need its stack's slot, and probably its addresses.
+static void prefetch_row(const struct sums *sums, const struct batch *batch,
+			 const struct waiting_sample *sample)
+{
+	enum { ADDRESSES_PER_LINE = 8, MOST_ADDRESSES = 64 };
+	if (TABLE_PREFETCH_ITEM(&sums->row_index, sample->row_hash, sums->summed.rows.items))
+		return;
+	table_prefetch(&sums->stack_index, sample->stack_hash.low);
+	size_t depth = sample->is_named ? 0 : MIN_OF(sample->depth, MOST_ADDRESSES);
+	for (size_t i = 0; i < depth; i += ADDRESSES_PER_LINE)
+		__builtin_prefetch(&batch->addresses.items[sample->first_word + i]);
+}
+
+// Each sample's slot is asked for two groups ahead of its turn, and its row one group ahead.
+static struct symfold_error *add_batch(void *context, size_t slot)
+{
+	struct sums *sums = context;
+	const struct batch *batch = &sums->batches[slot];
+	const struct waiting_sample *samples = batch->samples.items;
+	size_t count = batch->samples.count, lead = MIN_OF(count, PREFETCH_GROUP);
+	for (size_t i = 0; i < count + 2 * lead; i++) {
+		if (i < count)
+			table_prefetch(&sums->row_index, samples[i].row_hash);
+		if (i >= lead && i - lead < count)
+			prefetch_row(sums, batch, &samples[i - lead]);
+		if (i >= 2 * lead)
+			TRY(add_sample(sums, batch, &samples[i - 2 * lead]));
+	}
+	return NULL;
+}
+
+struct symfold_error *sums_create(struct locations *locations, unsigned jobs, struct sums **out)
+{
+	SCOPED(free) struct sums *sums = NULL;
+	TRY(ALLOCATE(sums, 1));
+	sums->locations = locations;
+	TRY(relay_create(jobs, add_batch, sums, &sums->relay));
+	*out = TAKE(sums);
+	return NULL;
+}
+
+void summed_deinit(struct summed *summed)
+{
+	stack_table_deinit(&summed->stacks);
+	vector_deinit(&summed->rows);
+	vector_deinit(&summed->samples);
+}
+
+void sums_destroy(struct sums *sums)
+{
+	if (!sums)
+		return;
+	relay_destroy(sums->relay);
+	for (size_t i = 0; i < RELAY_SLOTS; i++) {
+		vector_deinit(&sums->batches[i].samples);
+		vector_deinit(&sums->batches[i].addresses);
+		vector_deinit(&sums->batches[i].named_frames);
+	}
+	vector_deinit(&sums->last_of_thread);
+	summed_deinit(&sums->summed);
+	vector_deinit(&sums->stack_hashes);
+	table_deinit(&sums->stack_index);
+	table_deinit(&sums->row_index);
+	free(sums);
+}
+
+static struct hash128 hash_stack(const struct whole_stack *whole, uint64_t code_version)
+{
+	const struct event_stack *stack = whole->body;
+	uint64_t seed = map_key(whole->top_plus_one, whole->leaf_plus_one);
+	if (stack->named_frames)
+		return hash_bytes128(bytes_of(stack->named_frames, stack->depth * sizeof(uint32_t)),
+				     seed);
+	uint32_t shape = stack->kernel_depth << 3 | stack->kernel_returns << 2 |
+			 stack->user_returns << 1 | 1;
+	seed = hash_pair(hash_pair(seed, map_key(whole->space, shape)), code_version);
+	return hash_bytes128(bytes_of(stack->addresses, stack->depth * sizeof(uint64_t)), seed);
+}
+
+static struct symfold_error *copy_stack(struct batch *batch, const struct whole_stack *whole,
+					struct waiting_sample *sample)
+{
+	const struct event_stack *stack = whole->body;
+	if (stack->depth > LIMIT_STACK_DEPTH)
+		return error_stack_too_deep();
+	sample->is_named = stack->named_frames;
+	sample->first_word =
+		(uint32_t)(sample->is_named ? batch->named_frames.count : batch->addresses.count);
+	sample->depth = stack->depth;
+	sample->kernel_depth = stack->kernel_depth;
+	sample->kernel_returns = stack->kernel_returns;
+	sample->user_returns = stack->user_returns;
+	sample->space = whole->space;
+	sample->top_plus_one = whole->top_plus_one;
+	sample->leaf_plus_one = whole->leaf_plus_one;
+	if (sample->is_named)
+		return vector_append(&batch->named_frames, stack->named_frames, stack->depth);
+	return vector_append(&batch->addresses, stack->addresses, stack->depth);
+}
+
+static void empty_batch(struct batch *batch)
+{
+	batch->samples.count = batch->addresses.count = batch->named_frames.count = 0;
+}
+
+struct symfold_error *sums_add(struct sums *sums, const struct summand *summand,
+			       const struct whole_stack *stack)
+{
+	struct batch *batch = &sums->batches[sums->filling];
+	TRY(vector_reserve(&batch->samples, 1));
+	struct waiting_sample *sample = &batch->samples.items[batch->samples.count];
+	if (UNLIKELY(summand->thread >= sums->last_of_thread.count))
+		TRY(vector_resize(&sums->last_of_thread, (size_t)summand->thread + 1));
+	struct last_stack *last = &sums->last_of_thread.items[summand->thread];
+
+	const struct located_space *spaces = sums->locations->spaces.items;
+	uint64_t version =
+		map_key(stack->body->kernel_depth ? spaces[KERNEL_SPACE].code.version : 0,
+			spaces[stack->space].code.version);
+	uint64_t key = stack->leaf_plus_one ? 0 : stack->body->key;
+	sample->depth = 0;
+	sample->is_named = false;
+	if (!key || key != last->key || version != last->code_version) {
+		TRY(copy_stack(batch, stack, sample));
+		*last = (struct last_stack){key, version, hash_stack(stack, version)};
+	}
+	sample->summand = *summand;
+	sample->stack_hash = last->hash;
+	sample->row_hash = (uint32_t)hash_pair(last->hash.low + summand->type,
+					       map_key(summand->thread, summand->thread_name));
+	if (++batch->samples.count < BATCH_SAMPLES &&
+	    batch->addresses.count + batch->named_frames.count / 2 < BATCH_WORDS)
+		return NULL;
+	struct symfold_error *err = relay_pass(sums->relay, &sums->filling);
+	empty_batch(&sums->batches[sums->filling]);
+	return err;
+}
+
+struct symfold_error *sums_settle(struct sums *sums)
+{
+	struct symfold_error *err = relay_wait(sums->relay) ?: add_batch(sums, sums->filling);
+	empty_batch(&sums->batches[sums->filling]);
+	return err;
+}
+
+struct symfold_error *sums_finish(struct sums *sums, struct summed *out)
+{
+	TRY(sums_settle(sums));
+	*out = sums->summed;
+	sums->summed = (struct summed){0};
+	return NULL;
+}

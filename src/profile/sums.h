@@ -1,0 +1,57 @@
+// Sums samples into rows, and turns each new stack's addresses into locations.
+//
+// The tables are far larger than the processor's cache, so samples wait in batches. A
+// batch's look-ups are prefetched together, and full batches go to a second thread while
+// the reader goes on. The result is that of adding the samples one by one.
+#ifndef SYMFOLD_PROFILE_SUMS_H
+#define SYMFOLD_PROFILE_SUMS_H
+
+#include "model/stack_table.h"
+#include "profile/locations.h"
+#include "profile/profile.h"
+
+struct recorded_row {
+	uint32_t type, thread, thread_name, stack;
+	uint64_t stack_hash;
+	uint64_t weight, count;
+	uint64_t weight_thousandths;
+};
+
+struct summed {
+	struct stack_table stacks; // of locations
+	VECTOR(struct recorded_row) rows;
+	VECTOR(struct profile_sample) samples;
+};
+
+// A stack as it is to be kept: the event's, between two optional named frames.
+struct whole_stack {
+	const struct event_stack *body;
+	uint32_t space;
+	uint32_t top_plus_one, leaf_plus_one;
+};
+
+struct summand {
+	uint32_t type, thread, thread_name, cpu;
+	int64_t time_ns;
+	uint64_t weight, count;
+	uint16_t weight_thousandths;
+	bool is_logged; // in `summed.samples`
+};
+
+struct sums;
+
+// Borrows `locations`.
+MUST_USE struct symfold_error *sums_create(struct locations *locations, unsigned jobs,
+					   struct sums **out);
+void sums_destroy(struct sums *sums);
+// From here to the next sums_settle(), the locations are in use: only their regions and
+// their spaces' code may be read, and nothing may be changed.
+MUST_USE struct symfold_error *sums_add(struct sums *sums, const struct summand *summand,
+					const struct whole_stack *stack);
+MUST_USE struct symfold_error *sums_settle(struct sums *sums);
+// Settles, and moves the result out.
+MUST_USE struct symfold_error *sums_finish(struct sums *sums, struct summed *out);
+
+void summed_deinit(struct summed *summed);
+
+#endif
