@@ -54,6 +54,10 @@ optional_test_packages=(
 	"${perf_packages[@]}"
 )
 
+bench_packages=(binutils g++ python3 time)
+# Rows that need these are left out where they cannot be installed.
+optional_bench_packages=(libc6-dbg librbd1-dbg llvm python3-dbg "${perf_packages[@]}")
+
 ci_packages=(
 	build-essential ccache clang-format clang-tidy debhelper flake8 git libclang-rt-dev mandoc mypy
 	shellcheck
@@ -62,6 +66,7 @@ ci_packages=(
 # For CI and benchmarks alone. Each of conda-forge's goes in $SYMFOLD_TOOLS/NAME, and
 # npm's in $SYMFOLD_TOOLS/npm.
 conda_packages=(dotnet-sdk go libdwarf-dev seaweedfs)
+conda_bench_packages=(dotnet-sdk samply)
 npm_packages=(
 	@eslint/js@9.39.5 eslint@9.39.5 globals@17.15.1 speedscope@1.25.0 stylelint@16.26.1
 	stylelint-config-recommended@14.0.1 typescript@5.9.3

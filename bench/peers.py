@@ -1,0 +1,178 @@
+"""The contests with other tools."""
+
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import agreement
+import answers
+from measure import Command, Unavailable
+from targets import Contest, megabytes_within, memory_within, time_within, times_as_fast
+from workbench import Workbench, find_tool, tool
+
+ADDRESSES = 100_000
+
+
+def perf_script(trace: Path) -> Command:
+    return Command(f"perf script {trace.name}", [tool("perf"), "script", "-i", trace])
+
+
+def md5sum(path: Path) -> Command:
+    return Command(f"md5sum {path.name}", [tool("md5sum"), path])
+
+
+def view(bench: Workbench, command: str, trace: Path) -> Command:
+    return bench.symfold(f"{command} {trace.name}", command, trace)
+
+
+def folded(bench: Workbench) -> Contest:
+    trace = bench.warmed("fp.data")
+    ours, theirs = view(bench, "folded", trace), perf_script(trace)
+    return Contest(
+        [times_as_fast(ours, theirs, 20), memory_within(ours, theirs, 0.5)],
+        [
+            partial(answers.stacks_as_perf_script, bench, trace, bench.workload("fp.script.txt")),
+            partial(answers.same_bytes, ours),
+        ],
+    )
+
+
+def top(bench: Workbench) -> Contest:
+    trace = bench.warmed("fp.data")
+    ours = view(bench, "top", trace)
+    theirs = Command("perf report fp.data", [tool("perf"), "report", "--stdio", "--no-children", "-gnone", "-i", trace])
+    return Contest(
+        [times_as_fast(ours, theirs, 1.5)],
+        [partial(answers.hottest_as_perf_report, bench, trace), partial(answers.same_bytes, ours)],
+    )
+
+
+def unwinding(name: str, least_warm: float, least_cold: float, bench: Workbench) -> Contest:
+    trace = bench.warmed(name)
+    warm, cold = view(bench, "folded", trace), bench.symfold(f"folded {name}, cold", "folded", trace, cold=True)
+    perf = perf_script(trace)
+    contest = Contest(
+        [times_as_fast(warm, perf, least_warm), times_as_fast(cold, perf, least_cold)],
+        [
+            partial(answers.unwinds_as_perf, bench, trace),
+            partial(answers.same_cold_and_warm, cold, warm),
+            partial(answers.same_bytes, cold),
+        ],
+    )
+    if samply := find_tool("samply"):
+        importing = Command(f"samply import {name}", [samply, "import", "--save-only", "-o", "/dev/null", trace])
+        contest.targets.append(times_as_fast(warm, importing, 1.5))
+        contest.checks.append(partial(answers.samples_as_samply, bench, trace))
+    else:
+        print("samply is not installed, so its row is left out", file=sys.stderr)
+    return contest
+
+
+def multi(bench: Workbench) -> Contest:
+    trace = bench.warmed("multi.data")
+    ours = view(bench, "folded", trace)
+    return Contest(
+        [times_as_fast(ours, perf_script(trace), 3)],
+        [partial(answers.hottest_as_perf_report, bench, trace), partial(answers.same_bytes, ours)],
+    )
+
+
+def script(bench: Workbench) -> Contest:
+    text = bench.workload("fp.script.txt")
+    ours = view(bench, "folded", text)
+    return Contest(
+        [times_as_fast(ours, md5sum(text), 1)],
+        [
+            partial(answers.stacks_as_perf_script, bench, bench.warmed("fp.data"), text),
+            partial(answers.same_bytes, ours),
+        ],
+    )
+
+
+def as_fast_as_reading(ours: Command, trace: Path) -> Contest:
+    targets = [times_as_fast(ours, md5sum(trace), 1), megabytes_within(ours, 200)]
+    return Contest(targets, [partial(answers.same_bytes, ours)])
+
+
+def nettrace(bench: Workbench) -> Contest:
+    trace = bench.workload("server.nettrace")
+    ours = view(bench, "top", trace)
+    contest = as_fast_as_reading(ours, trace)
+    for report in view(bench, "jit", trace), view(bench, "gc", trace):
+        contest.targets.append(time_within(report, ours, 1))
+        contest.checks.append(partial(answers.same_bytes, report))
+    return contest
+
+
+def etl(bench: Workbench) -> Contest:
+    trace = bench.workload("big.etl")
+    return as_fast_as_reading(view(bench, "top", trace), trace)
+
+
+def flame(bench: Workbench) -> Contest:
+    stacks = bench.scratch / "fp.folded"
+    bench.ask("folded", bench.warmed("fp.data"), "-o", stacks)
+    ours = view(bench, "flame", stacks)
+    return Contest(
+        [time_within(ours, md5sum(stacks), 2.5)],
+        [partial(answers.flame_has_roots, ours, stacks), partial(answers.same_bytes, ours)],
+    )
+
+
+def installed_debug_file(pattern: str, package: str) -> Path:
+    for binary in sorted(Path("/usr").glob(pattern)):
+        if (debug_file := agreement.debug_file_of(binary)) != binary:
+            return debug_file
+    raise Unavailable(f"{package} is not installed")
+
+
+def symbolizers(bench: Workbench, name: str, debug_file: Path) -> tuple[Command, Command]:
+    """Ours with an empty cache, and theirs."""
+    addresses = bench.scratch / "addresses"
+    chosen = agreement.random_addresses(agreement.function_symbols(debug_file), ADDRESSES, seed=1)
+    addresses.write_text("".join(f"{address:#x}\n" for address in chosen))
+    return (
+        bench.symfold(f"symbolize {name}, cold", "symbolize", debug_file, cold=True, stdin=addresses),
+        Command(f"llvm-symbolizer {name}", [tool("llvm-symbolizer"), f"--obj={debug_file}"], addresses),
+    )
+
+
+def symbolize(bench: Workbench) -> Contest:
+    python = Path("/usr/bin/python3").resolve().name
+    debug_file = installed_debug_file(f"bin/{python}", "python3-dbg")
+    cold, theirs = symbolizers(bench, python, debug_file)
+    bench.ask("cache", "add", debug_file)
+    warm = bench.symfold(f"symbolize {python}", "symbolize", debug_file, stdin=cold.stdin)
+    return Contest(
+        [times_as_fast(cold, theirs, 2), times_as_fast(warm, theirs, 15)],
+        [
+            partial(answers.frames_as_llvm, bench, debug_file, ADDRESSES),
+            partial(answers.same_cold_and_warm, cold, warm),
+        ],
+    )
+
+
+def large_debug_file(bench: Workbench) -> Contest:
+    debug_file = installed_debug_file("lib/*/librbd.so.1", "librbd1-dbg")
+    cold, theirs = symbolizers(bench, "librbd", debug_file)
+    whole = bench.symfold("cache add librbd", "cache", "add", debug_file, cold=True)
+    return Contest(
+        [memory_within(cold, theirs, 1), memory_within(whole, theirs, 1)],
+        [partial(answers.frames_as_llvm, bench, debug_file, 1000)],
+    )
+
+
+CONTESTS: dict[str, Callable[[Workbench], Contest]] = {
+    "folded": folded,
+    "top": top,
+    "dwarf": partial(unwinding, "dwarf.data", 40, 15),
+    "cpp": partial(unwinding, "cpp.data", 20, 8),
+    "multi": multi,
+    "script": script,
+    "nettrace": nettrace,
+    "etl": etl,
+    "flame": flame,
+    "symbolize": symbolize,
+    "large-debug-file": large_debug_file,
+}
