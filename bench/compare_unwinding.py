@@ -8,11 +8,14 @@ their modules and file offsets are. Exits 1 if under 99% of a trace's stacks agr
 import argparse
 import json
 import re
-import subprocess
 import sys
+import tempfile
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
+
+from measure import output_of
 
 Stack = list[tuple[str, int]]
 
@@ -20,10 +23,6 @@ ENTRY_POINTS = {"_start", "_dl_start_user", "clone", "clone3", "__clone", "__clo
 PERF_FRAME = re.compile(r"\s*([0-9a-f]+) (.*) \((.*)\)")
 KERNEL_START = 1 << 63
 LEAST_AGREEMENT = 0.99
-
-
-def output_of(*command: str | Path) -> str:
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, errors="replace").stdout
 
 
 def perf_stacks(trace: Path) -> Iterator[tuple[Stack, bool]]:
@@ -37,7 +36,9 @@ def perf_stacks(trace: Path) -> Iterator[tuple[Stack, bool]]:
 
 
 def symfold_stacks(symfold: Path, trace: Path) -> Iterator[Stack]:
-    for sample in json.loads(output_of(symfold, "samples", "-q", "--no-inlines", "--format=json", trace))["samples"]:
+    with tempfile.TemporaryDirectory() as cache:
+        text = output_of(symfold, "samples", "--cache", cache, "--no-inlines", "--format=json", trace)
+    for sample in json.loads(text)["samples"]:
         frames = [(frame["module"], int(frame["offset"], 16)) for frame in sample["frames"] if frame["module"]]
         yield [frame for frame in frames if frame[1] < KERNEL_START]
 
@@ -46,19 +47,32 @@ def describe(stack: Stack) -> str:
     return " ".join(f"{module}+{offset:#x}" for module, offset in stack)
 
 
-def compare(symfold: Path, trace: Path, examples: int) -> bool:
-    total = whole = 0
-    differences: Counter[tuple[str, str]] = Counter()
+@dataclass
+class Comparison:
+    total: int = 0
+    whole: int = 0  # stacks that perf unwinds to the end
+    differences: Counter[tuple[str, str]] = field(default_factory=Counter)
+
+    @property
+    def share(self) -> float:
+        return (self.whole - self.differences.total()) / (self.whole or 1)
+
+    @property
+    def passes(self) -> bool:
+        return self.share >= LEAST_AGREEMENT
+
+    def __str__(self) -> str:
+        return f"perf unwinds {self.whole} of {self.total} stacks to the end, and {self.share:.3%} of those agree"
+
+
+def compare(symfold: Path, trace: Path) -> Comparison:
+    result = Comparison()
     for (theirs, is_whole), ours in zip(perf_stacks(trace), symfold_stacks(symfold, trace), strict=True):
-        total += 1
-        whole += is_whole
+        result.total += 1
+        result.whole += is_whole
         if is_whole and ours != theirs:
-            differences[describe(theirs), describe(ours)] += 1
-    equal = whole - differences.total()
-    print(f"{trace}: perf unwinds {whole} of {total} stacks to the end; {equal} agree ({equal / (whole or 1):.3%})")
-    for (their_text, our_text), count in differences.most_common(examples):
-        print(f"  {count} times\n    perf:    {their_text}\n    symfold: {our_text}")
-    return whole > 0 and equal >= LEAST_AGREEMENT * whole
+            result.differences[describe(theirs), describe(ours)] += 1
+    return result
 
 
 def main() -> int:
@@ -67,8 +81,14 @@ def main() -> int:
     parser.add_argument("--symfold", type=Path, default=Path(__file__).resolve().parents[1] / "build/symfold")
     parser.add_argument("--examples", type=int, default=3, help="differences to show for each trace")
     options = parser.parse_args()
-    results = [compare(options.symfold, trace, options.examples) for trace in options.traces]
-    return 0 if all(results) else 1
+    passed = True
+    for trace in options.traces:
+        result = compare(options.symfold, trace)
+        print(f"{trace}: {result}")
+        for (their_text, our_text), count in result.differences.most_common(options.examples):
+            print(f"  {count} times\n    perf:    {their_text}\n    symfold: {our_text}")
+        passed &= result.passes
+    return 0 if passed else 1
 
 
 if __name__ == "__main__":

@@ -68,7 +68,8 @@ class Command:
         """One run that is not timed, with more environment variables."""
         self.prepare()
         with ExitStack() as stack:
-            return self.start(stack, [], subprocess.PIPE, **settings).communicate()[0]
+            data, _ = self.start(stack, [], subprocess.PIPE, **settings).communicate()
+        return data
 
     def measure(self) -> None:
         self.prepare()

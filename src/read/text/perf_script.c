@@ -236,8 +236,11 @@ static struct symfold_error *take_line(struct script *script, struct bytes line)
 	struct script_header header;
 	struct script_source source;
 	bool is_source = follows_frame && script_parse_source(line, &source);
-	if ((!is_source || has_sure_headers(script)) && is_header(script, line, &header))
-		return open_sample(script, line, header) ?: take_known_frames(script);
+	if ((!is_source || has_sure_headers(script)) && is_header(script, line, &header)) {
+		TRY(open_sample(script, line, header));
+		// If headers are indented too, each would look at all the lines after it.
+		return has_tab ? NULL : take_known_frames(script);
+	}
 	if (is_source)
 		return script_stack_set_source(&script->stack, source);
 	if (!has_tab)
