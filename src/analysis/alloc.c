@@ -39,5 +39,6 @@ static struct symfold_error *create(const struct derivation_setup *setup, struct
 const struct derived_event alloc_derived_event = {
 	.type = {.name = "alloc", .unit = "bytes", .meaning = "allocated"},
 	.missing = "the trace has no GC/AllocationTick events. " ALLOCATION_ADVICE,
+	.needs = "GC/AllocationTick",
 	.create = create,
 };

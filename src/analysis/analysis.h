@@ -18,9 +18,12 @@ struct analysis {
 
 	// Set by the pipeline. The table is brought up to date before each event.
 	struct trace *trace;
+	uint32_t trace_number; // from 1
 	struct process_table *processes;
 	const struct selection *selection;
-	int64_t duration_ns; // known up front only along with the names
+	// Known up front only along with the names.
+	int64_t duration_ns;
+	uint64_t events_lost;
 };
 
 // Finds a thread's lifetime, and whether the user's process and thread options keep it.

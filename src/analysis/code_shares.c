@@ -111,7 +111,7 @@ struct symfold_error *code_shares_add_sample(struct code_shares *shares, const s
 }
 
 struct symfold_error *code_shares_add_compilation(struct code_shares *shares, uint32_t index,
-						  struct time_span span)
+						  struct time_range span)
 {
 	struct sampled_thread *thread;
 	TRY(find_thread(shares, index, &thread));
@@ -145,26 +145,18 @@ static enum code_place place_of_spot(const struct locations *locations, uint32_t
 	}
 }
 
-static struct symfold_error *keep(struct code_shares *shares, const char *text, const char **out)
-{
-	uint32_t id;
-	TRY(string_pool_intern(&shares->strings, bytes_of_string(text), &id));
-	*out = string_pool_text(&shares->strings, id);
-	return NULL;
-}
-
 static struct symfold_error *find_share(struct code_shares *shares, const struct event_type *type,
 					struct code_share **out)
 {
 	struct code_share added = {0};
-	TRY(keep(shares, type->name, &added.event));
+	TRY(string_pool_keep(&shares->strings, type->name, &added.event));
 	VECTOR_FOR_EACH(share, &shares->shares) {
 		*out = share;
 		if (share->event == added.event)
 			return NULL;
 	}
-	TRY(keep(shares, type->unit, &added.unit));
-	TRY(keep(shares, type->meaning, &added.meaning));
+	TRY(string_pool_keep(&shares->strings, type->unit, &added.unit));
+	TRY(string_pool_keep(&shares->strings, type->meaning, &added.meaning));
 	TRY(vector_push(&shares->shares, added));
 	*out = vector_last(&shares->shares);
 	return NULL;

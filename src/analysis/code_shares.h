@@ -3,6 +3,7 @@
 #define SYMFOLD_ANALYSIS_CODE_SHARES_H
 
 #include "analysis/analysis.h"
+#include "analysis/time_range.h"
 #include "profile/locations.h"
 
 enum code_place {
@@ -31,16 +32,12 @@ struct placed_sample {
 	uint32_t spot; // a code_place, or PLACE_COUNT plus a location
 };
 
-struct time_span {
-	int64_t start_ns, end_ns;
-};
-
 struct sampled_thread {
 	// Taken since a compilation began. They count as compiling only if it ends, or
 	// one lost event would blame the compiler for the rest of the thread's life.
 	VECTOR(struct placed_sample) undecided;
 	// Compilations that ended since its last sample, for a sample that arrives late.
-	VECTOR(struct time_span) compiled;
+	VECTOR(struct time_range) compiled;
 };
 
 // A zeroed value is empty.
@@ -66,7 +63,7 @@ MUST_USE struct symfold_error *code_shares_add_sample(struct code_shares *shares
 						      const struct event *event, uint32_t thread,
 						      bool compiling);
 MUST_USE struct symfold_error *code_shares_add_compilation(struct code_shares *shares,
-							   uint32_t thread, struct time_span span);
+							   uint32_t thread, struct time_range span);
 MUST_USE struct symfold_error *code_shares_end_trace(struct code_shares *shares);
 
 #endif

@@ -48,5 +48,6 @@ static struct symfold_error *create(const struct derivation_setup *setup, struct
 const struct derived_event commit_derived_event = {
 	.type = {.name = "commit", .unit = "bytes", .meaning = "newly committed memory"},
 	.missing = "no VirtualAlloc event commits memory. " MEMORY_ADVICE,
+	.needs = "VirtualAlloc",
 	.create = create,
 };

@@ -32,6 +32,7 @@ static struct symfold_error *append(struct compile_log *log, const struct analys
 		.end_ns = event->time_ns,
 		.module = compile->module,
 		.process = log->first_process + analysis->processes->threads.items[thread].process,
+		.trace = analysis->trace_number,
 		.pid = event->pid,
 		.token = compile->token,
 		.il_bytes = compile->il_bytes,

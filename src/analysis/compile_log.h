@@ -12,7 +12,7 @@ struct compilation {
 	uint32_t name;		  // in the log's `names`
 	uint32_t module;	  // the trace's id, and after its end a name in `names`
 	uint32_t process;	  // tells apart process lifetimes, across traces too
-	uint32_t pid, token, il_bytes, native_bytes;
+	uint32_t trace, pid, token, il_bytes, native_bytes;
 	uint8_t tier;
 	bool jitted;
 	bool started, loaded; // that event was seen and is selected

@@ -2,14 +2,16 @@
 #ifndef SYMFOLD_ANALYSIS_COVERAGE_H
 #define SYMFOLD_ANALYSIS_COVERAGE_H
 
-#include "model/selection.h"
+#include "analysis/time_range.h"
 #include "model/trace.h"
 
 // A zeroed coverage has no traces.
 struct coverage {
+	uint32_t trace_count;
+	struct time_range range;	    // of the latest trace
 	int64_t start_unix_ns, end_unix_ns; // 0 if unknown
 	int64_t duration_ns;		    // of all the traces, within the selected times
-	uint64_t events_lost;
+	uint64_t events_lost, buffers_lost;
 	bool damaged;
 };
 

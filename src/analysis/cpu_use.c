@@ -64,7 +64,7 @@ static struct symfold_error *begin(struct analysis *analysis)
 static struct symfold_error *keep_rows(struct cpu_use *use, bool measured)
 {
 	const struct trace *trace = use->analysis.trace;
-	struct cpu_slice row = {.trace = use->scope.trace_count};
+	struct cpu_slice row = {.trace = use->analysis.trace_number};
 	row.cpu_count = use->schedule.switching_cpus ?: trace->cpu_count ?: (uint32_t)use->estimate.cpus.entries.count;
 	int64_t filling = 0;
 	for (size_t i = 0; i < use->slices.count; i++) {

@@ -27,7 +27,7 @@ static struct symfold_error *take_absence(void *context, const struct absence *a
 	delays->listed++;
 	struct delay delay = {
 		.label = thread_label_of(delays->analysis.processes, absence->thread),
-		.trace = delays->scope.trace_count,
+		.trace = delays->analysis.trace_number,
 		.time = time,
 		.reason = absence->reason,
 		.has_ready = absence->has_ready,

@@ -30,6 +30,7 @@ struct derived_event {
 	struct event_type type;
 	// Told when a trace gives no samples: which events it lacks, and how to record them.
 	const char *missing;
+	const char *needs; // those events, as `missing_events` names them
 	// The time range chooses what is derived, so each range needs a load of its own.
 	bool depends_on_range;
 	struct symfold_error *(*create)(const struct derivation_setup *setup,

@@ -5,7 +5,7 @@
 bool event_query_wants_images(const struct event_query *query)
 {
 	VECTOR_FOR_EACH(type, &query->types) {
-		if (!strcmp(*type, EVENT_LIST_IMAGES))
+		if (!strcasecmp(*type, EVENT_LIST_IMAGES))
 			return true;
 	}
 	return false;
@@ -35,6 +35,13 @@ static bool has_address(const struct event_query *query, uint64_t address)
 	return address >= query->first_address && address <= query->last_address;
 }
 
+// Each format has its own name for a sample.
+static bool answers_to(const struct event_type *type, const char *part)
+{
+	return contains(bytes_of_string(type->name), part) ||
+	       (type->sampled && !strcasecmp(part, "sample"));
+}
+
 static struct symfold_error *judge_type(struct event_list *list, uint32_t type, bool *wanted)
 {
 	const struct trace *trace = list->analysis.trace;
@@ -44,8 +51,7 @@ static struct symfold_error *judge_type(struct event_list *list, uint32_t type, 
 	if (*verdict == TYPE_UNJUDGED) {
 		*verdict = list->query->types.count ? TYPE_UNWANTED : TYPE_WANTED;
 		for (size_t i = 0; i < list->query->types.count; i++) {
-			if (contains(bytes_of_string(trace->types.items[type].name),
-				     list->query->types.items[i])) {
+			if (answers_to(&trace->types.items[type], list->query->types.items[i])) {
 				*verdict = TYPE_WANTED;
 				list->type_found.items[i] = true;
 			}
@@ -100,7 +106,7 @@ static struct symfold_error *consume(struct event_sink *sink, const struct event
 {
 	struct event_list *list = SINK_OWNER(sink, struct event_list, analysis.sink);
 	const struct trace *trace = list->analysis.trace;
-	struct listed_event listed = {.event = event};
+	struct listed_event listed = {.event = event, .trace = list->analysis.trace_number};
 	bool wanted;
 	if (event->kind == EVENT_IMAGE) {
 		list->type_found.items[0] = list->trace_has_images = true;
@@ -135,7 +141,9 @@ static struct symfold_error *consume(struct event_sink *sink, const struct event
 static struct symfold_error *end(struct analysis *analysis)
 {
 	struct event_list *list = SINK_OWNER(analysis, struct event_list, analysis);
-	list->events_lost = saturating_add(list->events_lost, analysis->trace->events_lost);
+	// A list that was cut has not read all the gaps.
+	analysis->trace->events_lost = MAX_OF(analysis->trace->events_lost, analysis->events_lost);
+	coverage_add(&list->coverage, analysis->trace, analysis->selection);
 	list->verdicts.count = 0;
 	list->trace_has_images = false;
 	return NULL;

@@ -3,6 +3,7 @@
 #define SYMFOLD_ANALYSIS_EVENT_LIST_H
 
 #include "analysis/analysis.h"
+#include "analysis/coverage.h"
 
 // The type that stands for module loads in any format.
 #define EVENT_LIST_IMAGES "images"
@@ -17,7 +18,8 @@ struct event_query {
 };
 
 struct listed_event {
-	const struct event *event;   // an EVENT_RECORD, EVENT_IMAGE or EVENT_MANAGED_MODULE
+	const struct event *event; // an EVENT_RECORD, EVENT_IMAGE or EVENT_MANAGED_MODULE
+	uint32_t trace;
 	const char *process;	     // empty if unknown
 	const char *type;	     // of a record
 	const struct module *module; // of an image
@@ -31,7 +33,8 @@ struct event_list {
 	struct symfold_error *(*take)(void *context, const struct listed_event *listed);
 	void *context;
 
-	uint64_t count, events_lost;
+	struct coverage coverage;
+	uint64_t count;
 	bool was_cut;
 	bool trace_has_images;
 	// For each of the query's types: whether any trace has such an event.

@@ -71,6 +71,8 @@ static struct symfold_error *follow_step(struct gc_analysis *gc, const struct ev
 	struct gc_process *process = &gc->processes.items[table->threads.items[index].process];
 	struct gc_thread *pausing = find_pausing(gc, thread, process);
 
+	gc->has_suspensions |=
+		event->gc.step == GC_SUSPENDING || event->gc.step == GC_SUSPENDING_OTHER;
 	switch (event->gc.step) {
 	case GC_TRIGGERED:
 		gc->has_triggers = true;
@@ -87,6 +89,7 @@ static struct symfold_error *follow_step(struct gc_analysis *gc, const struct ev
 		*thread = (struct gc_thread){.state = GC_THREAD_PAUSING,
 					     .selected = selected,
 					     .pause = {.start_ns = event->time_ns,
+						       .trace = gc->analysis.trace_number,
 						       .pid = event->pid,
 						       .generation = NO_ID}};
 		process->pausing_thread_plus_one = index + 1;

@@ -11,7 +11,7 @@ enum { GC_GENERATION_COUNT = 3 };
 // From when the runtime begins to stop its threads for the collector until they run again.
 struct gc_pause {
 	int64_t start_ns, duration_ns;
-	uint32_t pid;
+	uint32_t trace, pid;
 	// Of the oldest generation whose collection began in it; else NO_ID and NULL.
 	uint32_t generation;
 	const char *reason;
@@ -34,6 +34,7 @@ struct gc_analysis {
 	struct coverage coverage;
 	// Whether the traces have such events at all, whatever is selected.
 	bool has_collections, has_triggers, has_pauses, has_ticks;
+	bool has_suspensions; // the sampler's too
 
 	uint64_t collections, background_collections;
 	uint64_t by_generation[GC_GENERATION_COUNT];

@@ -169,5 +169,6 @@ const struct derived_event heap_derived_event = {
 		"running process with `dotnet-trace collect --providers "
 		"Microsoft-Windows-DotNETRuntime:0x1980001:5`.",
 	.depends_on_range = true,
+	.needs = "GC/BulkNode",
 	.create = create,
 };

@@ -15,7 +15,7 @@ static struct symfold_error *add_compile(struct jit_analysis *jit, const struct 
 	if (!ended || !ended->timed)
 		return NULL;
 	return code_shares_add_compilation(&jit->code, thread,
-					   (struct time_span){ended->start_ns, ended->end_ns});
+					   (struct time_range){ended->start_ns, ended->end_ns});
 }
 
 static struct symfold_error *add_assembly(struct jit_analysis *jit, const struct event *event)
@@ -25,7 +25,7 @@ static struct symfold_error *add_assembly(struct jit_analysis *jit, const struct
 	TRY(analysis_selects(&jit->analysis, event, &selected));
 	if (!selected)
 		return NULL;
-	struct assembly_load load = {event->time_ns, event->pid};
+	struct assembly_load load = {event->time_ns, jit->analysis.trace_number, event->pid};
 	TRY(string_pool_intern(&jit->log.names, event->assembly.name, &load.name));
 	return vector_push(&jit->assemblies, load);
 }

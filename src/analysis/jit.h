@@ -8,7 +8,7 @@
 
 struct assembly_load {
 	int64_t time_ns;
-	uint32_t pid;
+	uint32_t trace, pid;
 	uint32_t name; // in the log's `names`
 };
 

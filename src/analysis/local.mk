@@ -53,4 +53,5 @@ core_sources += \
 	src/analysis/tally.c \
 	src/analysis/tally.h \
 	src/analysis/thread_times.c \
-	src/analysis/thread_times.h
+	src/analysis/thread_times.h \
+	src/analysis/time_range.h

@@ -34,7 +34,7 @@ static struct symfold_error *find_row(struct memory_use *use, uint32_t process, 
 	if (*out != NO_ID)
 		return NULL;
 	*out = (uint32_t)use->processes.count;
-	TRY(vector_push(&use->processes, (struct memory_process){use->scope.trace_count, pid}));
+	TRY(vector_push(&use->processes, (struct memory_process){use->analysis.trace_number, pid}));
 	return map_set(&use->process_index, process, *out);
 }
 

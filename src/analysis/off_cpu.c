@@ -133,5 +133,6 @@ static struct symfold_error *create(const struct derivation_setup *setup, struct
 const struct derived_event off_cpu_derived_event = {
 	.type = {.name = "off-cpu", .unit = "ns", .meaning = "time off the CPU"},
 	.missing = "no thread is seen both to leave the CPU and to return. " SWITCHES_ADVICE,
+	.needs = "context switch",
 	.create = create,
 };

@@ -58,14 +58,7 @@ void system_scope_deinit(struct system_scope *scope)
 
 void system_scope_begin(struct system_scope *scope, const struct analysis *analysis)
 {
-	const struct selection *selection = analysis->selection;
-	struct time_range chosen = {selection->has_start ? selection->start_ns : 0,
-				    selection->has_end ? selection->end_ns : INT64_MAX};
-	scope->range = time_range_clip(chosen, (struct time_range){0, analysis->duration_ns});
-	scope->trace_count++;
-	if (chosen.start_ns > analysis->duration_ns)
-		monitor_warn(analysis->trace->monitor, "%s: it ends at %.3f ms, before --start",
-			     analysis->trace->name, (double)analysis->duration_ns / 1e6);
+	scope->range = time_range_selected(analysis->selection, analysis->duration_ns);
 }
 
 void system_scope_end(struct system_scope *scope, const struct analysis *analysis)
@@ -75,10 +68,7 @@ void system_scope_end(struct system_scope *scope, const struct analysis *analysi
 
 struct symfold_error *system_scope_keep(struct system_scope *scope, const char **text)
 {
-	uint32_t id;
-	TRY(string_pool_intern(&scope->strings, bytes_of_string(*text), &id));
-	*text = string_pool_text(&scope->strings, id);
-	return NULL;
+	return string_pool_keep(&scope->strings, *text, text);
 }
 
 struct thread_label thread_label_of(const struct process_table *processes, uint32_t index)

@@ -17,22 +17,6 @@
 	"Record on Windows with `xperf -on PROC_THREAD+LOADER+VIRT_ALLOC -stackwalk VirtualAlloc`" \
 	" or `PerfView /KernelEvents:Default,VirtualAlloc collect`."
 
-struct time_range {
-	int64_t start_ns, end_ns;
-};
-
-static inline int64_t time_range_length(struct time_range range)
-{
-	return range.end_ns - range.start_ns;
-}
-
-// Empty, with a length of 0, if they do not meet.
-static inline struct time_range time_range_clip(struct time_range range, struct time_range bounds)
-{
-	int64_t start_ns = MAX_OF(range.start_ns, bounds.start_ns);
-	return (struct time_range){start_ns, MAX_OF(start_ns, MIN_OF(range.end_ns, bounds.end_ns))};
-}
-
 // Which of `count` equal parts holds a time. Times outside go to the nearest part.
 size_t time_range_part(struct time_range range, size_t count, int64_t time_ns);
 
@@ -58,7 +42,6 @@ struct thread_label {
 
 // A zeroed scope has seen no trace.
 struct system_scope {
-	uint32_t trace_count;	 // begun so far
 	struct time_range range; // of the latest trace
 	struct coverage coverage;
 	struct string_pool strings;

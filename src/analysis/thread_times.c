@@ -104,7 +104,7 @@ static struct symfold_error *keep_row(struct thread_times *times, uint32_t threa
 	TRY(system_scope_keep(&times->scope, &row.label.name));
 	TRY(system_scope_keep(&times->scope, &row.label.process));
 	TRY(system_scope_keep(&times->scope, &row.label.thread));
-	row.trace = times->scope.trace_count;
+	row.trace = times->analysis.trace_number;
 	row.start_ns = times->analysis.processes->threads.items[thread].start_ns;
 	row.first_reason = times->reasons.count;
 	for (size_t i = VECTOR_PARTITION(item, reasons, item->thread < thread);

@@ -40,3 +40,11 @@ struct symfold_error *string_pool_intern(struct string_pool *pool, struct bytes 
 	*out = (uint32_t)pool->strings.count;
 	return NULL;
 }
+
+struct symfold_error *string_pool_keep(struct string_pool *pool, const char *text, const char **out)
+{
+	uint32_t id;
+	TRY(string_pool_intern(pool, bytes_of_string(text), &id));
+	*out = string_pool_text(pool, id);
+	return NULL;
+}

@@ -17,6 +17,9 @@ struct string_pool {
 void string_pool_deinit(struct string_pool *pool);
 MUST_USE struct symfold_error *string_pool_intern(struct string_pool *pool, struct bytes text,
 						  uint32_t *out);
+// The same, giving the pool's copy.
+MUST_USE struct symfold_error *string_pool_keep(struct string_pool *pool, const char *text,
+						const char **out);
 // NO_ID if absent.
 uint32_t string_pool_find(const struct string_pool *pool, struct bytes text);
 

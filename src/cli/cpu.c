@@ -4,25 +4,29 @@
 
 struct settings {
 	int64_t slice_ns;
+	enum cpu_table csv_table;
 };
 
 static const struct option options[] = {
 	{"interval", "MS", "the length of a slice (100, or a fiftieth of a chosen range)",
 	 option_milliseconds, offsetof(struct settings, slice_ns)},
+	{"table", CPU_TABLE_NAMES, "the table that --format csv writes (slices)", option_choice,
+	 offsetof(struct settings, csv_table)},
 	{0},
 };
 
-static struct symfold_error *run(struct invocation *invocation, void *settings)
+static struct symfold_error *run(struct invocation *invocation, void *context)
 {
+	const struct settings *settings = context;
 	SCOPED_VALUE(cpu_use_deinit) struct cpu_use use;
 	cpu_use_init(&use);
-	use.slice_ns = ((struct settings *)settings)->slice_ns;
+	use.slice_ns = settings->slice_ns;
 	TRY(pipeline_analyze(&invocation->pipeline, &invocation->operands, &use.analysis));
 	terminal_clear_progress();
 
 	SCOPED(report_destroy) struct report *report = NULL;
 	TRY(report_create(invocation->output, invocation->format, &report));
-	cpu_table_write(&use, &invocation->monitor, report);
+	cpu_table_write(&use, settings->csv_table, &invocation->monitor, report);
 	return report_finish(report);
 }
 

@@ -69,7 +69,7 @@ static struct symfold_error *run(struct invocation *invocation, void *settings)
 	if (output_is_terminal(invocation->output))
 		invocation->monitor.progress = NULL;
 
-	event_table_begin(&table, list.query);
+	event_table_begin(&table, list.query, invocation->operands.count);
 	TRY(pipeline_analyze(&invocation->pipeline, &invocation->operands, &list.analysis));
 	event_table_end(&table, &list);
 	TRY(report_finish(report));

@@ -4,8 +4,8 @@
 #include "cli/terminal.h"
 
 static const struct option options[] = {
-	{"rows", "N", "longest pauses, and types in text, to list (10; 0 is all)", option_unsigned,
-	 offsetof(struct gc_report_options, rows), 'n'},
+	{"rows", "N", "longest pauses and types to list (10 in text, else all; 0 is all)",
+	 option_unsigned, offsetof(struct gc_report_options, rows), 'n'},
 	{"table", GC_TABLE_NAMES, "the table that --format csv writes (summary)", option_choice,
 	 offsetof(struct gc_report_options, csv_table)},
 	{0},
@@ -36,6 +36,6 @@ const struct command gc_command = {
 	.groups = OPTIONS_OF_REPORT,
 	.options = options,
 	.settings_size = sizeof(struct gc_report_options),
-	.defaults = &(const struct gc_report_options){.rows = 10},
+	.defaults = &(const struct gc_report_options){.rows = ROWS_UNSET},
 	.run = run,
 };

@@ -6,8 +6,8 @@
 static const struct option options[] = {
 	{"match", "PATTERN", "also report on the methods and assemblies that match", option_text,
 	 offsetof(struct jit_report_options, match)},
-	{"rows", "N", "slowest methods and examples to list (10; 0 is all)", option_unsigned,
-	 offsetof(struct jit_report_options, rows), 'n'},
+	{"rows", "N", "slowest methods and examples to list (10 in text, else all; 0 is all)",
+	 option_unsigned, offsetof(struct jit_report_options, rows), 'n'},
 	{"table", JIT_TABLE_NAMES,
 	 "the table that --format csv writes (summary); the last two need --match", option_choice,
 	 offsetof(struct jit_report_options, csv_table)},
@@ -57,6 +57,6 @@ const struct command jit_command = {
 	.groups = OPTIONS_OF_REPORT,
 	.options = options,
 	.settings_size = sizeof(struct jit_report_options),
-	.defaults = &(const struct jit_report_options){.rows = 10},
+	.defaults = &(const struct jit_report_options){.rows = ROWS_UNSET},
 	.run = run,
 };

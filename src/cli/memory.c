@@ -5,6 +5,7 @@
 struct settings {
 	int64_t interval_ns;
 	bool ranges;
+	unsigned csv_table; // a memory_table, or NO_ID
 };
 
 static const struct option options[] = {
@@ -12,6 +13,9 @@ static const struct option options[] = {
 	 option_milliseconds, offsetof(struct settings, interval_ns)},
 	{"ranges", NULL, "also list the ranges still reserved or committed at the end", option_flag,
 	 offsetof(struct settings, ranges)},
+	{"table", MEMORY_TABLE_NAMES,
+	 "the table that --format csv writes (intervals, or ranges with --ranges)", option_choice,
+	 offsetof(struct settings, csv_table)},
 	{0},
 };
 
@@ -21,13 +25,15 @@ static struct symfold_error *run(struct invocation *invocation, void *context)
 	SCOPED_VALUE(memory_use_deinit) struct memory_use use;
 	memory_use_init(&use);
 	use.interval_ns = settings->interval_ns;
-	use.keeps_ranges = settings->ranges;
+	use.keeps_ranges = settings->ranges || settings->csv_table == MEMORY_RANGES;
 	TRY(pipeline_analyze(&invocation->pipeline, &invocation->operands, &use.analysis));
 	terminal_clear_progress();
 
 	SCOPED(report_destroy) struct report *report = NULL;
 	TRY(report_create(invocation->output, invocation->format, &report));
-	memory_table_write(&use, &invocation->monitor, report);
+	enum memory_table usual = settings->ranges ? MEMORY_RANGES : MEMORY_INTERVALS;
+	memory_table_write(&use, settings->csv_table == NO_ID ? usual : settings->csv_table,
+			   &invocation->monitor, report);
 	return report_finish(report);
 }
 
@@ -41,5 +47,6 @@ const struct command memory_command = {
 	.groups = OPTIONS_OF_REPORT,
 	.options = options,
 	.settings_size = sizeof(struct settings),
+	.defaults = &(const struct settings){.csv_table = NO_ID},
 	.run = run,
 };

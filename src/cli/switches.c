@@ -6,15 +6,18 @@ struct settings {
 	unsigned rows;
 	enum thread_order order;
 	bool hyperthreading;
+	enum switch_table csv_table;
 };
 
 static const struct option options[] = {
-	{"rows", "N", "threads that text lists (40; 0 is all)", option_unsigned,
+	{"rows", "N", "threads to list (40 in text, else all; 0 is all)", option_unsigned,
 	 offsetof(struct settings, rows), 'n'},
 	{"sort", "time|switches", "what ranks the threads (time)", option_choice,
 	 offsetof(struct settings, order)},
 	{"hyperthreading", NULL, "treat CPUs 2k and 2k+1 as one core that they share", option_flag,
 	 offsetof(struct settings, hyperthreading)},
+	{"table", SWITCH_TABLE_NAMES, "the table that --format csv writes (threads)", option_choice,
+	 offsetof(struct settings, csv_table)},
 	{0},
 };
 
@@ -30,7 +33,8 @@ static struct symfold_error *run(struct invocation *invocation, void *context)
 
 	SCOPED(report_destroy) struct report *report = NULL;
 	TRY(report_create(invocation->output, invocation->format, &report));
-	TRY(switch_table_write(&times, settings->rows, &invocation->monitor, report));
+	TRY(switch_table_write(&times, settings->rows, settings->csv_table, &invocation->monitor,
+			       report));
 	return report_finish(report);
 }
 
@@ -43,6 +47,6 @@ const struct command switches_command = {
 	.groups = OPTIONS_OF_REPORT,
 	.options = options,
 	.settings_size = sizeof(struct settings),
-	.defaults = &(const struct settings){.rows = 40},
+	.defaults = &(const struct settings){.rows = ROWS_UNSET},
 	.run = run,
 };

@@ -88,8 +88,9 @@ struct trace {
 	bool omits_exits;
 
 	uint64_t events_total, events_lost;
-	bool truncated; // it ends early
-	bool damaged;	// a part of it was unreadable, or it is truncated
+	uint64_t buffers_lost; // by ETW, which does not know how many events they held
+	bool truncated;	       // it ends early
+	bool damaged;	       // a part of it was unreadable, or it is truncated
 
 	struct string_pool strings;
 	VECTOR(struct event_type) types;

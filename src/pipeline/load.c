@@ -171,5 +171,10 @@ struct symfold_error *pipeline_load(struct pipeline *pipeline, const trace_paths
 	if (options->event)
 		load.derived = derived_event_find(options->event);
 	TRY(source_visit_all(paths, options->input_format, pipeline->monitor, load_source, &load));
-	return profile_builder_finish(builder, out);
+	TRY(profile_builder_finish(builder, out));
+	bool selects =
+		selection_limits_time(&load.selection) || selection_limits_threads(&load.selection);
+	if (load.derived && !(*out)->events.count && !selects)
+		(*out)->missing_events = load.derived->needs;
+	return NULL;
 }

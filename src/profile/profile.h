@@ -84,6 +84,8 @@ struct profile {
 	int64_t start_unix_ns; // or 0
 	int64_t duration_ns;   // of the longest trace
 	bool damaged;
+	// The events that the chosen derived event needs, if no trace has them; else NULL.
+	const char *missing_events;
 };
 
 MUST_USE struct symfold_error *profile_create(struct profile **out);

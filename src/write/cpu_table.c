@@ -1,7 +1,7 @@
 #include "write/cpu_table.h"
 
+#include "write/coverage.h"
 #include "write/missing_events.h"
-#include "write/system_report.h"
 
 static const char full_bar[] = "########################################";
 
@@ -10,10 +10,10 @@ static double capacity_ns(const struct cpu_slice *slice)
 	return (double)time_range_length(slice->time) * MAX_OF(slice->cpu_count, 1);
 }
 
-static void write_slices(const struct cpu_use *use, struct report *report)
+static void write_slices(const struct cpu_use *use, enum cpu_table csv_table, struct report *report)
 {
 	const struct report_column columns[] = {
-		trace_column(use->scope.trace_count),
+		trace_column(use->scope.coverage.trace_count),
 		{"start_ms", "From (ms)"},
 		{"end_ms", "To (ms)"},
 		{"busy_ns", NULL},
@@ -21,7 +21,8 @@ static void write_slices(const struct cpu_use *use, struct report *report)
 		{"percent", use->estimated_from ? "Est. use" : "Use"},
 		{NULL, ""},
 	};
-	report_begin_table(report, (struct report_table){"rows", REPORT_COLUMNS(columns)});
+	report_begin_table(report, (struct report_table){"rows", REPORT_COLUMNS(columns),
+							 .secondary = csv_table != CPU_SLICES});
 	VECTOR_FOR_EACH(slice, &use->rows) {
 		double busy_ns = (double)slice->busy_ns;
 		double share = MIN_OF(busy_ns / capacity_ns(slice), 1);
@@ -47,7 +48,8 @@ static void explain_estimate(const struct cpu_use *use, struct monitor *monitor,
 			     use->estimated_from, caveat);
 }
 
-void cpu_table_write(const struct cpu_use *use, struct monitor *monitor, struct report *report)
+void cpu_table_write(const struct cpu_use *use, enum cpu_table csv_table, struct monitor *monitor,
+		     struct report *report)
 {
 	bool has_figures = use->rows.count;
 	uint64_t busy_ns = 0;
@@ -58,26 +60,26 @@ void cpu_table_write(const struct cpu_use *use, struct monitor *monitor, struct 
 		cpu_count = MAX_OF(cpu_count, slice->cpu_count);
 		total_ns += capacity_ns(slice);
 	}
-	system_report_scope(report, monitor, &use->scope);
+	coverage_write(&use->scope.coverage, monitor, report);
 	report_field(report, "cpus", "CPUs", value_id(cpu_count ?: NO_ID));
-	system_report_time(report, "busy_ns", "CPU time (ms)", busy_ns, has_figures);
-	report_field(report, "percent", has_figures ? "Use" : NULL,
+	figure_write_time(report, "busy_ns", "CPU time (ms)", has_figures, busy_ns);
+	figure_write(report, "percent", "Use", has_figures,
 		     value_percent(MIN_OF((double)busy_ns, total_ns), total_ns));
 	report_field(report, "estimated", NULL, value_bool(use->estimated_from));
 	report_field(report, "estimated_from", NULL, value_text(use->estimated_from));
 	if (has_figures)
-		system_report_flag(report, &use->scope);
+		coverage_flag(&use->scope.coverage, report);
 	if (use->estimated_from)
 		explain_estimate(use, monitor, report);
 	if (has_figures && !cpu_count)
 		report_line(
 			report,
 			"The trace does not say how many CPUs there were, so use is that of one.");
-	write_slices(use, report);
+	write_slices(use, csv_table, report);
 	if (use->estimated_from)
 		return;
 	if (use->evidence.switches) {
-		system_report_missing_switches(report, monitor, &use->evidence);
+		missing_switches_write(report, monitor, &use->evidence);
 		return;
 	}
 	const struct needed_event needed[] = {

@@ -1,6 +1,7 @@
 #include "write/delay_table.h"
 
-#include "write/system_report.h"
+#include "write/coverage.h"
+#include "write/missing_events.h"
 
 #define DELAY_COLUMNS(trace_heading)                                                               \
 	{                                                                                          \
@@ -10,13 +11,13 @@
 			{"reason", "Reason"},                                                      \
 	}
 
-void delay_table_begin(struct report *report, bool several)
+void delay_table_begin(struct report *report, bool several, enum delay_table csv_table)
 {
 	static const struct report_column of_one[] = DELAY_COLUMNS(NULL);
 	static const struct report_column of_several[] = DELAY_COLUMNS("Trace");
 	report_begin_table(report,
 			   (struct report_table){"rows", .columns = several ? of_several : of_one,
-						 ARRAY_LENGTH(of_one)});
+						 ARRAY_LENGTH(of_one), csv_table != DELAY_ROWS});
 }
 
 struct symfold_error *delay_table_add(void *report, const struct delay *delay)
@@ -39,15 +40,14 @@ void delay_table_end(const struct delays *delays, struct monitor *monitor, struc
 	bool measured = delays->evidence.switches && !delays->evidence.lacks_arrivals;
 	bool knows_ready = measured && delays->evidence.wakeups;
 	report_end_table(report);
-	system_report_scope(report, monitor, &delays->scope);
-	system_report_time(report, "threshold_ns", "Threshold (ms)", (uint64_t)delays->threshold_ns,
-			   measured);
-	report_field(report, "listed", measured ? "Delays above it" : NULL,
-		     value_count(delays->listed));
-	report_field(report, "delays", measured ? "All delays" : NULL, value_count(delays->count));
-	system_report_time(report, "total_ns", "Total (ms)", delays->total_ns, measured);
-	system_report_time(report, "longest_ns", "Longest (ms)", delays->longest_ns,
-			   measured && delays->count);
+	coverage_write(&delays->scope.coverage, monitor, report);
+	figure_write_time(report, "threshold_ns", "Threshold (ms)", measured,
+			  (uint64_t)delays->threshold_ns);
+	figure_write(report, "listed", "Delays above it", measured, value_count(delays->listed));
+	figure_write(report, "delays", "All delays", measured, value_count(delays->count));
+	figure_write_time(report, "total_ns", "Total (ms)", measured, delays->total_ns);
+	figure_write_time(report, "longest_ns", "Longest (ms)", measured && delays->count,
+			  delays->longest_ns);
 	report_field(report, "ready_ns", NULL,
 		     knows_ready ? value_count(delays->ready_ns) : value_null());
 	report_field(report, NULL, knows_ready ? "Ready to run (ms)" : NULL,
@@ -55,10 +55,10 @@ void delay_table_end(const struct delays *delays, struct monitor *monitor, struc
 	report_field(report, "delays_with_ready", "Delays whose ready part is known",
 		     knows_ready ? value_count(delays->ready_count) : value_null());
 	if (measured)
-		system_report_flag(report, &delays->scope);
+		coverage_flag(&delays->scope.coverage, report);
 	if (measured && !knows_ready)
 		report_line(
 			report,
 			"No wake-ups were recorded, so time ready to run is known only after preemption; add `-e sched:sched_wakeup` on Linux or DISPATCHER on Windows.");
-	system_report_missing_switches(report, monitor, &delays->evidence);
+	missing_switches_write(report, monitor, &delays->evidence);
 }

@@ -1,5 +1,7 @@
 #include "write/event_table.h"
 
+#include "write/coverage.h"
+
 // JSON has the fields as an object instead of the last column.
 static const struct report_column record_columns[] = {
 	{"time_ms", "Time (ms)"}, {"process", "Process"}, {"pid", "PID"},	{"tid", "TID"},
@@ -16,14 +18,18 @@ void event_table_deinit(struct event_table *table)
 	buffer_deinit(&table->text);
 }
 
-void event_table_begin(struct event_table *table, const struct event_query *query)
+void event_table_begin(struct event_table *table, const struct event_query *query,
+		       size_t trace_count)
 {
-	struct report_table layout = {"events", REPORT_COLUMNS(image_columns)};
-	if (!event_query_wants_images(query)) {
-		layout = (struct report_table){"events", REPORT_COLUMNS(record_columns)};
-		layout.column_count -= report_format(table->report) == REPORT_JSON;
-	}
-	report_begin_table(table->report, layout);
+	bool images = event_query_wants_images(query);
+	size_t count = images ? ARRAY_LENGTH(image_columns)
+			      : ARRAY_LENGTH(record_columns) -
+					(report_format(table->report) == REPORT_JSON);
+	table->columns[0] = trace_column(trace_count);
+	memcpy(table->columns + 1, images ? image_columns : record_columns,
+	       count * sizeof(*table->columns));
+	report_begin_table(table->report,
+			   (struct report_table){"events", .columns = table->columns, 1 + count});
 }
 
 static void write_image(struct event_table *table, const struct listed_event *listed)
@@ -37,7 +43,7 @@ static void write_image(struct event_table *table, const struct listed_event *li
 		identity_append(&table->text, &module->id);
 		file = bytes_of_string(*module->path ? module->path : module->name);
 	}
-	REPORT_ROW(table->report, value_ms(event->time_ns),
+	REPORT_ROW(table->report, value_id(listed->trace), value_ms(event->time_ns),
 		   value_optional_text(event->in_kernel ? "(kernel)" : listed->process),
 		   value_id(event->pid), value_text(actions[event->action]),
 		   module ? value_address(event->image.start) : value_null(),
@@ -93,6 +99,7 @@ static void write_record(struct event_table *table, const struct listed_event *l
 	if (!report_json(table->report))
 		append_fields(&table->text, &event->record);
 	const struct value values[] = {
+		value_id(listed->trace),
 		value_ms(event->time_ns),
 		value_optional_text(listed->process),
 		value_id(event->pid),
@@ -121,16 +128,22 @@ void event_table_end(struct event_table *table, const struct event_list *list)
 	struct report *report = table->report;
 	report_end_table(report);
 	report_field(report, "cut", NULL, value_bool(list->was_cut));
-	report_field(report, "events_lost",
-		     list->events_lost ? "Events lost by the recorder" : NULL,
-		     value_count(list->events_lost));
+	const struct coverage *coverage = &list->coverage;
+	report_field(report, "events_lost", coverage->events_lost ? "Events lost" : NULL,
+		     value_count(coverage->events_lost));
+	report_field(report, "buffers_lost", coverage->buffers_lost ? "Buffers lost" : NULL,
+		     value_count(coverage->buffers_lost));
+	report_field(report, "damaged", NULL, value_bool(coverage->damaged));
 	struct json *json = report_json(report);
-	if (!json)
-		return;
-	json_begin_array(json, "missing_events");
-	for (size_t i = 0; i < list->type_found.count && !list->was_cut; i++) {
-		if (!list->type_found.items[i])
-			json_string(json, NULL, list->query->types.items[i]);
+	bool any_missing = false;
+	for (size_t i = 0; json && i < list->type_found.count && !list->was_cut; i++) {
+		if (list->type_found.items[i])
+			continue;
+		if (!any_missing)
+			json_begin_array(json, "missing_events");
+		any_missing = true;
+		json_string(json, NULL, list->query->types.items[i]);
 	}
-	json_end_array(json);
+	if (any_missing)
+		json_end_array(json);
 }

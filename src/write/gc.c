@@ -1,8 +1,9 @@
 #include "write/gc.h"
 
 #include "analysis/alloc.h"
-#include "write/coverage.h"
 #include "write/missing_events.h"
+
+enum { ROWS_IN_TEXT = 10 };
 
 struct writer {
 	const struct gc_analysis *gc;
@@ -16,29 +17,26 @@ static void write_totals(const struct gc_analysis *gc, struct report *report)
 	VECTOR_FOR_EACH(row, &gc->triggers.rows)
 		triggers += row->count;
 	bool timed = gc->pauses.count;
-	const struct {
-		const char *key, *label;
-		bool measured;
-		struct value value;
-	} fields[] = {
-		{"collections", "Collections", gc->has_collections, value_count(gc->collections)},
-		{"background_collections", "  in the background", gc->has_collections,
-		 value_count(gc->background_collections)},
-		{"triggers", "Triggers", gc->has_triggers, value_count(triggers)},
-		{"pauses", "Pauses", gc->has_pauses, value_count(gc->pauses.count)},
-		{"pause_total_ms", "  total (ms)", gc->has_pauses, value_ms(gc->paused_ns)},
-		{"pause_percent", "  of the duration", gc->has_pauses,
-		 value_percent((double)gc->paused_ns, (double)gc->coverage.duration_ns)},
-		{"pause_median_ms", "  median (ms)", timed, value_ms(gc->median_pause_ns)},
-		{"pause_p99_ms", "  99th percentile (ms)", timed, value_ms(gc->p99_pause_ns)},
-		{"pause_longest_ms", "  longest (ms)", timed, value_ms(gc->longest_pause_ns)},
-		{"allocation_ticks", "Allocation ticks", gc->has_ticks, value_count(gc->ticks)},
-		{"allocated_bytes", "Allocated bytes", gc->has_ticks,
-		 value_count(gc->allocated_bytes)},
-	};
-	for (size_t i = 0; i < ARRAY_LENGTH(fields); i++)
-		report_field(report, fields[i].key, fields[i].label,
-			     value_if_measured(report, fields[i].measured, fields[i].value));
+	figure_write(report, "collections", "Collections", gc->has_collections,
+		     value_count(gc->collections));
+	figure_write(report, "background_collections", "  in the background", gc->has_collections,
+		     value_count(gc->background_collections));
+	figure_write(report, "triggers", "Triggers", gc->has_triggers, value_count(triggers));
+	figure_write(report, "pauses", "Pauses", gc->has_pauses, value_count(gc->pauses.count));
+	figure_write_time(report, "pause_total_ns", "  total (ms)", gc->has_pauses,
+			  (uint64_t)gc->paused_ns);
+	figure_write(report, "pause_percent", "  of the duration", gc->has_pauses,
+		     value_percent((double)gc->paused_ns, (double)gc->coverage.duration_ns));
+	figure_write_time(report, "pause_median_ns", "  median (ms)", timed,
+			  (uint64_t)gc->median_pause_ns);
+	figure_write_time(report, "pause_p99_ns", "  99th percentile (ms)", timed,
+			  (uint64_t)gc->p99_pause_ns);
+	figure_write_time(report, "pause_longest_ns", "  longest (ms)", timed,
+			  (uint64_t)gc->longest_pause_ns);
+	figure_write(report, "allocation_ticks", "Allocation ticks", gc->has_ticks,
+		     value_count(gc->ticks));
+	figure_write(report, "allocated_bytes", "Allocated bytes", gc->has_ticks,
+		     value_count(gc->allocated_bytes));
 	coverage_flag(&gc->coverage, report);
 }
 
@@ -90,18 +88,25 @@ static void write_collections(const struct writer *writer)
 
 static void write_pauses(const struct writer *writer)
 {
-	static const struct report_column columns[] = {
-		{"duration_ms", "Pause (ms)"}, {"start_ms", "Start (ms)"}, {"pid", "PID"},
-		{"generation", "Generation"},  {"reason", "Reason"},
-	};
 	const struct gc_analysis *gc = writer->gc;
-	size_t shown = MIN_OF(gc->pauses.count, writer->options->rows ?: SIZE_MAX);
+	const struct report_column columns[] = {
+		trace_column(gc->coverage.trace_count),
+		{"pause_ns", NULL},
+		{NULL, "Pause (ms)"},
+		{"start_ms", "Start (ms)"},
+		{"pid", "PID"},
+		{"generation", "Generation"},
+		{"reason", "Reason"},
+	};
+	size_t shown =
+		rows_to_show(writer->report, writer->options->rows, ROWS_IN_TEXT, gc->pauses.count);
 	begin_table(
 		writer, GC_PAUSES,
 		(struct report_table){"longest_pauses", "Longest pauses", REPORT_COLUMNS(columns)});
 	for (size_t i = 0; i < shown; i++) {
 		const struct gc_pause *pause = &gc->pauses.items[i];
-		REPORT_ROW(writer->report, value_ms(pause->duration_ns), value_ms(pause->start_ns),
+		REPORT_ROW(writer->report, value_id(pause->trace), value_signed(pause->duration_ns),
+			   value_ms(pause->duration_ns), value_ms(pause->start_ns),
 			   value_id(pause->pid), value_id(pause->generation),
 			   value_text(pause->reason));
 	}
@@ -119,9 +124,8 @@ static void write_allocations(const struct writer *writer, enum gc_table which)
 		{"ticks", "Ticks"},
 		{"name", types ? "Type that crossed the tick" : "Heap"},
 	};
-	size_t most =
-		types && report_format(writer->report) == REPORT_TEXT ? writer->options->rows : 0;
-	size_t shown = MIN_OF(tally->rows.count, most ?: SIZE_MAX);
+	size_t shown = rows_to_show(writer->report, types ? writer->options->rows : 0, ROWS_IN_TEXT,
+				    tally->rows.count);
 	begin_table(writer, which,
 		    (struct report_table){types ? "allocations_by_type" : "allocations_by_heap",
 					  REPORT_COLUMNS(columns)});
@@ -132,9 +136,7 @@ static void write_allocations(const struct writer *writer, enum gc_table which)
 			   value_count(row->count), value_text(row->name));
 	}
 	report_end_table(writer->report);
-	if (shown < tally->rows.count)
-		report_line(writer->report, "(%zu more; -n 0 shows all)",
-			    tally->rows.count - shown);
+	rows_note_omitted(writer->report, shown, tally->rows.count);
 }
 
 void gc_write(const struct gc_analysis *gc, const struct gc_report_options *options,
@@ -145,11 +147,11 @@ void gc_write(const struct gc_analysis *gc, const struct gc_report_options *opti
 	const struct needed_event needed[] = {
 		{gc->has_collections, "GC/Start", collections},
 		{gc->has_triggers, "GC/Triggered", collections},
-		{gc->has_pauses, "GC/SuspendEEStart", collections},
+		{gc->has_suspensions, "GC/SuspendEEStart", collections},
 		{gc->has_ticks, "GC/AllocationTick", ALLOCATION_ADVICE},
 	};
 	struct writer writer = {gc, options, report};
-	coverage_write(&gc->coverage, report);
+	coverage_write(&gc->coverage, monitor, report);
 	if (gc->has_collections || gc->has_triggers || gc->has_pauses || gc->has_ticks ||
 	    report_format(report) != REPORT_TEXT)
 		write_totals(gc, report);

@@ -3,7 +3,7 @@
 #define SYMFOLD_WRITE_GC_H
 
 #include "analysis/gc.h"
-#include "write/report.h"
+#include "write/coverage.h"
 
 #define GC_TABLE_NAMES "summary|generations|reasons|triggers|pauses|heaps|types"
 enum gc_table {
@@ -17,7 +17,7 @@ enum gc_table {
 };
 
 struct gc_report_options {
-	unsigned rows; // of pauses and of types; 0 is all
+	unsigned rows; // of pauses and of types; as for rows_to_show()
 	enum gc_table csv_table;
 };
 

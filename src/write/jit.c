@@ -1,20 +1,14 @@
 #include "write/jit.h"
 
-#include "write/coverage.h"
 #include "write/missing_events.h"
+
+enum { ROWS_IN_TEXT = 10 };
 
 struct writer {
 	const struct jit_analysis *jit;
 	const struct jit_report_options *options;
 	struct report *report;
 };
-
-static void write_figure(const struct writer *writer, const char *key, const char *label,
-			 bool measured, struct value value)
-{
-	report_field(writer->report, key, label,
-		     value_if_measured(writer->report, measured, value));
-}
 
 static void begin_table(const struct writer *writer, enum jit_table which,
 			struct report_table table)
@@ -26,7 +20,7 @@ static void begin_table(const struct writer *writer, enum jit_table which,
 
 static size_t shown_rows(const struct writer *writer, size_t count)
 {
-	return MIN_OF(count, writer->options->rows ?: SIZE_MAX);
+	return rows_to_show(writer->report, writer->options->rows, ROWS_IN_TEXT, count);
 }
 
 static struct value name_of(const struct writer *writer, uint32_t name)
@@ -44,22 +38,22 @@ static void write_totals(const struct writer *writer, const struct jit_totals *t
 	const struct jit_analysis *jit = writer->jit;
 	const struct code_share *share = jit->code.shares.items;
 	bool timed = jit->has_starts && jit->has_loads;
-	write_figure(writer, "jitting_started", "Compilations started", jit->has_starts,
+	figure_write(writer->report, "jitting_started", "Compilations started", jit->has_starts,
 		     value_count(totals->starts));
-	write_figure(writer, "unfinished", totals->unfinished ? "  never finished" : NULL, timed,
-		     value_count(totals->unfinished));
-	write_figure(writer, "methods_compiled", "Methods compiled", jit->has_loads,
+	figure_write(writer->report, "unfinished", totals->unfinished ? "  never finished" : NULL,
+		     timed, value_count(totals->unfinished));
+	figure_write(writer->report, "methods_compiled", "Methods compiled", jit->has_loads,
 		     value_count(totals->compiled));
-	write_figure(writer, "distinct_names", "Distinct names", has_methods(jit),
+	figure_write(writer->report, "distinct_names", "Distinct names", has_methods(jit),
 		     value_count(totals->distinct_names));
-	write_figure(writer, "native_bytes", "Native bytes", jit->has_loads,
+	figure_write(writer->report, "native_bytes", "Native bytes", jit->has_loads,
 		     value_count(totals->native_bytes));
-	write_figure(writer, "compile_ms", "Time compiling (ms)", timed,
-		     value_ms(totals->compile_ns));
-	write_figure(writer, "samples_while_jitting", "Samples while compiling",
+	figure_write_time(writer->report, "compile_ns", "Time compiling (ms)", timed,
+			  (uint64_t)totals->compile_ns);
+	figure_write(writer->report, "samples_while_jitting", "Samples while compiling",
 		     timed && jit->has_samples,
 		     value_count(share ? share->places[PLACE_COMPILING].samples : 0));
-	write_figure(writer, "assembly_loads", "Assembly loads", jit->has_assemblies,
+	figure_write(writer->report, "assembly_loads", "Assembly loads", jit->has_assemblies,
 		     value_count(totals->assemblies.count));
 	if (has_methods(jit) || jit->has_assemblies)
 		coverage_flag(&jit->coverage, writer->report);
@@ -116,8 +110,10 @@ static void write_shares(const struct writer *writer)
 static void write_methods(const struct writer *writer, enum jit_table which, const char *key,
 			  const char *title, const struct compilation *const *methods, size_t count)
 {
-	static const struct report_column columns[] = {
-		{"compile_ms", "Took (ms)"},
+	const struct report_column columns[] = {
+		trace_column(writer->jit->coverage.trace_count),
+		{"compile_ns", NULL},
+		{NULL, "Took (ms)"},
 		{"start_ms", "Start (ms)"},
 		{"pid", "PID"},
 		{"tier", "Tier"},
@@ -131,7 +127,8 @@ static void write_methods(const struct writer *writer, enum jit_table which, con
 	for (size_t i = 0; i < shown_rows(writer, count); i++) {
 		const struct compilation *method = methods[i];
 		bool has_code = method->timed || method->loaded;
-		REPORT_ROW(writer->report,
+		REPORT_ROW(writer->report, value_id(method->trace),
+			   method->timed ? value_signed(compilation_own_ns(method)) : value_null(),
 			   method->timed ? value_ms(compilation_own_ns(method)) : value_null(),
 			   value_ms(method->start_ns), value_id(method->pid),
 			   value_text(has_code ? compile_tier_name(method->tier) : NULL),
@@ -146,15 +143,17 @@ static void write_methods(const struct writer *writer, enum jit_table which, con
 
 static void write_assemblies(const struct writer *writer, const struct jit_totals *totals)
 {
-	static const struct report_column columns[] = {
-		{"time_ms", "Time (ms)"}, {"pid", "PID"}, {"name", "Assembly"}};
+	const struct report_column columns[] = {trace_column(writer->jit->coverage.trace_count),
+						{"time_ms", "Time (ms)"},
+						{"pid", "PID"},
+						{"name", "Assembly"}};
 	begin_table(writer, JIT_ASSEMBLIES,
 		    (struct report_table){"assemblies", "First matching assemblies",
 					  REPORT_COLUMNS(columns)});
 	for (size_t i = 0; i < shown_rows(writer, totals->assemblies.count); i++) {
 		const struct assembly_load *load = totals->assemblies.items[i];
-		REPORT_ROW(writer->report, value_ms(load->time_ns), value_id(load->pid),
-			   name_of(writer, load->name));
+		REPORT_ROW(writer->report, value_id(load->trace), value_ms(load->time_ns),
+			   value_id(load->pid), name_of(writer, load->name));
 	}
 	report_end_table(writer->report);
 }
@@ -164,47 +163,42 @@ static void write_match_figures(const struct writer *writer, const struct jit_to
 	const struct jit_analysis *jit = writer->jit;
 	bool any = totals->methods.count, known = has_methods(jit);
 	size_t loads = totals->assemblies.count;
-	const struct {
-		const char *key, *label;
-		bool measured;
-		struct value value;
-	} fields[] = {
-		{"match.pattern", "Matching", true, value_text(writer->options->match)},
-		{"match.jitting_started", "Compilations started", jit->has_starts,
-		 value_count(totals->starts)},
-		{"match.methods_compiled", "Methods compiled", jit->has_loads,
-		 value_count(totals->compiled)},
-		{"match.distinct_names", "Distinct names", known,
-		 value_count(totals->distinct_names)},
-		{"match.distinct_tokens", "Distinct tokens", known,
-		 value_count(totals->distinct_tokens)},
-		{"match.distinct_modules", "Distinct modules", known,
-		 value_count(totals->distinct_modules)},
-		{"match.each_compiled_once", "Each compiled once", true,
-		 any ? value_bool(!totals->recompiled) : value_null()},
-		{"match.recompiled", totals->recompiled ? "  compiled again" : NULL, known,
-		 value_count(totals->recompiled)},
-		{"match.first_ms", "First start (ms)", true,
-		 any ? value_ms(totals->first_ns) : value_null()},
-		{"match.last_ms", "Last start (ms)", true,
-		 any ? value_ms(totals->last_ns) : value_null()},
-		{"match.native_bytes", "Native bytes", jit->has_loads,
-		 value_count(totals->native_bytes)},
-		{"match.compile_ms", "Time compiling (ms)", jit->has_starts && jit->has_loads,
-		 value_ms(totals->compile_ns)},
-		{"match.assembly_loads", "Assembly loads", jit->has_assemblies, value_count(loads)},
-		{"match.distinct_assemblies", "Distinct assemblies", jit->has_assemblies,
-		 value_count(totals->distinct_assemblies)},
-		{"match.first_assembly_ms", "First load (ms)", true,
-		 loads ? value_ms(totals->assemblies.items[0]->time_ns) : value_null()},
-		{"match.last_assembly_ms", "Last load (ms)", true,
-		 loads ? value_ms(totals->assemblies.items[loads - 1]->time_ns) : value_null()},
-	};
+	struct report *report = writer->report;
 	// JSON nests these, and CSV has only the prefix to tell them from the totals.
-	size_t prefix = report_json(writer->report) ? strlen("match.") : 0;
-	for (size_t i = 0; i < ARRAY_LENGTH(fields); i++)
-		write_figure(writer, fields[i].key + prefix, fields[i].label, fields[i].measured,
-			     fields[i].value);
+	size_t skip = report_json(report) ? strlen("match.") : 0;
+#define KEY(name) (&("match." name)[skip])
+	report_field(report, KEY("pattern"), "Matching", value_text(writer->options->match));
+	figure_write(report, KEY("jitting_started"), "Compilations started", jit->has_starts,
+		     value_count(totals->starts));
+	figure_write(report, KEY("methods_compiled"), "Methods compiled", jit->has_loads,
+		     value_count(totals->compiled));
+	figure_write(report, KEY("distinct_names"), "Distinct names", known,
+		     value_count(totals->distinct_names));
+	figure_write(report, KEY("distinct_tokens"), "Distinct tokens", known,
+		     value_count(totals->distinct_tokens));
+	figure_write(report, KEY("distinct_modules"), "Distinct modules", known,
+		     value_count(totals->distinct_modules));
+	report_field(report, KEY("each_compiled_once"), "Each compiled once",
+		     any ? value_bool(!totals->recompiled) : value_null());
+	figure_write(report, KEY("recompiled"), totals->recompiled ? "  compiled again" : NULL,
+		     known, value_count(totals->recompiled));
+	report_field(report, KEY("first_ms"), "First start (ms)",
+		     any ? value_ms(totals->first_ns) : value_null());
+	report_field(report, KEY("last_ms"), "Last start (ms)",
+		     any ? value_ms(totals->last_ns) : value_null());
+	figure_write(report, KEY("native_bytes"), "Native bytes", jit->has_loads,
+		     value_count(totals->native_bytes));
+	figure_write_time(report, KEY("compile_ns"), "Time compiling (ms)",
+			  jit->has_starts && jit->has_loads, (uint64_t)totals->compile_ns);
+	figure_write(report, KEY("assembly_loads"), "Assembly loads", jit->has_assemblies,
+		     value_count(loads));
+	figure_write(report, KEY("distinct_assemblies"), "Distinct assemblies", jit->has_assemblies,
+		     value_count(totals->distinct_assemblies));
+	report_field(report, KEY("first_assembly_ms"), "First load (ms)",
+		     loads ? value_ms(totals->assemblies.items[0]->time_ns) : value_null());
+	report_field(report, KEY("last_assembly_ms"), "Last load (ms)",
+		     loads ? value_ms(totals->assemblies.items[loads - 1]->time_ns) : value_null());
+#undef KEY
 	coverage_flag(&jit->coverage, writer->report);
 }
 
@@ -237,7 +231,7 @@ void jit_write(const struct jit_analysis *jit, const struct jit_totals *all,
 		 "with PerfView's defaults."},
 	};
 	struct writer writer = {jit, options, report};
-	coverage_write(&jit->coverage, report);
+	coverage_write(&jit->coverage, monitor, report);
 	write_totals(&writer, all);
 	write_tiers(&writer, all);
 	write_shares(&writer);

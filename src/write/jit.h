@@ -3,14 +3,14 @@
 #define SYMFOLD_WRITE_JIT_H
 
 #include "analysis/jit_totals.h"
-#include "write/report.h"
+#include "write/coverage.h"
 
 #define JIT_TABLE_NAMES "summary|tiers|shares|slowest|methods|assemblies"
 enum jit_table { JIT_SUMMARY, JIT_TIERS, JIT_SHARES, JIT_SLOWEST, JIT_METHODS, JIT_ASSEMBLIES };
 
 struct jit_report_options {
 	const char *match; // or NULL
-	unsigned rows;	   // of the slowest methods and of examples; 0 is all
+	unsigned rows;	   // of the slowest methods and of examples; as for rows_to_show()
 	enum jit_table csv_table;
 };
 

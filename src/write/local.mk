@@ -48,8 +48,6 @@ core_sources += \
 	src/write/summary.h \
 	src/write/switch_table.c \
 	src/write/switch_table.h \
-	src/write/system_report.c \
-	src/write/system_report.h \
 	src/write/text_grid.c \
 	src/write/text_grid.h \
 	src/write/top.c \

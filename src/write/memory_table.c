@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "write/coverage.h"
 #include "write/missing_events.h"
-#include "write/system_report.h"
 
 enum { PLOT_ROWS = 8 };
 
@@ -35,18 +35,20 @@ static void write_totals(const struct memory_use *use, struct report *report)
 	const struct value values[] = {TALLY_VALUES(use->total)};
 	report_field(report, "unit", use->has_events ? "Unit" : NULL, value_text("bytes"));
 	for (size_t i = 0; i < ARRAY_LENGTH(columns); i++)
-		report_field(report, columns[i].key, use->has_events ? columns[i].heading : NULL,
+		figure_write(report, columns[i].key, columns[i].heading, use->has_events,
 			     values[i]);
 }
 
-static void write_processes(const struct memory_use *use, struct report *report)
+static void write_processes(const struct memory_use *use, enum memory_table csv_table,
+			    struct report *report)
 {
-	const struct report_column columns[] = {trace_column(use->scope.trace_count),
+	const struct report_column columns[] = {trace_column(use->scope.coverage.trace_count),
 						{"pid", "PID"},
 						{"name", "Process"},
 						TALLY_COLUMNS};
-	report_begin_table(report, (struct report_table){"processes", REPORT_COLUMNS(columns),
-							 .secondary = true});
+	report_begin_table(report,
+			   (struct report_table){"processes", REPORT_COLUMNS(columns),
+						 .secondary = csv_table != MEMORY_PROCESSES});
 	VECTOR_FOR_EACH(process, &use->processes) {
 		if (process->last_interval_plus_one)
 			REPORT_ROW(report, value_id(process->trace), value_id(process->pid),
@@ -56,16 +58,18 @@ static void write_processes(const struct memory_use *use, struct report *report)
 	report_end_table(report);
 }
 
-static void write_intervals(const struct memory_use *use, struct report *report)
+static void write_intervals(const struct memory_use *use, enum memory_table csv_table,
+			    struct report *report)
 {
-	const struct report_column columns[] = {trace_column(use->scope.trace_count),
+	const struct report_column columns[] = {trace_column(use->scope.coverage.trace_count),
 						{"start_ms", "From (ms)"},
 						{"end_ms", "To (ms)"},
 						{"pid", "PID"},
 						{"name", "Process"},
 						TALLY_COLUMNS};
-	report_begin_table(report, (struct report_table){"rows", REPORT_COLUMNS(columns),
-							 .secondary = use->keeps_ranges});
+	report_begin_table(report,
+			   (struct report_table){"rows", REPORT_COLUMNS(columns),
+						 .secondary = csv_table != MEMORY_INTERVALS});
 	VECTOR_FOR_EACH(interval, &use->intervals) {
 		const struct memory_process *process = &use->processes.items[interval->process];
 		REPORT_ROW(report, value_id(process->trace), value_ms(interval->time.start_ns),
@@ -75,9 +79,10 @@ static void write_intervals(const struct memory_use *use, struct report *report)
 	report_end_table(report);
 }
 
-static void write_ranges(const struct memory_use *use, struct report *report)
+static void write_ranges(const struct memory_use *use, enum memory_table csv_table,
+			 struct report *report)
 {
-	const struct report_column columns[] = {trace_column(use->scope.trace_count),
+	const struct report_column columns[] = {trace_column(use->scope.coverage.trace_count),
 						{"pid", "PID"},
 						{"name", "Process"},
 						{"state", "State"},
@@ -85,7 +90,8 @@ static void write_ranges(const struct memory_use *use, struct report *report)
 						{"end", "End"},
 						{"bytes", "Bytes"}};
 	report_begin_table(report,
-			   (struct report_table){"ranges", "Live ranges", REPORT_COLUMNS(columns)});
+			   (struct report_table){"ranges", "Live ranges", REPORT_COLUMNS(columns),
+						 .secondary = csv_table != MEMORY_RANGES});
 	VECTOR_FOR_EACH(range, &use->ranges) {
 		const struct memory_process *process = &use->processes.items[range->process];
 		REPORT_ROW(report, value_id(process->trace), value_id(process->pid),
@@ -147,18 +153,18 @@ static void write_plot(const struct memory_use *use, struct report *report)
 	json_end_array(json);
 }
 
-void memory_table_write(const struct memory_use *use, struct monitor *monitor,
-			struct report *report)
+void memory_table_write(const struct memory_use *use, enum memory_table csv_table,
+			struct monitor *monitor, struct report *report)
 {
-	system_report_scope(report, monitor, &use->scope);
+	coverage_write(&use->scope.coverage, monitor, report);
 	write_totals(use, report);
 	if (use->has_events)
-		system_report_flag(report, &use->scope);
+		coverage_flag(&use->scope.coverage, report);
 	write_plot(use, report);
-	write_processes(use, report);
-	write_intervals(use, report);
+	write_processes(use, csv_table, report);
+	write_intervals(use, csv_table, report);
 	if (use->keeps_ranges)
-		write_ranges(use, report);
+		write_ranges(use, csv_table, report);
 	missing_events_write(report, monitor,
 			     &(struct needed_event){use->has_events, "VirtualAlloc", MEMORY_ADVICE},
 			     1);

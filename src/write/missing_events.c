@@ -33,3 +33,26 @@ void missing_events_write(struct report *report, struct monitor *monitor,
 	if (json)
 		json_end_array(json);
 }
+
+void missing_switches_write(struct report *report, struct monitor *monitor,
+			    const struct schedule_evidence *evidence)
+{
+	const struct needed_event needed[] = {
+		{evidence->switches, "context switch", SWITCHES_ADVICE},
+		{!evidence->lacks_arrivals, "switch-in", ARRIVALS_ADVICE},
+	};
+	missing_events_write(report, monitor, needed, ARRAY_LENGTH(needed));
+}
+
+void figure_write(struct report *report, const char *key, const char *label, bool measured,
+		  struct value value)
+{
+	report_field(report, key, label, value_if_measured(report, measured, value));
+}
+
+void figure_write_time(struct report *report, const char *key, const char *label, bool measured,
+		       uint64_t span_ns)
+{
+	figure_write(report, key, NULL, measured, value_count(span_ns));
+	figure_write(report, NULL, label, measured, value_span_ms(span_ns));
+}

@@ -3,9 +3,8 @@
 #include <inttypes.h>
 
 #include "write/missing_events.h"
-#include "write/system_report.h"
 
-enum { MOST_REASONS_IN_TEXT = 3 };
+enum { MOST_REASONS_IN_TEXT = 3, THREADS_IN_TEXT = 40 };
 
 static void spell_reasons(const struct thread_times *times, const struct thread_time *row,
 			  size_t most, struct buffer *out)
@@ -32,7 +31,7 @@ static void write_json_reasons(const struct thread_times *times, const struct th
 }
 
 static struct symfold_error *write_threads(const struct thread_times *times, size_t shown,
-					   struct report *report)
+					   enum switch_table csv_table, struct report *report)
 {
 	bool timed = !times->evidence.lacks_arrivals, has_thread_names = false;
 	enum report_format format = report_format(report);
@@ -41,7 +40,7 @@ static struct symfold_error *write_threads(const struct thread_times *times, siz
 		has_thread_names |= *label->thread && label->thread != label->name;
 	}
 	const struct report_column columns[] = {
-		trace_column(times->scope.trace_count),
+		trace_column(times->scope.coverage.trace_count),
 		{"tid", "TID"},
 		{"pid", "PID"},
 		{"name", "Name"},
@@ -54,7 +53,8 @@ static struct symfold_error *write_threads(const struct thread_times *times, siz
 		{format == REPORT_JSON ? NULL : "reasons", "Wait reasons"},
 	};
 	SCOPED_VALUE(buffer_deinit) struct buffer reasons = {0};
-	report_begin_table(report, (struct report_table){"rows", REPORT_COLUMNS(columns)});
+	report_begin_table(report, (struct report_table){"rows", REPORT_COLUMNS(columns),
+							 .secondary = csv_table != SWITCH_THREADS});
 	for (size_t i = 0; i < shown; i++) {
 		const struct thread_time *row = &times->rows.items[i];
 		char cells[THREAD_TIME_CELLS];
@@ -84,33 +84,33 @@ static struct symfold_error *write_threads(const struct thread_times *times, siz
 	return buffer_check(&reasons);
 }
 
-static struct symfold_error *write_reasons(const struct thread_times *times, struct report *report)
+static struct symfold_error *write_reasons(const struct thread_times *times,
+					   enum switch_table csv_table, struct report *report)
 {
 	static const struct report_column columns[] = {{"switches", "Switches"},
 						       {"reason", "Wait reason"}};
 	SCOPED_VALUE(vector_deinit) reason_counts counts = {0};
 	TRY(thread_times_sum_reasons(times, &counts));
 	report_begin_table(report, (struct report_table){"reasons", REPORT_COLUMNS(columns),
-							 .secondary = true});
+							 .secondary = csv_table != SWITCH_REASONS});
 	VECTOR_FOR_EACH(count, &counts)
 		REPORT_ROW(report, value_count(count->switches), value_text(count->reason));
 	report_end_table(report);
 	return NULL;
 }
 
-struct symfold_error *switch_table_write(const struct thread_times *times, size_t most_rows,
-					 struct monitor *monitor, struct report *report)
+struct symfold_error *switch_table_write(const struct thread_times *times, unsigned rows,
+					 enum switch_table csv_table, struct monitor *monitor,
+					 struct report *report)
 {
 	bool counted = times->evidence.switches, timed = counted && !times->evidence.lacks_arrivals;
 	bool modelled = times->models_hyperthreading && times->cpu_count;
-	size_t shown = times->rows.count;
-	if (most_rows && report_format(report) == REPORT_TEXT)
-		shown = MIN_OF(shown, most_rows);
+	size_t shown = rows_to_show(report, rows, THREADS_IN_TEXT, times->rows.count);
 
-	system_report_scope(report, monitor, &times->scope);
+	coverage_write(&times->scope.coverage, monitor, report);
 	report_field(report, "cpus", "CPUs", value_id(times->cpu_count ?: NO_ID));
-	report_field(report, "switches", counted ? "Switches" : NULL, value_count(times->switches));
-	system_report_time(report, "cpu_ns", "CPU time (ms)", times->cpu_ns, timed);
+	figure_write(report, "switches", "Switches", counted, value_count(times->switches));
+	figure_write_time(report, "cpu_ns", "CPU time (ms)", timed, times->cpu_ns);
 	report_field(report, "idle_ns", NULL,
 		     times->machine_ns ? value_count(times->idle_ns) : value_null());
 	report_field(report, "idle_percent", "Idle",
@@ -119,13 +119,12 @@ struct symfold_error *switch_table_write(const struct thread_times *times, size_
 			     : value_null());
 	report_field(report, "hyperthreading", NULL, value_bool(modelled));
 	if (counted)
-		system_report_flag(report, &times->scope);
+		coverage_flag(&times->scope.coverage, report);
 	if (modelled)
 		report_line(report, "Times are shares of cores, each made of CPUs 2k and 2k+1.");
-	TRY(write_threads(times, shown, report));
-	if (shown < times->rows.count)
-		report_line(report, "(%zu more; -n 0 shows all)", times->rows.count - shown);
-	TRY(write_reasons(times, report));
-	system_report_missing_switches(report, monitor, &times->evidence);
+	TRY(write_threads(times, shown, csv_table, report));
+	rows_note_omitted(report, shown, times->rows.count);
+	TRY(write_reasons(times, csv_table, report));
+	missing_switches_write(report, monitor, &times->evidence);
 	return NULL;
 }

@@ -3,11 +3,14 @@
 #define SYMFOLD_WRITE_SWITCH_TABLE_H
 
 #include "analysis/thread_times.h"
-#include "write/report.h"
+#include "write/coverage.h"
 
-// Text lists at most `most_rows` threads, unless that is 0.
-MUST_USE struct symfold_error *switch_table_write(const struct thread_times *times,
-						  size_t most_rows, struct monitor *monitor,
-						  struct report *report);
+#define SWITCH_TABLE_NAMES "threads|reasons|summary"
+enum switch_table { SWITCH_THREADS, SWITCH_REASONS, SWITCH_SUMMARY };
+
+// `rows` is as for rows_to_show().
+MUST_USE struct symfold_error *switch_table_write(const struct thread_times *times, unsigned rows,
+						  enum switch_table csv_table,
+						  struct monitor *monitor, struct report *report);
 
 #endif

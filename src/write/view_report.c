@@ -14,6 +14,17 @@ void view_report_describe(struct report *report, const struct view *view)
 	report_field(report, "total", NULL, view_report_weight(view, view->total));
 	if (view->profile->has_counts)
 		report_field(report, "samples", NULL, value_count(view->sample_count));
+	const char *missing = view->profile->missing_events;
+	struct json *json = report_json(report);
+	if (missing && json) {
+		json_begin_array(json, "missing_events");
+		json_string(json, NULL, missing);
+		json_end_array(json);
+	}
+	if (missing) {
+		report_line(report, "Total: not measured, for want of %s events", missing);
+		return;
+	}
 
 	SCOPED_VALUE(buffer_deinit) struct buffer line = {0};
 	view_report_append_total(&line, view);

@@ -50,9 +50,10 @@ def xpress(data):
 
 
 class Etl:
-    def __init__(self, pointer=8, cpus=4, lost=0, frequency=10_000_000, buffer_size=4096, compressed=False):
+    def __init__(self, pointer=8, cpus=4, lost=0, frequency=10_000_000, buffer_size=4096, compressed=False,
+                 lost_buffers=0):
         self.pointer, self.cpus, self.lost, self.frequency = pointer, cpus, lost, frequency
-        self.buffer_size, self.compressed = buffer_size, compressed
+        self.buffer_size, self.compressed, self.lost_buffers = buffer_size, compressed, lost_buffers
         self.records = defaultdict(list)
 
     def ticks(self, time):
@@ -155,7 +156,8 @@ class Etl:
         header = struct.pack("<IBBxxIIq8x", self.buffer_size, 10, 0, 22621, self.cpus, end)
         header += struct.pack("<6I", 0, len(buffers) + 1, 0, self.pointer, self.lost, 3000)
         header += bytes(2 * self.pointer + 176)
-        header += struct.pack("<3qII", START_FILETIME - 10**10, self.frequency, START_FILETIME, 1, 0) + bytes(8)
+        header += struct.pack("<3qII", START_FILETIME - 10**10, self.frequency, START_FILETIME, 1, self.lost_buffers)
+        header += bytes(8)
         return [self.buffer(0, self.system_record(0, 0, 0, header), first=True), *buffers]
 
     def write(self, path):

@@ -58,14 +58,14 @@ def compilations():
 def test_jit_totals(symfold):
     jit = report(symfold, "jit", compilations(), "-n", 3)
     assert pick(jit, "jitting_started", "methods_compiled", "distinct_names", "assembly_loads") == (6, 6, 4, 3)
-    assert pick(jit, "native_bytes", "compile_ms", "samples_while_jitting", "events_lost") == (275, 15, 2, 0)
+    assert pick(jit, "native_bytes", "compile_ns", "samples_while_jitting", "events_lost") == (275, 15 * MS, 2, 0)
     assert jit["end_utc"].startswith("2025-03-02T10:20:30.470")
     assert [pick(tier, "name", "methods", "native_bytes") for tier in jit["tiers"]] == [
         ("Unknown", 1, 5),
         ("QuickJitted", 5, 210),
         ("OptimizedTier1", 1, 60),
     ]
-    assert [pick(method, "name", "compile_ms", "tier") for method in jit["slowest"]] == [
+    assert [(method["name"], method["compile_ns"] / MS, method["tier"]) for method in jit["slowest"]] == [
         ("Shop.Program.Main(int32)", 7, "QuickJitted"),
         ("Shop.Config.Init(int32)", 3, "QuickJitted"),
         ("Shop.Program.Main(int32)", 2, "OptimizedTier1"),
@@ -103,7 +103,7 @@ def test_jit_match_finds_a_method_compiled_twice_or_never(symfold):
 
 
 def test_jit_takes_threads_times_and_several_traces(symfold, tmp_path):
-    assert pick(report(symfold, "jit", compilations(), "--tid", 2), "jitting_started", "compile_ms") == (4, 5)
+    assert pick(report(symfold, "jit", compilations(), "--tid", 2), "jitting_started", "compile_ns") == (4, 5 * MS)
     ranged = report(symfold, "jit", compilations(), "--start", 13, "--end", 45)
     assert pick(ranged, "jitting_started", "methods_compiled", "samples_while_jitting") == (2, 4, 1)
     path = tmp_path / "app.nettrace"
@@ -123,7 +123,7 @@ def test_a_compilation_that_never_ends_claims_no_samples(symfold):
         trace.sample(ms, [], managed=False)
     trace.method(8, 0x1000, "App.Found", method=2)
     trace.sample(9, [0x1000])
-    assert pick(report(symfold, "jit", trace), "unfinished", "samples_while_jitting", "compile_ms") == (1, 2, 3)
+    assert pick(report(symfold, "jit", trace), "unfinished", "samples_while_jitting", "compile_ns") == (1, 2, 3 * MS)
 
 
 def test_jit_shares_in_etl(symfold, tmp_path):
@@ -180,15 +180,15 @@ def test_pause_times(symfold):
         trace.gc_start(ms, number, generation=number % 3, reason=4 * (number % 2))
         trace.resume(ms + duration)
     gc = report(symfold, "gc", trace, "-n", 1)
-    assert pick(gc, "pauses", "pause_total_ms", "pause_median_ms") == (200, 20100, 100.5)
-    assert pick(gc, "pause_p99_ms", "pause_longest_ms") == (198, 200)
+    assert pick(gc, "pauses", "pause_total_ns", "pause_median_ns") == (200, 20100 * MS, 100.5 * MS)
+    assert pick(gc, "pause_p99_ns", "pause_longest_ns") == (198 * MS, 200 * MS)
     assert gc["collections_by_generation"] == {"0": 66, "1": 67, "2": 67}
     assert gc["collections_by_reason"] == {"AllocSmall": 100, "AllocLarge": 100}
     assert gc["triggered_by_reason"] == {"AllocSmall": 100, "Induced": 100}
     longest = durations.index(200) + 1
     assert [pick(pause, "start_ms", "generation") for pause in gc["longest_pauses"]] == [(1000 * longest, longest % 3)]
     early = report(symfold, "gc", trace, "--end", 3500)
-    assert pick(early, "collections", "pause_total_ms") == (3, sum(durations[:3]))
+    assert pick(early, "collections", "pause_total_ns") == (3, sum(durations[:3]) * MS)
 
 
 def test_pauses_among_other_threads_suspensions(symfold):
@@ -210,7 +210,7 @@ def test_pauses_among_other_threads_suspensions(symfold):
     trace.resume(37)
     trace.suspend(40)  # the trace ends first
     gc = report(symfold, "gc", trace)
-    assert sorted(pick(pause, "start_ms", "duration_ms") for pause in gc["longest_pauses"]) == [
+    assert sorted((pause["start_ms"], pause["pause_ns"] / MS) for pause in gc["longest_pauses"]) == [
         (10, 5),
         (20, 2),
         (30, 3),
@@ -300,10 +300,10 @@ def test_a_derived_event_says_how_to_record_it(symfold, event, advice):
 @pytest.mark.parametrize("command, build", [("jit", compilations), ("gc", allocations)])
 def test_losses_are_flagged_beside_the_figures(symfold, command, build):
     trace = build()
-    assert "may be low" not in symfold.text(command, "-", stdin=trace.bytes())
+    assert "may be wrong" not in symfold.text(command, "-", stdin=trace.bytes())
     trace.lose(12, tid=1)
     trace.sequence_point()
-    assert symfold.text(command, "-", stdin=trace.bytes()).count("may be low") == 3
+    assert symfold.text(command, "-", stdin=trace.bytes()).count("may be wrong") == 3
     assert report(symfold, command, trace)["events_lost"] == 12
 
 

@@ -38,7 +38,7 @@ def json_keys(symfold, folder, app):
         "modules": [(etl,), demo],
         "info": [(etl,), (nettrace,), demo],
         "samples": [(*demo, "--end", 500)],
-        "events": [(nettrace, "--type", "Allocation"), (etl, "--type", "images")],
+        "events": [(nettrace, "--type", "Allocation"), (etl, "--type", "images"), (etl, "--type", "absent")],
         "jit": [(nettrace, "--match", "Serialize"), (etl,)],
         "gc": [(nettrace,), (etl,)],
         **{report: [(etl,), (nettrace,)] for report in ("cpu", "switches", "delays", "memory")},

@@ -223,7 +223,7 @@ def test_missing_events_are_named_and_never_shown_as_zeros(symfold, tmp_path, co
 @pytest.mark.parametrize("command", ["cpu", "switches", "delays", "memory"])
 def test_lost_events_are_flagged(symfold, tmp_path, command):
     path = scenario(Dump(lost=9)).write(tmp_path / "a.csv")
-    assert "lost 9 events" in symfold.text(command, path, *RANGE)
+    assert "may be wrong: the recorder lost events" in symfold.text(command, path, *RANGE)
     assert "lost 9 events" in symfold.run(command, path, *RANGE, "--format", "csv").stderr
     assert symfold.json(command, path, *RANGE)["events_lost"] == 9
 

@@ -92,3 +92,13 @@ int64_t filetime_to_unix_ns(int64_t filetime)
 		    filetime - FILETIME_OF_UNIX_EPOCH < INT64_MAX / 200;
 	return fits ? (filetime - FILETIME_OF_UNIX_EPOCH) * 100 : 0;
 }
+
+void etl_warn_of_lost_buffers(const struct trace *trace)
+{
+	if (trace->buffers_lost)
+		monitor_warn(
+			trace->monitor,
+			"%s: the recorder lost %" PRIu64
+			" whole buffers of events; record with larger buffers or to a faster disk",
+			trace->name, trace->buffers_lost);
+}

@@ -2,10 +2,14 @@
 #ifndef SYMFOLD_READ_ETL_LOG_HEADER_H
 #define SYMFOLD_READ_ETL_LOG_HEADER_H
 
-#include "base/bytes.h"
-#include "base/error.h"
+#include "model/trace.h"
 
 enum { ETL_BUFFER_HEADER_BYTES = 72 };
+enum { ETL_NS_PER_TIMER_UNIT = 100, ETL_DEFAULT_TIMER_NS = 1000000 };
+
+// The lowest kernel address, by the machine's pointer size.
+#define ETL_KERNEL_START_64 UINT64_C(0xffff000000000000)
+#define ETL_KERNEL_START_32 UINT64_C(0x80000000)
 
 struct etl_clock {
 	int64_t origin_ticks;
@@ -28,5 +32,6 @@ MUST_USE struct symfold_error *etl_log_header_parse(struct bytes head, struct et
 int64_t etl_clock_ns(const struct etl_clock *clock, int64_t ticks);
 // 0 for a FILETIME that Unix nanoseconds cannot hold.
 int64_t filetime_to_unix_ns(int64_t filetime);
+void etl_warn_of_lost_buffers(const struct trace *trace);
 
 #endif

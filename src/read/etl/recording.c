@@ -228,14 +228,13 @@ static struct symfold_error *describe(struct etl_recording *recording)
 {
 	struct trace *trace = recording->trace;
 	const struct etl_log_header *first = &recording->files.items[0].header;
-	uint64_t buffers_lost = 0;
 	int64_t end_ns = 0;
 	VECTOR_FOR_EACH(file, &recording->files) {
 		if (file->header.clock.origin_ticks < first->clock.origin_ticks)
 			first = &file->header;
 		end_ns = MAX_OF(end_ns, filetime_to_unix_ns(file->header.end_time));
 		trace->events_lost += file->header.events_lost;
-		buffers_lost += file->header.buffers_lost;
+		trace->buffers_lost += file->header.buffers_lost;
 	}
 	recording->clock = first->clock;
 	trace->whole_machine = true;
@@ -243,12 +242,7 @@ static struct symfold_error *describe(struct etl_recording *recording)
 	trace->start_unix_ns = filetime_to_unix_ns(first->start_time);
 	if (trace->start_unix_ns && end_ns > trace->start_unix_ns)
 		trace->duration_ns = recording->logged_ns = end_ns - trace->start_unix_ns;
-	if (buffers_lost)
-		monitor_warn(
-			trace->monitor,
-			"%s: the recorder lost %" PRIu64
-			" whole buffers of events; record with larger buffers or to a faster disk",
-			trace->name, buffers_lost);
+	etl_warn_of_lost_buffers(trace);
 	SCOPED_VALUE(buffer_deinit) struct buffer release = {0};
 	buffer_printf(&release, "Windows %" PRIu32 ".%" PRIu32 ".%" PRIu32 ", %" PRIu32 "-bit",
 		      first->os_major, first->os_minor, first->os_build, 8 * first->pointer_size);

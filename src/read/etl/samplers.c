@@ -3,8 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-
-enum { NS_PER_TIMER_UNIT = 100, DEFAULT_TIMER_NS = 1000000 };
+#include "read/etl/log_header.h"
 
 struct interval_change {
 	struct etl_sampler *sampler; // NULL if the record is malformed
@@ -38,7 +37,7 @@ static struct symfold_error *parse_change(struct etl_samplers *samplers,
 {
 	struct cursor cursor = cursor_over(record->payload);
 	uint32_t source = cursor_le32(&cursor);
-	uint64_t scale = source == ETL_TIMER_SOURCE ? NS_PER_TIMER_UNIT : 1;
+	uint64_t scale = source == ETL_TIMER_SOURCE ? ETL_NS_PER_TIMER_UNIT : 1;
 	*out = (struct interval_change){.new_weight = scale * cursor_le32(&cursor)};
 	out->old_weight = scale * cursor_le32(&cursor);
 	if (cursor_failed(&cursor))
@@ -81,7 +80,7 @@ static struct symfold_error *add_type(struct trace *trace, struct etl_sampler *s
 	struct event_type type = {.name = "Timer", .unit = "ns", .sampled = true};
 	SCOPED_VALUE(buffer_deinit) struct buffer name = {0};
 	if (sampler->source == ETL_TIMER_SOURCE) {
-		sampler->weight = sampler->weight ?: DEFAULT_TIMER_NS;
+		sampler->weight = sampler->weight ?: ETL_DEFAULT_TIMER_NS;
 		return trace_add_type(trace, type, &sampler->type);
 	}
 	if (sampler->name)

@@ -3,9 +3,6 @@
 #include "base/text.h"
 #include "read/etl/merge.h"
 
-#define KERNEL_START_64 UINT64_C(0xffff000000000000)
-#define KERNEL_START_32 UINT64_C(0x80000000)
-
 enum { COMPUTER_NAME_OFFSET = 20 };
 
 void etl_survey_deinit(struct etl_survey *survey)
@@ -70,8 +67,8 @@ struct symfold_error *etl_survey_run(struct etl_recording *recording, struct eve
 {
 	struct trace *trace = recording->trace;
 	uint64_t kernel_start = recording->files.items[0].header.pointer_size == 4
-					? KERNEL_START_32
-					: KERNEL_START_64;
+					? ETL_KERNEL_START_32
+					: ETL_KERNEL_START_64;
 	*out = (struct etl_survey){
 		.recording = recording,
 		.sink = sink,

@@ -31,6 +31,7 @@ void translator_deinit(struct translator *translator)
 	universal_deinit(&translator->universal);
 	thread_time_deinit(&translator->thread_time);
 	field_list_deinit(&translator->fields);
+	map_deinit(&translator->announced_tids);
 }
 
 static enum clr_provider provider_of(const struct event_metadata *metadata)
@@ -96,10 +97,29 @@ static void add_fields(struct translator *translator, const struct event_metadat
 	}
 }
 
+// No event tells of a thread, so one that is never sampled shows only by what it logs.
+static struct symfold_error *announce_thread(struct translator *translator,
+					     const struct event *logged)
+{
+	if (translator->container->version >= 6 ||
+	    map_find(&translator->announced_tids, logged->tid))
+		return NULL;
+	TRY(map_set(&translator->announced_tids, logged->tid, true));
+	struct event event = {.kind = EVENT_THREAD,
+			      .action = ACTION_RUNDOWN,
+			      .time_ns = logged->time_ns,
+			      .pid = logged->pid,
+			      .tid = logged->tid,
+			      .cpu = NO_ID};
+	event.thread = (struct thread_event){BYTES_LITERAL(""), NO_ID};
+	return event_emit(translator->sink, &event);
+}
+
 static struct symfold_error *emit_record(struct translator *translator,
 					 const struct event_metadata *metadata,
 					 struct bytes payload, struct event event)
 {
+	TRY(announce_thread(translator, &event));
 	event.kind = EVENT_RECORD;
 	if (translator->sink->wants_fields) {
 		field_list_clear(&translator->fields);

@@ -18,6 +18,7 @@ struct translator {
 	struct universal universal;
 	struct thread_time thread_time;
 	struct field_list fields;
+	struct map announced_tids;
 	bool saw_rundown_methods;
 };
 

@@ -6,8 +6,6 @@
 #include "read/text/lines.h"
 #include "read/text/xperf_rows.h"
 
-#define KERNEL_START_64 UINT64_C(0xffff000000000000)
-#define KERNEL_START_32 UINT64_C(0x80000000)
 #define MOST_MICROSECONDS (UINT64_C(1) << 50)
 
 // Rows come slightly out of order, and their stacks a little after them, so each
@@ -205,15 +203,14 @@ static struct symfold_error *take_facts(struct dump *dump, struct bytes line)
 			continue;
 		if (bytes_is(name, "Events Lost"))
 			trace->events_lost = number;
-		else if (bytes_is(name, "Buffers lost") && number)
-			monitor_warn(trace->monitor,
-				     "%s: the recorder lost %.*s whole buffers of events",
-				     trace->name, BYTES_FORMAT(value));
+		else if (bytes_is(name, "Buffers lost"))
+			trace->buffers_lost = number;
 		else if (bytes_is(name, "Trace Start"))
 			trace->start_unix_ns = filetime_to_unix_ns((int64_t)number);
 		else if (bytes_is(name, "PointerSize") && number == 4)
-			dump->rows.kernel_start = KERNEL_START_32;
+			dump->rows.kernel_start = ETL_KERNEL_START_32;
 	}
+	etl_warn_of_lost_buffers(trace);
 	return NULL;
 }
 
@@ -252,7 +249,7 @@ static struct symfold_error *read_xperf(const struct reading *reading)
 {
 	struct trace *trace = reading->trace;
 	SCOPED_VALUE(dump_deinit)
-	struct dump dump = {.trace = trace, .rows = {trace, reading->sink, KERNEL_START_64}};
+	struct dump dump = {.trace = trace, .rows = {trace, reading->sink, ETL_KERNEL_START_64}};
 	trace->whole_machine = true;
 	TRY(ALLOCATE(dump.held, MOST_HELD_ROWS));
 	TRY(lines_init(&dump.lines, reading->inputs[0]));

@@ -1,8 +1,7 @@
 #include "read/text/xperf_rows.h"
 
 #include "base/text.h"
-
-enum { NS_PER_TIMER_UNIT = 100, DEFAULT_TIMER_NS = 1000000 };
+#include "read/etl/log_header.h"
 
 void xperf_rows_deinit(struct xperf_rows *rows)
 {
@@ -86,7 +85,7 @@ static struct symfold_error *take_sample(struct xperf_rows *rows, const struct x
 	sample.kind = EVENT_SAMPLE;
 	sample.type = rows->timer_plus_one - 1;
 	sample.sample = (struct sample_event){
-		.weight = (rows->interval_ns ?: DEFAULT_TIMER_NS) *
+		.weight = (rows->interval_ns ?: ETL_DEFAULT_TIMER_NS) *
 			  (count && count <= UINT16_MAX ? count : 1),
 		.idle = !event->tid,
 	};
@@ -104,7 +103,7 @@ static struct symfold_error *take_interval(struct xperf_rows *rows, const struct
 	uint32_t interval = xperf_id(row, XPERF_NEW_INTERVAL);
 	if (interval != NO_ID &&
 	    (!source.size || bytes_is(source, "0") || bytes_is(xperf_unquote(source), "Timer")))
-		rows->interval_ns = (uint64_t)interval * NS_PER_TIMER_UNIT;
+		rows->interval_ns = (uint64_t)interval * ETL_NS_PER_TIMER_UNIT;
 	return NULL;
 }
 
@@ -230,6 +229,7 @@ static const struct xperf_meaning {
 	{"T-End", take_thread, ACTION_END},
 	{"T-DCStart", take_thread, ACTION_RUNDOWN},
 	{"T-DCEnd", take_thread, ACTION_RUNDOWN},
+	{"ThreadName", take_thread, ACTION_RENAME},
 	{"I-Start", take_image, ACTION_START},
 	{"I-End", take_image, ACTION_END},
 	{"I-DCStart", take_image, ACTION_RUNDOWN},
