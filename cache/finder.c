@@ -27,7 +27,7 @@ static struct symfold_error *create_servers(struct finder *finder)
 		const struct place *place = &scope->path.places.items[i];
 		if (place_is_remote(place))
 			TRY(server_create(place, &finder->server_options, finder->client,
-					  finder->monitor, &scope->servers[i]));
+					  finder->monitor, &scope->states[i].server));
 	}
 	return NULL;
 }
@@ -39,7 +39,7 @@ struct symfold_error *finder_create(const struct finder_options *options, const 
 	TRY(ALLOCATE(finder, 1));
 	*finder = (struct finder){
 		.scope = {cache, .retry_misses = options->retry_misses,
-			  .check_lock = PTHREAD_MUTEX_INITIALIZER},
+			  .lock = PTHREAD_MUTEX_INITIALIZER},
 		.server_options = options->servers,
 		.monitor = monitor,
 	};
@@ -51,7 +51,7 @@ struct symfold_error *finder_create(const struct finder_options *options, const 
 			return error_wrap(err, "the symbol path is malformed");
 	}
 	TRY(symbol_path_append_environment(path, monitor));
-	TRY(ALLOCATE(finder->scope.servers, path->places.count));
+	TRY(ALLOCATE(finder->scope.states, path->places.count));
 	if (!options->offline && finder_has_servers(finder))
 		TRY(create_servers(finder));
 	*out = TAKE(finder);
@@ -65,9 +65,11 @@ void finder_destroy(struct finder *finder)
 	VECTOR_FOR_EACH(search, &finder->searches)
 		search_deinit(search);
 	vector_deinit(&finder->searches);
-	for (size_t i = 0; finder->scope.servers && i < finder->scope.path.places.count; i++)
-		server_destroy(finder->scope.servers[i]);
-	free(finder->scope.servers);
+	for (size_t i = 0; finder->scope.states && i < finder->scope.path.places.count; i++) {
+		server_destroy(finder->scope.states[i].server);
+		listing_deinit(&finder->scope.states[i].entries);
+	}
+	free(finder->scope.states);
 	symbol_path_deinit(&finder->scope.path);
 	http_client_destroy(finder->client);
 	free(finder);
@@ -109,7 +111,7 @@ static void pass_on_messages(struct finder *finder, const struct batch *batch)
 		}
 	}
 	for (size_t i = 0; i < finder->scope.path.places.count; i++) {
-		struct server *server = finder->scope.servers[i];
+		struct server *server = finder->scope.states[i].server;
 		const char *reason = server ? server_take_final_failure(server) : NULL;
 		if (reason)
 			monitor_warn(finder->monitor, "gave up on %s: %s",

@@ -31,7 +31,7 @@ struct finder_request {
 
 	// The answer. Its strings live as long as the finder.
 	const char *path;     // the file to open, or NULL
-	const char *source;   // what to call it: `path`, unless that is a temporary file
+	const char *source;   // what to call it: `path`, unless that is a descriptor's
 	enum cache_kind kind; // which of `kinds` it is
 	// Downloaded and unpacked files are stored; a plain local file is used where it lies.
 	bool in_cache;

@@ -70,7 +70,7 @@ static struct symfold_error *push_file(const struct pusher *pusher, const struct
 		TRY(store_keys_to_write(pusher->shape, &key, false, &keys));
 	}
 	if (!keys.names.count)
-		out->fault = error_create(ERROR_UNSUPPORTED, "a store needs its module's name");
+		out->fault = error_create(ERROR_UNSUPPORTED, "no store has a key for it");
 	VECTOR_FOR_EACH(name, &keys.names) {
 		struct symfold_error *err = (pusher->server ? put_on_server : put_on_disk)(
 			pusher, *name, content, &out->sent);
@@ -115,7 +115,9 @@ static struct symfold_error *push_all(struct pusher *pusher, struct cache_totals
 		if (result->fault) {
 			monitor_warn(pusher->monitor, "leaving out %s: %s", file->path,
 				     error_message(result->fault));
-			out->faulty++;
+			// Not if it was pruned meanwhile, or could never be pushed.
+			out->faulty += !error_is(result->fault, ERROR_NOT_FOUND) &&
+				       !error_is(result->fault, ERROR_UNSUPPORTED);
 		} else if (result->sent) {
 			out->files++;
 			out->bytes += file->bytes;
@@ -150,6 +152,8 @@ struct symfold_error *cache_push(const struct cache *cache, const struct push_op
 		TRY(http_client_create(monitor, &client));
 		TRY(server_create(place, &options->servers, client, monitor, &server));
 		pusher.server = server;
+		bool known;
+		TRY(server_is_two_tier(server, &known, &pusher.shape.two_tier));
 	}
 
 	return inventory_take(cache, &pusher.inventory) ?: push_all(&pusher, out);

@@ -1,12 +1,15 @@
 #include "cache/search.h"
 
 #include <errno.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/text.h"
 #include "cache/cabinet.h"
 #include "cache/file_head.h"
 #include "cache/miss.h"
+#include "cache/name.h"
 #include "cache/store_key.h"
 
 enum { MOST_POINTER_BYTES = 4096 };
@@ -90,10 +93,10 @@ static struct symfold_error *survive(struct visit *visit, struct symfold_error *
 static struct symfold_error *check(struct visit *visit, const struct candidate *file)
 {
 	struct search *search = visit->search;
-	pthread_mutex_lock(&search->scope->check_lock);
+	pthread_mutex_lock(&search->scope->lock);
 	struct symfold_error *err = search->request->check(search->request->context, &visit->key,
 							   file->fd, file->content);
-	pthread_mutex_unlock(&search->scope->check_lock);
+	pthread_mutex_unlock(&search->scope->lock);
 	return err;
 }
 
@@ -107,31 +110,53 @@ static struct symfold_error *answer(struct visit *visit, const char *path, bool 
 	return NULL;
 }
 
+// Takes the file's descriptor for the run. Not /proc/self, since the indexer opens it too.
+static struct symfold_error *hold(struct search *search, int *fd)
+{
+	search->kept_fd = *fd;
+	*fd = -1;
+	return arena_printf(&search->arena, &search->request->path, "/proc/%d/fd/%d", (int)getpid(),
+			    search->kept_fd);
+}
+
+// False if descriptors run short, or /proc is absent or of another namespace.
+static bool can_hold(int fd)
+{
+	struct rlimit limit;
+	char self[16] = "";
+	return !getrlimit(RLIMIT_NOFILE, &limit) && (rlim_t)fd < limit.rlim_cur / 4 &&
+	       readlink("/proc/self", self, sizeof(self) - 1) > 0 &&
+	       strtol(self, NULL, 10) == getpid();
+}
+
+// Another process may prune or replace the entry before it has been read, so it stays open.
+static struct symfold_error *answer_from_cache(struct visit *visit, const char *path, int *fd)
+{
+	TRY(answer(visit, path, true));
+	return can_hold(*fd) ? hold(visit->search, fd) : NULL;
+}
+
 // Stores a checked file. If that fails, one with no `local_path` stays open for the run.
 static struct symfold_error *keep(struct visit *visit, struct candidate *file,
 				  const char *local_path)
 {
 	struct search *search = visit->search;
 	SCOPED_VALUE(buffer_deinit) struct buffer path = {0};
+	SCOPED_VALUE(fd_close) int stored = -1;
 	SCOPED(error_destroy)
 	struct symfold_error *err =
-		cache_add_bytes(search->scope->cache, &visit->key, file->content, &path);
+		cache_add_bytes(search->scope->cache, &visit->key, file->content, &path)
+			?: file_open_regular(buffer_string(&path), &stored);
 	if (!err)
-		return answer(visit, buffer_string(&path), true);
+		return answer_from_cache(visit, buffer_string(&path), &stored);
 	if (error_is_fatal(err))
 		return TAKE(err);
-	TRY(arena_copy(&search->arena, bytes_of_string(error_message(err)),
-		       &search->cache_failure));
-	if (local_path)
-		return answer(visit, local_path, false);
-
-	search->kept_fd = file->fd;
-	file->fd = -1;
-	// Not /proc/self, since the indexer opens it too.
-	buffer_printf(&path, "/proc/%d/fd/%d", (int)getpid(), search->kept_fd);
-	TRY(buffer_check(&path) ?: answer(visit, buffer_string(&path), false));
-	search->request->source = visit->place->location;
-	return NULL;
+	bool was_pruned = buffer_size(&path);
+	if (!was_pruned)
+		TRY(arena_copy(&search->arena, bytes_of_string(error_message(err)),
+			       &search->cache_failure));
+	TRY(answer(visit, local_path ?: visit->place->location, false));
+	return local_path ? NULL : hold(search, &file->fd);
 }
 
 // A store that cannot take the file is skipped, as SymSrv does.
@@ -345,21 +370,67 @@ static struct symfold_error *visit_server(struct visit *visit, const struct list
 	return report_outcome(visit);
 }
 
+// Windows ignores case, so a directory from there may spell a name in any way.
+static struct symfold_error *try_other_cases(struct visit *visit, struct store_shape shape)
+{
+	struct search_scope *scope = visit->search->scope;
+	if (visit->search->request->path || visit->key.id.kind == IDENTITY_BUILD_ID)
+		return NULL;
+	struct place_state *state = &scope->states[visit->place - scope->path.places.items];
+	pthread_mutex_lock(&scope->lock);
+	struct symfold_error *err =
+		state->is_listed ? NULL : disk_list(visit->place->location, &state->entries);
+	state->is_listed = true;
+	pthread_mutex_unlock(&scope->lock);
+	TRY(survive(visit, err));
+
+	struct bytes name = name_of_path(visit->key.id.name);
+	struct cache_key respelt = visit->key;
+	SCOPED_VALUE(listing_deinit) struct listing keys = {0};
+	VECTOR_FOR_EACH(entry, &state->entries.names) {
+		respelt.id.name = *entry;
+		if (bytes_equal_ignoring_case(name, bytes_of_string(*entry)) &&
+		    !bytes_is(name, *entry))
+			TRY(store_keys_to_read(shape, &respelt, &keys));
+	}
+	return try_keys(visit, &keys);
+}
+
+// The user named a symbol file itself. That it is not every module's is no problem.
+static struct symfold_error *visit_file(struct visit *visit)
+{
+	SCOPED_VALUE(candidate_deinit) struct candidate file = {.fd = -1};
+	const char *path = visit->place->location;
+	struct symfold_error *err = open_local(path, &file) ?: consider(visit, &file, path);
+	if (error_is(err, ERROR_NOT_FOUND))
+		error_destroy(TAKE(err));
+	TRY(survive(visit, err));
+	return report_outcome(visit);
+}
+
 static struct symfold_error *visit_place(struct visit *visit)
 {
 	const struct place *place = visit->place;
 	if (place->transport == TRANSPORT_OWN_CACHE)
 		return NULL;
-	SCOPED_VALUE(listing_deinit) struct listing keys = {0};
+	struct stat status;
 	bool remote = place_is_remote(place);
-	TRY(store_keys_to_read(remote ? (struct store_shape){place->layouts}
-				      : store_shape_on_disk(place->location, place->layouts),
-			       &visit->key, &keys));
+	bool absent = !remote && stat(place->location, &status);
+	if (!remote && !absent && place->layouts & LAYOUT_PLAIN && S_ISREG(status.st_mode))
+		return visit_file(visit);
+
+	struct store_shape shape = remote ? (struct store_shape){place->layouts}
+					  : store_shape_on_disk(place->location, place->layouts);
+	SCOPED_VALUE(listing_deinit) struct listing keys = {0};
+	TRY(store_keys_to_read(shape, &visit->key, &keys));
 	if (!keys.names.count)
 		return NULL;
 	if (remote)
 		return visit_server(visit, &keys);
 	TRY(try_keys(visit, &keys));
+	if (absent && !buffer_size(&visit->problem))
+		return report(visit, "not found; there is no such directory", false);
+	TRY(try_other_cases(visit, shape));
 	return report_outcome(visit);
 }
 
@@ -371,7 +442,8 @@ static struct symfold_error *visit_cache(struct visit *visit)
 	if (!cache_read(cache, &visit->key, &path, &file.content))
 		return report_outcome(visit);
 	struct symfold_error *err = file_open_regular(buffer_string(&path), &file.fd);
-	TRY(survive(visit, err ?: check(visit, &file) ?: answer(visit, buffer_string(&path), true)));
+	err = err ?: check(visit, &file);
+	TRY(survive(visit, err ?: answer_from_cache(visit, buffer_string(&path), &file.fd)));
 	return report_outcome(visit);
 }
 
@@ -387,7 +459,7 @@ struct symfold_error *search_run(struct search *search)
 			struct visit visit = {search, {request->kinds[i], request->id}};
 			if (next) {
 				visit.place = &scope->path.places.items[next - 1];
-				visit.server = scope->servers[next - 1];
+				visit.server = scope->states[next - 1].server;
 			}
 			TRY(next ? visit_place(&visit) : visit_cache(&visit));
 		}

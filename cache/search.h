@@ -4,16 +4,24 @@
 
 #include <pthread.h>
 
+#include "cache/disk.h"
 #include "cache/finder.h"
 #include "cache/server.h"
+
+struct place_state {
+	struct server *server; // NULL if the place is local, or we are offline
+	// A directory's entries, once they were needed.
+	struct listing entries;
+	bool is_listed;
+};
 
 // What all of a finder's searches share.
 struct search_scope {
 	const struct cache *cache;
 	struct symbol_path path;
-	struct server **servers; // for each place; NULL if it is local, or we are offline
+	struct place_state *states; // for each place
 	bool retry_misses;
-	pthread_mutex_t check_lock;
+	pthread_mutex_t lock; // held to check a file or to list a directory
 };
 
 struct search {
@@ -22,7 +30,7 @@ struct search {
 	// These back the request's answer.
 	struct arena arena;
 	VECTOR(const char *) tried;
-	int kept_fd; // a file that the cache could not take
+	int kept_fd; // the answer, held open
 	// For the finder to pass on, since only its own thread may report.
 	VECTOR(const char *) notes;
 	const char *cache_failure;

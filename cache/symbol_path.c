@@ -98,12 +98,32 @@ static struct symfold_error *parse_place(struct arena *arena, struct bytes text,
 		name_append_decoded(&directory, text);
 	else if (has_scheme(text))
 		return error_create(ERROR_USAGE, "a URL must begin with http, https, s3 or file");
+	else if (environment_get("HOME") && take_prefix(&text, "~/")) // no shell expands `srv*~/x`
+		buffer_printf(&directory, "%s/%.*s", environment_get("HOME"), BYTES_FORMAT(text));
 	else
 		buffer_append(&directory, text);
 	TRY(buffer_check(&directory));
 	if (!*buffer_string(&directory))
 		return error_create(ERROR_USAGE, "its URL names no directory");
 	return arena_copy(arena, without_final_slashes(buffer_bytes(&directory)), &place->location);
+}
+
+static bool is_same_text(const char *a, const char *b)
+{
+	return !strcmp(a ?: "", b ?: "");
+}
+
+// An option and a variable often name the same server, which is asked and given up only once.
+static struct symfold_error *append_place(struct symbol_path *path, struct place place)
+{
+	VECTOR_FOR_EACH(earlier, &path->places) {
+		if (place_is_remote(&place) && earlier->layouts == place.layouts &&
+		    is_same_text(earlier->location, place.location) &&
+		    is_same_text(earlier->user_info, place.user_info) &&
+		    is_same_text(earlier->query, place.query))
+			return NULL;
+	}
+	return vector_push(&path->places, place);
 }
 
 // `A*B*...*Z`. A web server's layout must be told, as each wrong guess costs a request.
@@ -122,7 +142,7 @@ static struct symfold_error *append_chain(struct symbol_path *path, struct bytes
 		place.layouts = place.transport == TRANSPORT_HTTP
 					? web_layout
 					: place.layouts | LAYOUT_ANY_STORE;
-		TRY(vector_push(&path->places, place));
+		TRY(append_place(path, place));
 	}
 	return NULL;
 }
@@ -159,7 +179,7 @@ static struct symfold_error *append_debuginfod_url(struct symbol_path *path, str
 	url = bytes_without_suffix(without_final_slashes(url), "/buildid");
 	TRY(has_scheme(url) ? parse_place(&path->arena, url, &place)
 			    : parse_url(&path->arena, "http", url, &place));
-	return vector_push(&path->places, place);
+	return append_place(path, place);
 }
 
 static struct symfold_error *append_each(struct symbol_path *path, struct bytes text,

@@ -100,10 +100,12 @@ def main(words: list[str]) -> int:
         print(f"fleet: error: different units cannot be summed: {examples}", file=sys.stderr)
     if len(total.units) > 1 or not total.traces:
         return 1
-    if arguments.output:
-        arguments.output.write_bytes(total.folded)
-    else:
-        sys.stdout.buffer.write(total.folded)
+    try:
+        with open(arguments.output or sys.stdout.fileno(), "wb") as output:
+            output.write(total.folded)
+    except OSError as error:
+        print(f"fleet: error: writing the sum: {error}", file=sys.stderr)
+        return 1
     return 0
 
 

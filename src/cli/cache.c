@@ -189,6 +189,7 @@ static const struct command *const subcommands[] = {
 const struct command cache_command = {
 	.name = "cache",
 	.summary = "look after the symbol cache, and carry it elsewhere",
+	.operands = "[ARGUMENT...]",
 	.description = "The cache keeps symbol files, their indexes and what `fetch` learnt about "
 		       "traces. Any number of processes may share it. See symfold-cache(5).",
 	.example = "symfold cache list\nsymfold cache export perf.data -o symbols.zip",

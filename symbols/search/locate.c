@@ -154,8 +154,10 @@ static bool download_missing_binary(struct search *search, struct finder_request
 
 static bool find_breakpad_file(struct search *search, struct finder_request *request)
 {
-	return is_elf(search) && !search_is_for_kernel(search) && !search_has_debug_info(search) &&
-	       ask(request, CACHE_BREAKPAD);
+	// For an image that has a PDB, one was looked for with that.
+	bool may_have_one =
+		is_elf(search) ? !search_is_for_kernel(search) : search->id.kind == IDENTITY_PE;
+	return may_have_one && !search_has_debug_info(search) && ask(request, CACHE_BREAKPAD);
 }
 
 static bool find_alternate(struct search *search, struct finder_request *request)

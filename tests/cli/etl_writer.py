@@ -96,13 +96,13 @@ class Etl:
         payload = struct.pack("<II", pid, tid) + self.pointers(*[0] * 7) + bytes(8) + wide(name)
         self.system(time, 5, action, payload, pid=4, version=3)
 
-    def image(self, time, pid, base, size, path, action=DC_START, pdb=None):
+    def image(self, time, pid, base, size, path, action=DC_START, pdb=None, timestamp=0):
         """`pdb` is (name, GUID, age), as merging adds it."""
         if pdb:
             self.classic(time, IMAGE_ID, 0, self.pointers(base, size) + struct.pack("<II", pid, 0x5F00) + wide(""))
             identity = struct.pack("<I", pid) + guid(pdb[1]) + struct.pack("<I", pdb[2]) + pdb[0].encode() + b"\0"
             self.classic(time, IMAGE_ID, 36, self.pointers(base) + identity)
-        payload = self.pointers(base, size) + struct.pack("<4I", pid, 0, 0, 0) + self.pointers(0) + bytes(16)
+        payload = self.pointers(base, size) + struct.pack("<4I", pid, 0, timestamp, 0) + self.pointers(0) + bytes(16)
         group, opcode = (3, 10) if action == START else (20, action)
         self.system(time, group, opcode, payload + wide(path), pid=pid, version=3)
 

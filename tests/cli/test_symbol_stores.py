@@ -27,14 +27,57 @@ def functions_of(symfold, trace, *options, **run_options):
     return {stack.split(";")[-1] for stack in symfold.folded(trace, *options, **run_options)}
 
 
+# First, so that the other tests run while SeaweedFS gets ready to take a write.
+@pytest.mark.parametrize("store, change, reason", [
+    ("s3://builds", {"AWS_SECRET_ACCESS_KEY": "wrong-s3cret"}, "the secret key is wrong"),
+    ("s3://builds", {"AWS_ACCESS_KEY_ID": "stranger"}, "the access key is unknown"),
+    ("s3://builds", {"AWS_ACCESS_KEY_ID": ""}, "access denied"),
+    ("s3://absent", {}, "no such bucket"),
+])
+def test_s3_refusals_are_explained_and_not_remembered(symfold, s3, store, change, reason):
+    s3.network.admit(symfold)
+    message = failure(symfold, PDB, "--symbols", store, env=s3.env | change)
+    assert reason in message and "s3cret" not in message
+    assert not stored(symfold)
+
+
 @pytest.mark.parametrize("key", [
-    PDB.key, PDB.key.lower(), f"De/{PDB.key}", "Demo.pdb", "demo.pdb", "dll/Demo.pdb", "symbols/exe/Demo.pdb"])
+    PDB.key, PDB.key.lower(), f"De/{PDB.key}", "Demo.pdb", "demo.pdb", "dll/Demo.pdb", "symbols/exe/Demo.pdb",
+    "DEMO.PDB", PDB.key.upper()])
 def test_a_directory_is_searched_in_each_layout(symfold, tmp_path, key):
     put(tmp_path / "store" / key, PDB.content)
     if key.startswith("De/"):
         put(tmp_path / "store/index2.txt", b"")
     assert look_up(symfold, PDB, "--symbols", tmp_path / "store") == PDB.function
     assert not stored(symfold, "pdb")
+
+
+def test_a_path_may_name_a_file_or_the_home_directory(symfold, tmp_path, libraries):
+    file = put(tmp_path / "renamed", PDB.content)
+    assert look_up(symfold, PDB, "--symbols", file) == PDB.function
+    assert look_up(symfold, libraries[0], "--symbols", f"{file};{libraries[0].debug}") == libraries[0].function
+    assert "no such directory" in failure(symfold, libraries[1], "--symbols", tmp_path / "mistyped")
+    put(tmp_path / "home/store" / PDB.key, PDB.content)
+    assert look_up(symfold, PDB, "--symbols", "srv*~/store", "--cache", tmp_path / "other") == PDB.function
+
+
+def test_a_server_that_is_named_twice_is_asked_once(symfold, libraries):
+    with servers.MockServer(answer=lambda handler: handler.reply(401)) as server:
+        message = failure(symfold, libraries[0], "--symbols", f"debuginfod*{server.url}/",
+                          env={"DEBUGINFOD_URLS": server.url})
+    assert (len(server.requests), message.count("gave up")) == (1, 1)
+
+
+def test_a_file_that_is_pruned_while_in_use_still_gives_its_names(symfold, libraries):
+    def prune_after_the_debug_file(handler):
+        if handler.path.endswith("/executable"):
+            pruned.append(symfold.run("cache", "prune", "--max-size=0").stderr)
+        handler.serve_file()
+
+    pruned = []
+    with servers.MockServer(libraries[0].files, prune_after_the_debug_file) as server:
+        assert look_up(symfold, libraries[0], "--symbols", f"debuginfod*{server.url}") == libraries[0].function
+    assert "removed 1 file" in pruned[0]
 
 
 def test_a_local_pointer_is_followed(symfold, tmp_path):
@@ -157,6 +200,16 @@ def test_a_push_that_fails_says_why(symfold, tmp_path, libraries):
         assert "access denied" in symfold.run("cache", "push", "s3://bucket", env=env, status=1).stderr
 
 
+def test_a_push_keeps_to_a_buckets_two_tiers(symfold, tmp_path):
+    def answer(handler):
+        handler.reply(200) if handler.command == "PUT" else handler.serve_file()
+
+    symfold.run("cache", "add", put(tmp_path / "Demo.pdb", PDB.content))
+    with servers.MockServer({"/bucket/index2.txt": b""}, answer) as server:
+        symfold.run("cache", "push", "s3://bucket", env={"AWS_ENDPOINT_URL": server.url})
+    assert [request.path for request in server.requests if request.method == "PUT"] == [f"/bucket/De/{PDB.key}"]
+
+
 def test_s3_takes_a_push_and_gives_it_back(symfold, tmp_path, s3, libraries):
     s3.network.admit(symfold)
     symfold.env |= s3.env
@@ -172,19 +225,6 @@ def test_s3_takes_a_push_and_gives_it_back(symfold, tmp_path, s3, libraries):
         assert look_up(symfold, module, "--symbols", store) == module.function
     assert "not found" in failure(symfold, libraries[2], "--symbols", store)
     assert stored(symfold, "miss")
-
-
-@pytest.mark.parametrize("store, change, reason", [
-    ("s3://builds", {"AWS_SECRET_ACCESS_KEY": "wrong-s3cret"}, "the secret key is wrong"),
-    ("s3://builds", {"AWS_ACCESS_KEY_ID": "stranger"}, "the access key is unknown"),
-    ("s3://builds", {"AWS_ACCESS_KEY_ID": ""}, "access denied"),
-    ("s3://absent", {}, "no such bucket"),
-])
-def test_s3_refusals_are_explained_and_not_remembered(symfold, s3, store, change, reason):
-    s3.network.admit(symfold)
-    message = failure(symfold, PDB, "--symbols", store, env=s3.env | change)
-    assert reason in message and "s3cret" not in message
-    assert not stored(symfold)
 
 
 def test_s3_keys_come_from_a_profile_and_its_token_is_signed(symfold, tmp_path):

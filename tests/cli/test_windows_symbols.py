@@ -261,6 +261,17 @@ def test_an_id_of_zeros_is_no_identity(symfold, tmp_path, head):
     assert [row["kind"] for row in symfold.json("cache", "list")["rows"]].count("breakpad") == 2
 
 
+def test_a_breakpad_file_names_an_image_that_has_no_pdb(symfold, tmp_path):
+    etl = Etl()
+    etl.process(0, 100, "app.exe")
+    etl.thread(0, 100, 101)
+    etl.image(0, 100, 0x10000000, 0x1F000, r"C:\app\mingw.dll", timestamp=0x63CF13F2)
+    etl.sample(1000, 101, 0x10000010)
+    head = f"MODULE windows x86 {'0' * 33} mingw.dll\nINFO CODE_ID 63CF13F21F000 mingw.dll"
+    symfold.run("cache", "add", written(tmp_path, f"{head}\nFUNC 10 8 0 work\n".encode()))
+    assert list(symfold.folded(etl.write(tmp_path / "trace.etl"), "--root", "none")) == ["work"]
+
+
 def test_a_breakpad_file_answers_for_itself_and_functions_replace_publics(symfold, tmp_path):
     def sym(record):
         return written(tmp_path, f"MODULE windows x86 {'1' * 33} a.pdb\n{record}\n".encode())
