@@ -4,6 +4,7 @@
 #include "cli/terminal.h"
 #include "write/diff.h"
 #include "write/folded.h"
+#include "write/short_name.h"
 
 enum { FORMAT_FOLDED = REPORT_JSON + 1, FORMAT_SVG };
 enum gated_share { GATE_ON_BOTH, GATE_ON_EXCLUSIVE, GATE_ON_INCLUSIVE };
@@ -119,9 +120,11 @@ static bool apply_gate(struct monitor *monitor, const struct gate *gate,
 		bool own = verdict == GATE_EXCLUSIVE_GREW;
 		uint64_t before = own ? row->baseline_exclusive : row->baseline_inclusive;
 		uint64_t after = own ? row->exclusive : row->inclusive;
+		SCOPED_VALUE(buffer_deinit) struct buffer name = {0};
+		short_name_append(&name, row->name);
 		monitor_warn(
-			monitor, "--fail-above: %.*s grew by %.2f points, from %.2f%% to %.2f%% %s",
-			BYTES_FORMAT(row->name), diff_points(diff, before, after),
+			monitor, "--fail-above: %s grew by %.2f points, from %.2f%% to %.2f%% %s",
+			buffer_string(&name), diff_points(diff, before, after),
 			100 * (double)before / (double)diff->baseline_total,
 			100 * (double)after / (double)diff->total, own ? "exclusive" : "inclusive");
 	}

@@ -36,10 +36,10 @@ struct symfold_error *notes_refuse_event(const struct recording *recording, cons
 				    recording->trace->name, wanted, buffer_string(&list),
 				    similar > MOST_LISTED_EVENTS ? " and more like them" : "");
 	list_events(&list, recording, NO_ID, false);
-	return error_create(ERROR_NOT_FOUND,
-			    "%s: no event is called '%s'%s%s; `symfold info` lists them all",
-			    recording->trace->name, wanted,
-			    buffer_size(&list) ? "; it has samples of " : "", buffer_string(&list));
+	return error_create(
+		ERROR_NOT_FOUND, "%s: no event is called '%s'%s%s; `symfold info` lists them all",
+		recording->trace->name, wanted,
+		buffer_size(&list) ? "; its sampled events are: " : "", buffer_string(&list));
 }
 
 struct symfold_error *notes_on_no_samples(const struct recording *recording, const char *wanted)

@@ -45,6 +45,7 @@ def test_headers(symfold, header, root, weight):
         ("work (/opt/:)/libx.so)", "libx.so!work"),
         ("[unknown] ([kernel.kallsyms])", "[kernel.kallsyms]!?"),
         ("libart.so[+5955] (/system/lib/libart.so)", "libart.so!?"),
+        ("[unknown] ([anon:js-executable-memory])", "[jit]!?"),
         (" (/lib/libc.so.6)", "libc.so.6!?"),
         ("[unknown] ([unknown])", "?!?"),
         ("Ljava/util/Map;::get(I)V (/tmp/perf-7.map)", "[jit]!java/util/Map:::get"),

@@ -137,13 +137,18 @@ static struct symfold_error *map_kernel_code(struct perf_modules *modules,
 	return add_identified(modules, module, buffer_bytes(&modules->name), &image->module);
 }
 
-static bool is_anonymous(const struct perf_map *map)
+bool perf_path_is_anonymous(struct bytes path)
 {
-	for (size_t i = 0; !map->build_id.size && i < ARRAY_LENGTH(anonymous_prefixes); i++) {
-		if (bytes_starts_with(map->path, anonymous_prefixes[i]))
+	for (size_t i = 0; i < ARRAY_LENGTH(anonymous_prefixes); i++) {
+		if (bytes_starts_with(path, anonymous_prefixes[i]))
 			return true;
 	}
-	return !map->path.size;
+	return false;
+}
+
+static bool is_anonymous(const struct perf_map *map)
+{
+	return !map->path.size || (!map->build_id.size && perf_path_is_anonymous(map->path));
 }
 
 static bool is_jit_dump(struct bytes name)

@@ -23,6 +23,9 @@ struct perf_modules {
 	struct buffer name;
 };
 
+// Whether this is one of the kernel's names for memory with no file behind it.
+bool perf_path_is_anonymous(struct bytes path);
+
 void perf_modules_deinit(struct perf_modules *modules);
 // Takes an entry of the build id table, which has the form of a record.
 MUST_USE struct symfold_error *perf_modules_add_build_id(struct perf_modules *modules,

@@ -1,6 +1,7 @@
 #include "read/text/script_stack.h"
 
 #include "base/limits.h"
+#include "read/perf/modules.h"
 #include "read/text/lines.h"
 
 // 32 MiB. The common stacks come early, so remembering more would gain little.
@@ -38,7 +39,7 @@ static enum module_kind kind_of(struct bytes path, uint64_t address)
 	    (is_bracketed && address >> 63 && !bytes_is(path, "[vsyscall]")))
 		return MODULE_KERNEL;
 	if (bytes_ends_with(name, ".map") || bytes_starts_with(name, "jitted-") ||
-	    bytes_starts_with(path, "[JIT") || bytes_is(path, "//anon"))
+	    bytes_starts_with(path, "[JIT") || perf_path_is_anonymous(path))
 		return MODULE_JIT;
 	return MODULE_NATIVE;
 }
