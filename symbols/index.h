@@ -31,8 +31,9 @@ struct index_info {
 	// A file that the debug information refers to (dwz, .dwo) was not found, so
 	// a later build may know more.
 	bool lacks_files;
-	bool partial;	  // built for some addresses only; set by the builder
-	uint16_t machine; // ELF's e_machine
+	const char *missing_units; // the .dwo files among them: see indexer/split_places.h
+	bool partial;		   // built for some addresses only; set by the builder
+	uint16_t machine;	   // ELF's e_machine
 	struct segment_table segments;
 	// Where vmlinux has `_text` and `_stext`, for the KASLR shift.
 	uint64_t text_address, stext_address;

@@ -68,6 +68,11 @@ static bool wanted_from(struct wanted_addresses wanted, size_t next, uint64_t en
 	return next < wanted.count && wanted.items[next] < end;
 }
 
+struct wanted_addresses index_builder_wanted(const struct index_builder *builder)
+{
+	return builder->wanted;
+}
+
 bool index_builder_wants(const struct index_builder *builder, uint64_t start, uint64_t end)
 {
 	struct wanted_addresses wanted = builder->wanted;

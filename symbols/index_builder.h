@@ -44,6 +44,7 @@ MUST_USE struct symfold_error *index_builder_create(struct wanted_addresses want
 void index_builder_destroy(struct index_builder *builder);
 DEFINE_SCOPED(index_builder_destroy, struct index_builder)
 
+struct wanted_addresses index_builder_wanted(const struct index_builder *builder);
 // Whether a wanted address is in the range: ask before costly reading.
 bool index_builder_wants(const struct index_builder *builder, uint64_t start, uint64_t end);
 // Copies `text`. Equal strings share an id.

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "symbols/breakpad/breakpad.h"
+#include "symbols/indexer/split_places.h"
 #include "symbols/indexer_process.h"
 #include "symbols/kallsyms.h"
 #include "symbols/pdb/pdb.h"
@@ -58,6 +59,14 @@ static struct indexer_request request_for(const struct search *search,
 		.source = search_richest(search)->source,
 		.wanted = wanted,
 	};
+}
+
+uint64_t index_source_split_stamp(const struct search *search)
+{
+	if (!search->index || !*index_info(search->index)->missing_units || !search_richest(search))
+		return 0;
+	struct indexer_request request = request_for(search, no_addresses());
+	return split_stamp(&request, index_info(search->index)->missing_units);
 }
 
 struct symfold_error *index_source_build_symbols(const struct search *search,

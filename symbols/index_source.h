@@ -8,6 +8,8 @@
 // What an index would say of itself, as far as the files' headers tell.
 struct index_info index_source_forecast(const struct search *search);
 bool index_source_is_breakpad(const struct search *search);
+// Stands for the files that may hold split units which the search's index lacks; 0 if none.
+uint64_t index_source_split_stamp(const struct search *search);
 
 // These are safe on any thread. ERROR_LIMIT means that asking for less may work.
 MUST_USE struct symfold_error *

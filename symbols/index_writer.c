@@ -63,6 +63,8 @@ static struct symfold_error *write_info(struct writer *writer)
 	}
 	put_text(out, info->source);
 	put_text(out, info->warning);
+	if (info->lacks_files)
+		put_text(out, info->missing_units);
 	return NULL;
 }
 

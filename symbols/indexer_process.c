@@ -167,13 +167,13 @@ static struct symfold_error *child_watch(struct child *child, const struct monit
 	TRY(monitor_check(monitor));
 	if (WIFSIGNALED(status))
 		return error_create(ERROR_LIMIT, "the indexer died of signal %d", WTERMSIG(status));
-	if (WEXITSTATUS(status) > 1)
+	struct bytes said = text_trim(bytes_of(child->complaint, child->complaint_size));
+	struct bytes complaint = text_split(&said, '\n');
+	if (WEXITSTATUS(status) > (complaint.size ? 1 : 0))
 		return error_create(ERROR_LIMIT, "the indexer ended with status %d",
 				    WEXITSTATUS(status));
-	struct bytes complaint = text_trim(bytes_of(child->complaint, child->complaint_size));
 	if (WEXITSTATUS(status))
-		return error_create(ERROR_DAMAGED, "%.*s",
-				    BYTES_FORMAT(text_split(&complaint, '\n')));
+		return error_create(ERROR_DAMAGED, "%.*s", BYTES_FORMAT(complaint));
 	return NULL;
 }
 

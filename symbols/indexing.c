@@ -156,36 +156,12 @@ static struct symfold_error *build_partial(struct search *search, struct index *
 	return index_source_build_symbols(search, wanted_of(&addresses), out);
 }
 
-static struct symfold_error *count_names(const struct index *index, const u64_vector *addresses,
-					 size_t *out)
-{
-	SCOPED_VALUE(vector_deinit) source_frames frames = {0};
-	*out = 0;
-	VECTOR_FOR_EACH(address, addresses) {
-		TRY(index_lookup(index, *address, &frames));
-		VECTOR_FOR_EACH(frame, &frames)
-			*out += frame->function.size > 0;
-	}
-	return NULL;
-}
-
-// Only the indexer knows where .dwo files would be, so it tries the wanted addresses.
-static struct symfold_error *finds_more_names(const struct search *search, bool *out)
-{
-	SCOPED_VALUE(vector_deinit) u64_vector addresses = {0};
-	SCOPED(index_destroy) struct index *trial = NULL;
-	size_t before, after;
-	TRY(list_addresses(search, &addresses));
-	TRY(index_source_build(search, wanted_of(&addresses), &trial));
-	TRY(count_names(search->index, &addresses, &before));
-	TRY(count_names(trial, &addresses, &after));
-	*out = after > before;
-	return NULL;
-}
-
 static bool could_improve(struct search *search)
 {
 	struct index_info forecast = index_source_forecast(search);
+	if (search->index && *index_info(search->index)->missing_units)
+		forecast.lacks_files |=
+			!index_source_split_stamp(search) && !index_source_is_breakpad(search);
 	if (!forecast.richness || quality_of(&forecast) <= quality_so_far(search))
 		return false;
 	return !search->index || search->context->options.store ||
@@ -222,17 +198,9 @@ static struct symfold_error *build(struct search *search, bool *is_whole, struct
 static struct symfold_error *improve(struct search *search)
 {
 	struct index_info forecast = index_source_forecast(search);
-	const struct index_info *stored = search->index ? index_info(search->index) : NULL;
-	struct symfold_error *err = NULL;
-	bool is_worthwhile = true, is_whole = wants_whole(search);
-	if (stored && stored->lacks_files && !search->alternate.path &&
-	    !search->context->options.store)
-		err = finds_more_names(search, &is_worthwhile);
-	if (!is_worthwhile)
-		return NULL;
-
+	bool is_whole = wants_whole(search);
 	struct index *index = NULL;
-	err = err ?: build(search, &is_whole, &index);
+	struct symfold_error *err = build(search, &is_whole, &index);
 	if (err && !error_is_fatal(err)) {
 		search->problem = NULL;
 		search->loss = search_format(search, "%s", error_message(err));
@@ -241,8 +209,7 @@ static struct symfold_error *improve(struct search *search)
 		return NULL;
 	if (offer_index(search, index) && is_whole)
 		TRY(stored_index_put(search, flavour_of(search)));
-	if (is_whole && quality_so_far(search) < quality_of(&forecast) &&
-	    !index_info(search->index)->lacks_files)
+	if (is_whole && quality_so_far(search) < quality_of(&forecast))
 		stored_index_set_mark(search, MARK_EXHAUSTED);
 	return NULL;
 }

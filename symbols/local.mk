@@ -37,6 +37,7 @@ core_sources += \
 	symbols/index_builder.c symbols/index_builder.h \
 	symbols/index_layout.h \
 	symbols/index_writer.c symbols/index_writer.h \
-	symbols/intervals.c symbols/intervals.h \
 	symbols/indexer/request.c symbols/indexer/request.h \
+	symbols/indexer/split_places.c symbols/indexer/split_places.h \
+	symbols/intervals.c symbols/intervals.h \
 	symbols/segments.c symbols/segments.h

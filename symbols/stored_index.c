@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "symbols/index_source.h"
 
 struct index_key {
 	struct cache_key key;
@@ -76,6 +77,8 @@ static struct mark mark_of(const struct search *search, enum index_mark kind)
 	for (size_t i = 0; i < ARRAY_LENGTH(files) && kind != MARK_SEEN; i++)
 		hash = hash_pair(hash_pair(hash, files[i]->size),
 				 (uint64_t)files[i]->modified_unix_ns);
+	if (kind == MARK_EXHAUSTED)
+		hash ^= index_source_split_stamp(search);
 	struct mark mark = {{CACHE_MARK, search->id, names[kind]}};
 	snprintf(mark.text, sizeof(mark.text), "%016" PRIx64 "\n", hash);
 	return mark;

@@ -172,7 +172,9 @@ static struct symfold_error *finish_errands(struct symbolizer *symbolizer, erran
 		struct search *search = *each;
 		const struct index_info *info = search->index ? index_info(search->index) : NULL;
 		const char *loss = search->loss ?: info ? info->warning : "";
-		if (*loss)
+		// Whoever asked about one file, and gets nothing, is told the reason anyway.
+		bool is_refused = search->standalone && !info && !symbolizer->context.options.store;
+		if (*loss && !is_refused)
 			monitor_warn(symbolizer->context.monitor, "symbols of %s: %s",
 				     search_module(search)->name, loss);
 		if (!search->standalone)

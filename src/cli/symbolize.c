@@ -47,8 +47,10 @@ static struct symfold_error *explain(const char *subject, const struct symbol_re
 		monitor_note(monitor, "%s: %s; %s", subject, answer->reason, answer->advice);
 	if (answer->symbols)
 		return NULL;
-	for (size_t i = 0; i < answer->tried_count; i++)
-		monitor_note(monitor, "tried %s", answer->tried[i]);
+	for (size_t i = 0; i < answer->tried_count; i++) {
+		if (strcmp(answer->tried[i], answer->reason) != 0)
+			monitor_note(monitor, "tried %s", answer->tried[i]);
+	}
 	return error_create(ERROR_NOT_FOUND, "%s: no symbols: %s%s%s", subject, answer->reason,
 			    answer->advice ? "; " : "", answer->advice ?: "");
 }

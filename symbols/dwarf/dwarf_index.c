@@ -13,7 +13,6 @@ struct reader {
 	struct function_reader functions;
 	intervals code;	  // the executable sections
 	intervals extent; // of the current unit
-	bool *lacks_files;
 	struct symfold_error *first_damage;
 };
 
@@ -87,10 +86,8 @@ static struct symfold_error *read_unit(struct reader *reader, Dwarf_Die root)
 
 	SCOPED_VALUE(line_program_deinit) struct line_program lines = {0};
 	TRY(survive(reader, unit->root_offset, read_lines(reader, unit, &lines)));
-	if (entry_has(&unit->root, AT_DWO_NAME)) {
+	if (entry_has(&unit->root, AT_DWO_NAME))
 		TRY(split_finder_find(&reader->split, unit, &split));
-		*reader->lacks_files |= !split;
-	}
 	return function_reader_add_unit(&reader->functions, split ?: unit, &reader->extent, &lines);
 }
 
@@ -104,14 +101,14 @@ static struct symfold_error *open_alternate(struct reader *reader, struct elf_fi
 }
 
 struct symfold_error *dwarf_index(const struct dwarf_source *source, struct index_builder *builder,
-				  bool *lacks_files)
+				  struct buffer *missing_units)
 {
 	SCOPED_VALUE(reader_deinit)
 	struct reader reader = {
 		.builder = builder,
-		.split.request = source->request,
-		.functions = {builder, source->request->wanted, source->symbols, &reader.code},
-		.lacks_files = lacks_files,
+		.split = {source->request, missing_units},
+		.functions = {builder, index_builder_wanted(builder), source->symbols,
+			      &reader.code},
 	};
 	TRY(list_code(source->file, &reader.code));
 	TRY(debug_sections_read(source->file, "", &reader.file.sections));

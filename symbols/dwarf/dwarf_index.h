@@ -13,9 +13,10 @@ struct dwarf_source {
 };
 
 // Reads only the units that hold a wanted address. After a damaged unit it goes on
-// where it can, and then gives that unit's error. Sets `*lacks_files` if a split
-// unit was not found.
+// where it can, and then gives that unit's error. Lists the split units that were
+// not found, as split_list_unit() does.
 MUST_USE struct symfold_error *dwarf_index(const struct dwarf_source *source,
-					   struct index_builder *builder, bool *lacks_files);
+					   struct index_builder *builder,
+					   struct buffer *missing_units);
 
 #endif

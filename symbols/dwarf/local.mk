@@ -13,6 +13,8 @@ indexer_sources += \
 	symbols/dwarf/functions.h \
 	symbols/dwarf/line_program.c \
 	symbols/dwarf/line_program.h \
+	symbols/dwarf/package.c \
+	symbols/dwarf/package.h \
 	symbols/dwarf/sections.c \
 	symbols/dwarf/sections.h \
 	symbols/dwarf/split_unit.c \

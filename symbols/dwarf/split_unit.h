@@ -1,23 +1,17 @@
 // Split DWARF: finds the unit that a skeleton stands for, in a package (.dwp) or
-// in its own file (.dwo). indexer/request.h lists the places.
+// in its own file (.dwo). indexer/split_places.h lists the places.
 #ifndef SYMFOLD_SYMBOLS_DWARF_SPLIT_UNIT_H
 #define SYMFOLD_SYMBOLS_DWARF_SPLIT_UNIT_H
 
 #include "symbols/dwarf/entry.h"
-#include "symbols/indexer/request.h"
+#include "symbols/dwarf/package.h"
+#include "symbols/indexer/split_places.h"
 
-enum { SPLIT_MOST_PACKAGES = 3 };
-
-struct split_package {
-	struct elf_file *elf;
-	struct debug_sections sections;
-	struct bytes unit_index;
-};
-
-// Set `request` and zero the rest.
+// Set the first two and zero the rest.
 struct split_finder {
 	const struct indexer_request *request;
-	struct split_package packages[SPLIT_MOST_PACKAGES];
+	struct buffer *missing_units; // gains each unit that is not found
+	struct package packages[SPLIT_PACKAGE_PLACES];
 	bool has_sought_packages;
 	struct buffer path;
 	// What holds the last unit found.

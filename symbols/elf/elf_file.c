@@ -4,7 +4,6 @@
 #include <sys/mman.h>
 #include <zstd.h>
 
-#include "base/cursor.h"
 #include "base/decompress.h"
 #include "base/file.h"
 #include "symbols/elf/elf_probe.h"

@@ -5,7 +5,7 @@
 
 #include <gelf.h>
 
-#include "base/bytes.h"
+#include "base/cursor.h"
 #include "base/vector.h"
 
 struct elf_section {
@@ -59,6 +59,13 @@ static inline unsigned elf_file_pointer_size(const struct elf_file *file)
 static inline bool elf_file_is_little_endian(const struct elf_file *file)
 {
 	return file->header.e_ident[EI_DATA] == ELFDATA2LSB;
+}
+
+// Four bytes in the file's order.
+static inline uint32_t elf_file_word(const struct elf_file *file, struct cursor *cursor)
+{
+	uint32_t word = cursor_le32(cursor);
+	return elf_file_is_little_endian(file) ? word : __builtin_bswap32(word);
 }
 
 static inline bool elf_section_is_code(const struct elf_section *section)

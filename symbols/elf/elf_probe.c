@@ -2,19 +2,13 @@
 
 #include <libdeflate.h>
 
-#include "base/cursor.h"
 #include "base/file.h"
-#include "symbols/elf/elf_file.h"
+#include "symbols/elf/dynamic.h"
+#include "symbols/elf/go_functions.h"
 
 bool elf_has_magic(struct bytes head)
 {
 	return bytes_starts_with(head, ELFMAG);
-}
-
-static uint32_t read_word(const struct elf_file *file, struct cursor *cursor)
-{
-	uint32_t word = cursor_le32(cursor);
-	return elf_file_is_little_endian(file) ? word : __builtin_bswap32(word);
 }
 
 static void find_build_id(const struct elf_file *file, uint64_t offset, uint64_t size,
@@ -25,9 +19,9 @@ static void find_build_id(const struct elf_file *file, uint64_t offset, uint64_t
 		return;
 	alignment = alignment == 8 ? 8 : 4;
 	for (struct cursor cursor = cursor_over(notes); cursor_left(&cursor);) {
-		uint32_t name_size = read_word(file, &cursor);
-		uint32_t content_size = read_word(file, &cursor);
-		uint32_t type = read_word(file, &cursor);
+		uint32_t name_size = elf_file_word(file, &cursor);
+		uint32_t content_size = elf_file_word(file, &cursor);
+		uint32_t type = elf_file_word(file, &cursor);
 		struct bytes name = cursor_bytes(&cursor, name_size);
 		cursor_align(&cursor, alignment);
 		struct bytes content = cursor_bytes(&cursor, content_size);
@@ -39,7 +33,7 @@ static void find_build_id(const struct elf_file *file, uint64_t offset, uint64_t
 	}
 }
 
-static void read_sections(const struct elf_file *file, struct elf_probe *out)
+static void read_sections(struct elf_file *file, struct elf_probe *out)
 {
 	// With no section table at all, it can only be a binary.
 	out->has_code = !file->sections.count;
@@ -54,9 +48,11 @@ static void read_sections(const struct elf_file *file, struct elf_probe *out)
 	out->has_dwarf = elf_file_find(file, ".debug_info");
 	if (out->has_dwarf)
 		out->richness = RICHNESS_DEBUG_INFO;
-	else if (elf_file_find_type(file, SHT_SYMTAB) || elf_file_find(file, ".gnu_debugdata"))
+	else if (elf_file_find_type(file, SHT_SYMTAB) || elf_file_find(file, ".gnu_debugdata") ||
+		 go_functions_find(file, &(struct go_functions){0}))
 		out->richness = RICHNESS_SYMBOLS;
-	else if (elf_file_find_type(file, SHT_DYNSYM))
+	else if (elf_file_find_type(file, SHT_DYNSYM) ||
+		 dynamic_symbols_find(file, &(struct dynamic_symbols){0}))
 		out->richness = RICHNESS_EXPORTS;
 }
 
@@ -103,7 +99,7 @@ static void read_links(struct elf_file *file, struct elf_probe *out)
 	struct cursor cursor = open_link(file, ".gnu_debuglink");
 	struct bytes path = cursor_cstring(&cursor);
 	cursor_align(&cursor, 4);
-	out->debuglink_crc = read_word(file, &cursor);
+	out->debuglink_crc = elf_file_word(file, &cursor);
 	copy_path(&cursor, path, out->debuglink, sizeof(out->debuglink));
 
 	cursor = open_link(file, ".gnu_debugaltlink");

@@ -1,8 +1,12 @@
 core_sources += \
+	symbols/elf/dynamic.c \
+	symbols/elf/dynamic.h \
 	symbols/elf/elf_file.c \
 	symbols/elf/elf_file.h \
 	symbols/elf/elf_probe.c \
 	symbols/elf/elf_probe.h \
+	symbols/elf/go_functions.c \
+	symbols/elf/go_functions.h \
 	symbols/elf/relocatable.c \
 	symbols/elf/relocatable.h
 

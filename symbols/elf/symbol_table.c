@@ -2,6 +2,8 @@
 
 #include "base/decompress.h"
 #include "base/limits.h"
+#include "symbols/elf/dynamic.h"
+#include "symbols/elf/go_functions.h"
 #include "symbols/elf/relocatable.h"
 
 void symbol_table_deinit(struct symbol_table *table)
@@ -69,12 +71,59 @@ static const struct elf_section *code_section_of(const struct elf_file *file,
 		       : NULL;
 }
 
+static bool is_function(const GElf_Sym *entry)
+{
+	return GELF_ST_TYPE(entry->st_info) == STT_FUNC ||
+	       GELF_ST_TYPE(entry->st_info) == STT_GNU_IFUNC;
+}
+
+static struct index_symbol describe(const struct elf_file *file, GElf_Sym entry, struct bytes name,
+				    uint32_t table_type, bool is_old_version)
+{
+	unsigned kind = GELF_ST_TYPE(entry.st_info);
+	uint64_t start = elf_symbol_address(file, &entry);
+	if (is_function(&entry) && file->header.e_machine == EM_ARM)
+		start &= ~UINT64_C(1); // the Thumb bit
+	// What follows an unsized export may be any function that was stripped.
+	bool is_named = (is_function(&entry) || kind == STT_NOTYPE) &&
+			(entry.st_size || table_type == SHT_SYMTAB);
+	if (is_old_version)
+		entry.st_info = GELF_ST_INFO(STB_LOCAL, kind);
+	return (struct index_symbol){
+		.name = is_named ? name : BYTES_LITERAL(""),
+		.start = start,
+		.size = entry.st_size,
+		.rank = (uint32_t)is_named << 26 | (uint32_t) !!entry.st_size << 25 |
+			(uint32_t)is_function(&entry) << 24 | elf_symbol_rank(&entry, name),
+	};
+}
+
+static struct symfold_error *add_without_sections(struct symbol_table *table,
+						  const struct elf_file *file)
+{
+	struct dynamic_symbols dynamic;
+	if (!dynamic_symbols_find(file, &dynamic))
+		return NULL;
+	GElf_Sym entry;
+	for (int i = 0; gelf_getsym(dynamic.entries, i, &entry); i++) {
+		struct cursor strings = cursor_over(dynamic.strings);
+		cursor_seek(&strings, entry.st_name);
+		struct bytes name = cursor_cstring(&strings);
+		if (is_function(&entry) && entry.st_shndx != SHN_UNDEF && entry.st_size &&
+		    name.size)
+			TRY(vector_push(&table->symbols,
+					describe(file, entry, name, SHT_DYNSYM,
+						 is_superseded(name, dynamic.versions, i))));
+	}
+	return NULL;
+}
+
 struct symfold_error *symbol_table_add(struct symbol_table *table, struct elf_file *file,
 				       uint32_t type)
 {
 	const struct elf_section *section = elf_file_find_type(file, type);
 	if (!section || !section->header.sh_size)
-		return NULL;
+		return type == SHT_DYNSYM ? add_without_sections(table, file) : NULL;
 	Elf_Data *entries = elf_file_table(file, elf_file_index_of(file, section));
 	if (!entries || !elf_strptr(file->elf, section->header.sh_link, 0))
 		return error_create(ERROR_DAMAGED, "section %s cannot be read", section->name);
@@ -97,22 +146,9 @@ struct symfold_error *symbol_table_add(struct symbol_table *table, struct elf_fi
 		if (!code || !name.size || is_marker(&entry, name))
 			continue;
 
-		bool is_function = kind == STT_FUNC || kind == STT_GNU_IFUNC;
-		if (is_function && file->header.e_machine == EM_ARM)
-			start &= ~UINT64_C(1); // the Thumb bit
-		// What follows an unsized export may be any function that was stripped.
-		bool is_named = (is_function || kind == STT_NOTYPE) &&
-				(entry.st_size || type == SHT_SYMTAB);
-		if (is_superseded(name, versions, i))
-			entry.st_info = GELF_ST_INFO(STB_LOCAL, kind);
-		struct index_symbol symbol = {
-			.name = is_named ? name : BYTES_LITERAL(""),
-			.start = start,
-			.size = entry.st_size,
-			.limit = saturating_add(code->header.sh_addr, code->header.sh_size),
-			.rank = (uint32_t)is_named << 26 | (uint32_t) !!entry.st_size << 25 |
-				(uint32_t)is_function << 24 | elf_symbol_rank(&entry, name),
-		};
+		struct index_symbol symbol =
+			describe(file, entry, name, type, is_superseded(name, versions, i));
+		symbol.limit = saturating_add(code->header.sh_addr, code->header.sh_size);
 		TRY(vector_push(&table->symbols, symbol));
 	}
 	return NULL;
@@ -139,6 +175,21 @@ struct symfold_error *symbol_table_add_mini(struct symbol_table *table, struct e
 	TRY(elf_file_read_named(file, ".gnu_debugdata", &packed));
 	struct symfold_error *err = packed.size ? add_mini(table, packed) : NULL;
 	return err ? error_wrap(err, "section .gnu_debugdata") : NULL;
+}
+
+struct symfold_error *symbol_table_add_go(struct symbol_table *table, struct elf_file *file)
+{
+	struct go_functions functions;
+	if (!go_functions_find(file, &functions))
+		return NULL;
+	for (uint64_t i = 0; i < functions.count; i++) {
+		struct index_symbol symbol;
+		if (!go_functions_at(&functions, i, &symbol))
+			return error_create(ERROR_DAMAGED, "its table of Go functions is damaged");
+		if (symbol.size)
+			TRY(vector_push(&table->symbols, symbol));
+	}
+	return NULL;
 }
 
 static int compare_symbols(const void *left, const void *right)

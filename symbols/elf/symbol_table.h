@@ -14,12 +14,15 @@ struct symbol_table {
 };
 
 void symbol_table_deinit(struct symbol_table *table);
-// Adds the section of that type, SHT_SYMTAB or SHT_DYNSYM, if there is one.
+// Adds the table of that type, SHT_SYMTAB or SHT_DYNSYM, if there is one.
 MUST_USE struct symfold_error *symbol_table_add(struct symbol_table *table, struct elf_file *file,
 						uint32_t type);
 // Adds MiniDebugInfo, if there is any: the symbols that .dynsym lacks, in a compressed file.
 MUST_USE struct symfold_error *symbol_table_add_mini(struct symbol_table *table,
 						     struct elf_file *file);
+// Adds the functions that a Go program lists for its runtime, if it is one.
+MUST_USE struct symfold_error *symbol_table_add_go(struct symbol_table *table,
+						   struct elf_file *file);
 // Orders the symbols by address, the best alias first. Needed for the look-ups below.
 void symbol_table_sort(struct symbol_table *table);
 // The best of the last symbols that start at or before `address`, or NULL.

@@ -8,6 +8,8 @@ unit_tests += \
 	tests/unit/line_program_test
 
 fuzz_targets += \
+	tests/fuzz/dwarf_entries \
+	tests/fuzz/dwarf_package \
 	tests/fuzz/elf_symbols \
 	tests/fuzz/function_name \
 	tests/fuzz/index \
@@ -15,6 +17,8 @@ fuzz_targets += \
 	tests/fuzz/range_list
 
 tests_unit_line_program_test_LDADD = $(indexer_libraries) $(CMOCKA_LIBS)
+tests_fuzz_dwarf_entries_LDADD = $(indexer_libraries)
+tests_fuzz_dwarf_package_LDADD = $(indexer_libraries)
 tests_fuzz_elf_symbols_LDADD = $(indexer_libraries)
 tests_fuzz_line_program_LDADD = $(indexer_libraries)
 tests_fuzz_range_list_LDADD = $(indexer_libraries)

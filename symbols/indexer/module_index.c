@@ -18,12 +18,13 @@ struct job {
 	struct symbol_table symbols;
 	struct index_builder *builder;
 	struct index_info info;
-	struct buffer warning, unwind_table;
+	struct buffer warning, missing_units, unwind_table;
 };
 
 static void job_deinit(struct job *job)
 {
 	buffer_deinit(&job->warning);
+	buffer_deinit(&job->missing_units);
 	buffer_deinit(&job->unwind_table);
 	index_builder_destroy(job->builder);
 	symbol_table_deinit(&job->symbols);
@@ -66,6 +67,8 @@ static struct symfold_error *read_symbols(struct job *job)
 		TRY(tolerate(job, symbol_table_add(table, binary, SHT_SYMTAB)));
 	if (binary && !table->symbols.count)
 		TRY(tolerate(job, symbol_table_add_mini(table, binary)));
+	if (binary && !table->symbols.count)
+		TRY(tolerate(job, symbol_table_add_go(table, binary)));
 	if (binary) {
 		TRY(tolerate(job, symbol_table_add(table, binary, SHT_DYNSYM)));
 		TRY(tolerate(job, plt_index(binary, job->builder)));
@@ -100,7 +103,9 @@ static struct symfold_error *read_dwarf(struct job *job)
 		job->info.lacks_files = !job->alternate.elf;
 	}
 	struct dwarf_source source = {job->request, file->elf, job->alternate.elf, &job->symbols};
-	struct symfold_error *err = dwarf_index(&source, job->builder, &job->info.lacks_files);
+	struct symfold_error *err = dwarf_index(&source, job->builder, &job->missing_units);
+	job->info.missing_units = buffer_string(&job->missing_units);
+	job->info.lacks_files |= *job->info.missing_units != 0;
 	return tolerate(job,
 			err ? error_wrap(err, "some or all of its DWARF cannot be read") : NULL);
 }

@@ -18,9 +18,7 @@ struct indexer_request {
 	const char *binary;	// gives segments, PLT stubs and unwind rules; may hold DWARF too
 	const char *debug_file; // a separate one
 	const char *alternate;	// the dwz file
-	// Split DWARF is sought in this package, in NAME.dwp beside both files, at each
-	// .dwo's recorded path under each sysroot and as it is, and beside both files.
-	// The unit's id is always checked.
+	// For split DWARF: see split_places.h.
 	const char *package;
 	const char *const *sysroots;
 	size_t sysroot_count;

@@ -1,6 +1,7 @@
 """Names, inline chains and lines from ELF files, as compilers and linkers really write them."""
 
 import lzma
+import os
 import random
 import re
 import shutil
@@ -270,3 +271,41 @@ def test_the_first_unit_to_cover_a_function_counts(symfold, tmp_path):
         app = build(tmp_path, f"gcc {LIBRARY}", *objects)
         (thunk,) = agreement.function_symbols(app)
         assert chains_at(symfold, app, [thunk.start]) == {((name, 2),)}
+
+
+def without_section_table(path):
+    image = bytearray(path.read_bytes())
+    offset_at, size, count_at = (0x28, 8, 0x3C) if image[4] == 2 else (0x20, 4, 0x30)
+    image[offset_at:offset_at + size] = bytes(size)
+    image[count_at:count_at + 4] = bytes(4)
+    bare = path.with_name("bare")
+    bare.write_bytes(image)
+    return bare
+
+
+@pytest.mark.parametrize("style", ["gnu", "sysv"])
+@pytest.mark.parametrize("target", ["x86_64", "i686", "aarch64_be"])
+def test_a_file_with_no_section_table_has_its_exports(symfold, tmp_path, target, style):
+    source = tmp_path / "many.c"
+    source.write_text("".join(f"int f{n}_(int x) {{ return x / {n + 3} + x / 7; }}\n" for n in range(20)))
+    path = build(tmp_path, f"clang --target={target}-linux-gnu -fuse-ld=lld {LIBRARY} -Wl,--hash-style={style}", source)
+    symbols = agreement.function_symbols(path)
+    assert len(symbols) == 20
+    found = frames_at(symfold, without_section_table(path), [symbol.start + symbol.size - 1 for symbol in symbols])
+    assert [frame["function"] for frame, in found] == [symbol.name for symbol in symbols]
+
+
+def test_a_stripped_go_program_is_named_by_its_runtimes_table(symfold, tmp_path):
+    (tmp_path / "main.go").write_text("package main\nfunc main() { println(1) }\n")
+    settings = {"GOCACHE": str(tmp_path.parent / "go"), "CGO_ENABLED": "0", "GOTOOLCHAIN": "local"}
+    check_call(tool("go"), "build", "-o", "app", "main.go", cwd=tmp_path, env=os.environ | settings)
+    check_call(tool("objcopy"), "--strip-all", "app", "stripped", cwd=tmp_path)
+    names = ["main.main", "runtime.main", "runtime.(*mheap).alloc"]
+    ends = {symbol.name: symbol.start + symbol.size - 1 for symbol in agreement.function_symbols(tmp_path / "app")}
+    found = frames_at(symfold, tmp_path / "stripped", [ends[name] for name in names])
+    assert [frame["function"] for frame, in found] == names
+
+
+def test_an_older_go_table_says_itself_where_the_code_is(symfold):
+    found = frames_at(symfold, ROOT / "tests/fuzz/seeds/elf_symbols/go", [0x100F, 0x1010, 0x1020])
+    assert [[frame["function"] for frame in frames] for frames in found] == [["main.a"], ["main.b"], []]

@@ -9,7 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from builds import (INLINED, NAMED, SOURCE, UNNAMED, IndexerWatch, build_id_of, compile_app, install, leaves,
+from builds import (INLINED, NAMED, SOURCE, UNNAMED, IndexerWatch, build, build_id_of, compile_app, install, leaves,
                     module_row, objcopy)
 from harness import BINARY, check_call, tool
 from perf_writer import PerfData
@@ -58,6 +58,33 @@ def test_a_stored_index_gives_way_to_each_richer_source(symfold, tmp_path, app):
         assert leaves(symfold, *arguments) == leaves(symfold, arguments[0]) == expected
         assert not indexers.take_pids()
     assert len(stored(symfold, "index")) == 1
+
+
+def test_missing_split_units_start_no_indexer_until_a_file_changes(symfold, tmp_path):
+    ours = build(tmp_path / "build/app", "-gsplit-dwarf", "-gdwarf-4", "-ffunction-sections")
+    trace = ours.trace(tmp_path / "perf.data", ours.whole)
+    dwo, = ours.whole.parent.glob("*.dwo")
+    content = dwo.read_bytes()
+    dwo.unlink()
+    watch = IndexerWatch(symfold, tmp_path)
+
+    def runs(count):
+        return [(leaves(symfold, trace), len(watch.take_pids())) for _ in range(count)]
+
+    assert runs(3) == [(NAMED, 1), (NAMED, 1), (NAMED, 0)]
+    dwo.write_text("left over")
+    assert runs(2) == [(NAMED, 1), (NAMED, 0)]
+    dwo.write_bytes(content)
+    assert runs(2) == [(INLINED, 1), (INLINED, 0)]
+
+
+@pytest.mark.parametrize("action, cause", [
+    ("echo no luck >&2; exit 1", "no luck"),
+    ("exit 1", "the indexer ended with status 1"),
+])
+def test_symbolize_tells_once_why_it_has_no_index(symfold, tmp_path, app, action, cause):
+    IndexerWatch(symfold, tmp_path, action)
+    assert symfold.run("symbolize", app.whole, "0", status=1).stderr.count(cause) == 1
 
 
 def test_a_stripped_debug_file_does_not_hide_a_whole_one(symfold, tmp_path, app):

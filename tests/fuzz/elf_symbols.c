@@ -19,6 +19,7 @@ static struct symfold_error *parse(struct bytes image, struct index_builder *bui
 	error_destroy(symbol_table_add(&table, file, SHT_SYMTAB));
 	error_destroy(symbol_table_add(&table, file, SHT_DYNSYM));
 	error_destroy(symbol_table_add_mini(&table, file));
+	error_destroy(symbol_table_add_go(&table, file));
 	symbol_table_sort(&table);
 	VECTOR_FOR_EACH(symbol, &table.symbols)
 		TRY(index_builder_add_symbol(builder, symbol));

@@ -12,7 +12,8 @@ static inline struct symfold_error *fuzz_one_index(symbol_parser *parse, struct 
 						   bool whole)
 {
 	static const uint64_t addresses[] = {0x1000, 0x1012, 0x1025, 0x1084, 0x2000};
-	struct wanted_addresses wanted = {whole ? NULL : addresses, ARRAY_LENGTH(addresses)};
+	struct wanted_addresses wanted = {whole ? NULL : addresses,
+					  whole ? 0 : ARRAY_LENGTH(addresses)};
 	SCOPED(index_builder_destroy) struct index_builder *builder = NULL;
 	SCOPED(index_destroy) struct index *index = NULL;
 	SCOPED_VALUE(buffer_deinit) struct buffer written = {0};

@@ -1,0 +1,82 @@
+#include "symbols/elf/dynamic.h"
+
+#include "base/cursor.h"
+
+// The file's bytes from `address` to the end of its segment, which is of that type.
+// For PT_DYNAMIC any address gives the whole segment.
+static struct bytes segment_from(const struct elf_file *file, uint32_t type, uint64_t address)
+{
+	GElf_Phdr header;
+	for (int i = 0; gelf_getphdr(file->elf, i, &header); i++) {
+		uint64_t skipped = type == PT_LOAD ? address - header.p_vaddr : 0;
+		struct bytes content;
+		if (header.p_type == type && skipped < header.p_filesz &&
+		    bytes_slice(file->image, header.p_offset, header.p_filesz, &content))
+			return bytes_skip(content, skipped);
+	}
+	return bytes_head(file->image, 0);
+}
+
+static Elf_Data *table_at(const struct elf_file *file, struct bytes content, uint64_t count,
+			  Elf_Type type)
+{
+	size_t size = gelf_fsize(file->elf, type, 1, EV_CURRENT);
+	if (!size || !count || count > content.size / size)
+		return NULL;
+	return elf_getdata_rawchunk(file->elf, content.data - file->image.data, count * size, type);
+}
+
+// What the first entry with that tag points to; empty if there is none.
+static struct bytes target_of(const struct elf_file *file, Elf_Data *entries, int64_t tag)
+{
+	GElf_Dyn entry;
+	for (int i = 0; gelf_getdyn(entries, i, &entry) && entry.d_tag != DT_NULL; i++) {
+		if (entry.d_tag == tag)
+			return segment_from(file, PT_LOAD, entry.d_un.d_ptr);
+	}
+	return bytes_head(file->image, 0);
+}
+
+// Only a hash table tells how many symbols there are. In GNU's, the last symbol ends
+// the chain of the highest bucket.
+static uint64_t count_symbols(const struct elf_file *file, Elf_Data *entries)
+{
+	struct cursor cursor = cursor_over(target_of(file, entries, DT_GNU_HASH));
+	if (!cursor_left(&cursor)) {
+		cursor = cursor_over(target_of(file, entries, DT_HASH));
+		cursor_skip(&cursor, sizeof(uint32_t));
+		return elf_file_word(file, &cursor);
+	}
+	uint32_t bucket_count = elf_file_word(file, &cursor);
+	uint32_t first_hashed = elf_file_word(file, &cursor);
+	uint32_t filter_words = elf_file_word(file, &cursor);
+	cursor_skip(&cursor, sizeof(uint32_t));
+	cursor_array(&cursor, filter_words, elf_file_pointer_size(file));
+	uint64_t last = 0;
+	for (uint32_t i = 0; i < bucket_count && !cursor_failed(&cursor); i++) {
+		uint32_t start = elf_file_word(file, &cursor);
+		last = MAX_OF(last, start);
+	}
+	if (last < first_hashed)
+		return 0;
+	cursor_array(&cursor, last - first_hashed, sizeof(uint32_t));
+	while (!(elf_file_word(file, &cursor) & 1) && !cursor_failed(&cursor))
+		last++;
+	return cursor_failed(&cursor) ? 0 : last + 1;
+}
+
+bool dynamic_symbols_find(const struct elf_file *file, struct dynamic_symbols *out)
+{
+	if (file->sections.count)
+		return false;
+	struct bytes segment = segment_from(file, PT_DYNAMIC, 0);
+	Elf_Data *entries =
+		table_at(file, segment, segment.size / 2 / elf_file_pointer_size(file), ELF_T_DYN);
+	if (!entries)
+		return false;
+	uint64_t count = count_symbols(file, entries);
+	out->entries = table_at(file, target_of(file, entries, DT_SYMTAB), count, ELF_T_SYM);
+	out->versions = table_at(file, target_of(file, entries, DT_VERSYM), count, ELF_T_HALF);
+	out->strings = target_of(file, entries, DT_STRTAB);
+	return out->entries;
+}
