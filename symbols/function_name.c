@@ -70,6 +70,14 @@ bool function_name_is_mangled(struct bytes name)
 	return bytes_starts_with(name, "_Z") || bytes_starts_with(name, "_R");
 }
 
+uint32_t function_name_underscores(struct bytes name)
+{
+	uint32_t count = 0;
+	while (count < MIN_OF(name.size, MOST_UNDERSCORES) && name.data[count] == '_')
+		count++;
+	return count;
+}
+
 static bool append_demangled(struct buffer *out, struct bytes name, enum name_style style)
 {
 	// Mach-O adds an underscore, and ThinLTO a suffix that is no part of the scheme.

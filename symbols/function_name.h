@@ -17,4 +17,8 @@ void function_name_append(struct buffer *out, struct bytes stored, enum name_sty
 // Whether it begins as C++ and Rust names do in ELF files.
 bool function_name_is_mangled(struct bytes name);
 
+enum { MOST_UNDERSCORES = 15 };
+// Counts the leading ones. Of two aliases, users know the one with fewer.
+uint32_t function_name_underscores(struct bytes name);
+
 #endif

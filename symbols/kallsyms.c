@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "symbols/function_name.h"
 
 // Symbols have no sizes, and nothing ends the last one. This is a guess on the short side.
 enum { LAST_SYMBOL_BYTES = 4096 };
@@ -97,11 +98,9 @@ static uint32_t rank_of(const struct kallsyms_line *line)
 {
 	if (!is_code(line))
 		return 0;
-	uint32_t underscores = 0;
-	while (underscores < MIN_OF(line->name.size, 15) && line->name.data[underscores] == '_')
-		underscores++;
+	uint32_t plainness = MOST_UNDERSCORES - function_name_underscores(line->name);
 	uint32_t binding = line->type == 'T' ? 3 : line->type == 't' ? 2 : 1;
-	return binding << 16 | (15 - underscores) << 8 | (uint32_t)MIN_OF(line->name.size, 255);
+	return binding << 16 | plainness << 8 | (uint32_t)MIN_OF(line->name.size, 255);
 }
 
 // ARM marks runs of code and data with symbols such as "$x".

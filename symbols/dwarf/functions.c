@@ -52,14 +52,6 @@ static bool has_scoped_names(unsigned language)
 	return !is_c(language) && language != DW_LANG_Go && language != DW_LANG_Mips_Assembler;
 }
 
-static size_t leading_underscores(struct bytes name)
-{
-	size_t count = 0;
-	while (count < name.size && name.data[count] == '_')
-		count++;
-	return count;
-}
-
 // The symbol's name wins where it is the one that users know, so that installing
 // debug information does not turn `malloc` into `__libc_malloc`.
 static struct symfold_error *name_function(const struct walk *walk, Dwarf_Die die, uint64_t start,
@@ -78,7 +70,7 @@ static struct symfold_error *name_function(const struct walk *walk, Dwarf_Die di
 		label = bytes_head(label, bytes_find(label, '.'));
 	if (label.size && (!out->size || walk->language == DW_LANG_Mips_Assembler ||
 			   function_name_is_mangled(label) ||
-			   leading_underscores(label) < leading_underscores(*out))) {
+			   function_name_underscores(label) < function_name_underscores(*out))) {
 		*out = label;
 		return NULL;
 	}

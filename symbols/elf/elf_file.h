@@ -61,11 +61,15 @@ static inline bool elf_file_is_little_endian(const struct elf_file *file)
 	return file->header.e_ident[EI_DATA] == ELFDATA2LSB;
 }
 
-// Four bytes in the file's order.
-static inline uint32_t elf_file_word(const struct elf_file *file, struct cursor *cursor)
+static inline uint32_t elf_word(struct cursor *cursor, bool is_little_endian)
 {
 	uint32_t word = cursor_le32(cursor);
-	return elf_file_is_little_endian(file) ? word : __builtin_bswap32(word);
+	return is_little_endian ? word : __builtin_bswap32(word);
+}
+
+static inline uint32_t elf_file_word(const struct elf_file *file, struct cursor *cursor)
+{
+	return elf_word(cursor, elf_file_is_little_endian(file));
 }
 
 static inline bool elf_section_is_code(const struct elf_section *section)

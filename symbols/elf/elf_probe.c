@@ -11,26 +11,29 @@ bool elf_has_magic(struct bytes head)
 	return bytes_starts_with(head, ELFMAG);
 }
 
-static void find_build_id(const struct elf_file *file, uint64_t offset, uint64_t size,
-			  uint64_t alignment, struct identity *id)
+struct identity elf_build_id_in_notes(struct bytes notes, uint64_t alignment, bool is_little_endian)
 {
-	struct bytes notes;
-	if (id->kind != IDENTITY_NONE || !bytes_slice(file->image, offset, size, &notes))
-		return;
 	alignment = alignment == 8 ? 8 : 4;
 	for (struct cursor cursor = cursor_over(notes); cursor_left(&cursor);) {
-		uint32_t name_size = elf_file_word(file, &cursor);
-		uint32_t content_size = elf_file_word(file, &cursor);
-		uint32_t type = elf_file_word(file, &cursor);
+		uint32_t name_size = elf_word(&cursor, is_little_endian);
+		uint32_t content_size = elf_word(&cursor, is_little_endian);
+		uint32_t type = elf_word(&cursor, is_little_endian);
 		struct bytes name = cursor_bytes(&cursor, name_size);
 		cursor_align(&cursor, alignment);
 		struct bytes content = cursor_bytes(&cursor, content_size);
 		cursor_align(&cursor, alignment);
-		if (type == NT_GNU_BUILD_ID && bytes_equal(name, BYTES_LITERAL("GNU\0"))) {
-			*id = identity_of_build_id(content);
-			return;
-		}
+		if (type == NT_GNU_BUILD_ID && bytes_equal(name, BYTES_LITERAL("GNU\0")))
+			return identity_of_build_id(content);
 	}
+	return (struct identity){0};
+}
+
+static void find_build_id(const struct elf_file *file, uint64_t offset, uint64_t size,
+			  uint64_t alignment, struct identity *id)
+{
+	struct bytes notes;
+	if (id->kind == IDENTITY_NONE && bytes_slice(file->image, offset, size, &notes))
+		*id = elf_build_id_in_notes(notes, alignment, elf_file_is_little_endian(file));
 }
 
 static void read_sections(struct elf_file *file, struct elf_probe *out)

@@ -5,6 +5,7 @@
 #include "symbols/elf/dynamic.h"
 #include "symbols/elf/go_functions.h"
 #include "symbols/elf/relocatable.h"
+#include "symbols/function_name.h"
 
 void symbol_table_deinit(struct symbol_table *table)
 {
@@ -25,14 +26,11 @@ struct bytes elf_symbol_name(const struct elf_file *file, const struct elf_secti
 
 uint32_t elf_symbol_rank(const GElf_Sym *symbol, struct bytes name)
 {
-	uint32_t underscores = 0;
-	while (underscores < MIN_OF(name.size, 15) && name.data[underscores] == '_')
-		underscores++;
+	uint32_t plainness = MOST_UNDERSCORES - function_name_underscores(name);
 	// In libraries the public name is often a weak alias of an internal one.
 	uint32_t is_public = GELF_ST_BIND(symbol->st_info) != STB_LOCAL;
 	uint32_t is_strong = GELF_ST_BIND(symbol->st_info) != STB_WEAK;
-	return is_public << 16 | (15 - underscores) << 9 | is_strong << 8 |
-	       (uint32_t)MIN_OF(name.size, 255);
+	return is_public << 16 | plainness << 9 | is_strong << 8 | (uint32_t)MIN_OF(name.size, 255);
 }
 
 // Labels that mark a place and name no function. ARM's and RISC-V's begin with `$`.

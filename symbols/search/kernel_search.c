@@ -5,7 +5,6 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
-#include "base/cursor.h"
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/text.h"
@@ -64,19 +63,7 @@ static struct identity loaded_identity(struct search *search, const char *root)
 					BYTES_FORMAT(text_base_name(bare_name(search))));
 	SCOPED_VALUE(buffer_deinit) struct buffer notes = {0};
 	read_quietly(search, root, path, READ_STEP_BYTES, &notes);
-	struct cursor cursor = cursor_over(buffer_bytes(&notes));
-	while (cursor_left(&cursor)) {
-		uint32_t name_size = cursor_le32(&cursor);
-		uint32_t size = cursor_le32(&cursor);
-		uint32_t type = cursor_le32(&cursor);
-		struct bytes name = cursor_bytes(&cursor, name_size);
-		cursor_align(&cursor, 4);
-		struct bytes content = cursor_bytes(&cursor, size);
-		cursor_align(&cursor, 4);
-		if (type == NT_GNU_BUILD_ID && bytes_equal(name, bytes_of("GNU", sizeof("GNU"))))
-			return identity_of_build_id(content);
-	}
-	return (struct identity){0};
+	return elf_build_id_in_notes(buffer_bytes(&notes), 4, true);
 }
 
 // Where the kernel under `root` has the module, or its own anchor symbol; or 0.

@@ -91,6 +91,11 @@ def check_call(*args, **options):
     return done.stdout
 
 
+def go(*arguments, **options):
+    settings = {"GOTOOLCHAIN": "local", "GOPROXY": "off", "CGO_ENABLED": "0", "GOTELEMETRY": "off"}
+    return check_call(tool("go"), *arguments, env=os.environ | settings, **options)
+
+
 def perf_record(output, *command, options=("-g",), event="cpu-clock", **run_options):
     """Records one command that the test starts, or skips where perf may not."""
     perf = [tool("perf"), "record", "-q", "--no-buildid-cache", "-e", event, "-o", output]

@@ -1,7 +1,6 @@
 """Names, inline chains and lines from ELF files, as compilers and linkers really write them."""
 
 import lzma
-import os
 import random
 import re
 import shutil
@@ -9,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import BINARY, PROGRAMS, ROOT, check_call, tool
+from harness import BINARY, PROGRAMS, ROOT, check_call, go, tool
 
 sys.path.insert(0, str(ROOT / "bench"))
 import agreement  # noqa: E402
@@ -297,8 +296,7 @@ def test_a_file_with_no_section_table_has_its_exports(symfold, tmp_path, target,
 
 def test_a_stripped_go_program_is_named_by_its_runtimes_table(symfold, tmp_path):
     (tmp_path / "main.go").write_text("package main\nfunc main() { println(1) }\n")
-    settings = {"GOCACHE": str(tmp_path.parent / "go"), "CGO_ENABLED": "0", "GOTOOLCHAIN": "local"}
-    check_call(tool("go"), "build", "-o", "app", "main.go", cwd=tmp_path, env=os.environ | settings)
+    go("build", "-o", "app", "main.go", cwd=tmp_path)
     check_call(tool("objcopy"), "--strip-all", "app", "stripped", cwd=tmp_path)
     names = ["main.main", "runtime.main", "runtime.(*mheap).alloc"]
     ends = {symbol.name: symbol.start + symbol.size - 1 for symbol in agreement.function_symbols(tmp_path / "app")}

@@ -1,11 +1,10 @@
 import gzip
-import os
 import random
 import re
 from collections import Counter
 
 import pytest
-from harness import PROGRAMS, check_call, perf_record, tool
+from harness import PROGRAMS, check_call, go, perf_record, tool
 
 
 def varint(value):
@@ -110,11 +109,6 @@ def test_addresses_that_a_profile_leaves_unnamed_are_named_by_build_id(symfold, 
         *((6, text.encode()) for text in ["", "samples", "count", str(app), "0123456789abcdef"]),
     )
     assert symfold.folded(stdin=unnamed) == {"main": 6}
-
-
-def go(*arguments, **options):
-    settings = {"GOTOOLCHAIN": "local", "GOPROXY": "off", "CGO_ENABLED": "0", "GOTELEMETRY": "off"}
-    return check_call(tool("go"), *arguments, env=os.environ | settings, **options)
 
 
 def pprof_top(path, unit, *options):
