@@ -117,13 +117,13 @@ struct symfold_error *symbol_file_match(const struct symbol_file *file, const st
 static struct symfold_error *match_key(const struct symbol_file *file, const struct cache_key *key)
 {
 	// Servers give an unstripped binary as its own debug file.
-	bool is_debug_file = key->kind == CACHE_ELF_DEBUG && file->kind == CACHE_ELF_BINARY &&
-			     file->richness >= RICHNESS_SYMBOLS;
+	bool is_debug_file = key->kind == CACHE_ELF_DEBUG && file->kind == CACHE_ELF_BINARY;
 	if (file->kind != key->kind && !is_debug_file)
 		return error_create(ERROR_NOT_FOUND, "the wrong kind of file (%s, not %s)",
 				    cache_kind_name(file->kind), cache_kind_name(key->kind));
 	if (key->kind == CACHE_ELF_DEBUG && file->richness < RICHNESS_SYMBOLS)
-		return error_create(ERROR_NOT_FOUND, "a debug file with no symbols");
+		return error_create(ERROR_NOT_FOUND,
+				    is_debug_file ? "stripped" : "a debug file with no symbols");
 	// Its binary's checksum vouched for it when it was stored.
 	if (key->kind == CACHE_ELF_DEBUG && identity_is_content_hash(&key->id) &&
 	    identity_is_content_hash(&file->id))

@@ -117,8 +117,8 @@ const struct option name_options[] = {
 };
 
 const struct option symbol_options[] = {
-	{"symbols", "PATH", "a directory, store or server, as in _NT_SYMBOL_PATH", option_text_list,
-	 FIELD(symbols.symbol_paths)},
+	{"symbols", "PATH", "a file, directory, store or server, as in _NT_SYMBOL_PATH",
+	 option_text_list, FIELD(symbols.symbol_paths)},
 	{"sysroot", "DIR", "where the recording machine's files are", option_text_list,
 	 FIELD(symbols.sysroots)},
 	{"fetch-percent", "N", "download only for modules on N% of the stacks (1; 0 for fetch)",

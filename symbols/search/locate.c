@@ -1,5 +1,7 @@
 #include "symbols/search/locate.h"
 
+#include <sys/stat.h>
+
 #include "symbols/search/elf_search.h"
 #include "symbols/search/kernel_search.h"
 #include "symbols/search/windows_search.h"
@@ -66,6 +68,24 @@ static bool is_packed_and_indexed(const struct search *search)
 {
 	return search->form == FORM_LINUX_MODULE && is_warm(search) &&
 	       !bytes_ends_with(bytes_of_string(search_module(search)->path), ".ko");
+}
+
+// A file that is given in place of a directory serves the module with its identity.
+static bool find_named_files(struct search *search, struct finder_request *request)
+{
+	VECTOR_FOR_EACH(path, &search->context->options.symbol_paths) {
+		struct stat status;
+		struct symbol_file file;
+		if (!search->id.kind || stat(*path, &status) || !S_ISREG(status.st_mode) ||
+		    !search_open(search, *path, NULL, &file))
+			continue;
+		SCOPED(error_destroy)
+		struct symfold_error *err = symbol_file_match(&file, &search->id);
+		search_note(search, *path, err ? error_message(err) : "found");
+		if (!err)
+			search_offer(search, &file);
+	}
+	return false;
 }
 
 // A stored binary may be richer than the stripped one at hand.
@@ -248,8 +268,8 @@ struct symfold_error *locate_identities(const search_list *searches)
 struct symfold_error *locate_symbols(const search_list *searches)
 {
 	static step *const steps[] = {
-		find_binary_nearby, find_debug_file, find_full_debug_file, download_binary,
-		find_breakpad_file, find_alternate,  find_kallsyms,
+		find_binary_nearby, find_named_files,	find_debug_file, find_full_debug_file,
+		download_binary,    find_breakpad_file, find_alternate,	 find_kallsyms,
 	};
 	for (size_t i = 0; i < ARRAY_LENGTH(steps); i++)
 		TRY(run_step(searches, steps[i]));
@@ -260,6 +280,7 @@ struct symfold_error *locate_unwind_rules(struct search *search)
 {
 	search_list one = {&search, 1, 1};
 	TRY(run_step(&one, find_binary_nearby));
+	TRY(run_step(&one, find_named_files));
 	TRY(run_step(&one, download_missing_binary));
 	return run_step(&one, find_debug_file_nearby);
 }

@@ -80,6 +80,14 @@ def test_a_debug_file_alone_is_placed_by_the_size_of_the_mapping(symfold, tmp_pa
     assert row["symbols"] is None and "the binary is needed too" in row["reason"]
 
 
+def test_symbols_may_name_a_file(symfold, tmp_path, app, other_app):
+    trace = app.trace(tmp_path / "perf.data", install(app.stripped, tmp_path / "bin/app"))
+    assert leaves(symfold, trace, "--symbols", other_app.whole) == UNNAMED
+    for number, source in enumerate([app.whole, app.debug]):
+        path = install(source, tmp_path / "any.name")
+        assert leaves(symfold, trace, "--symbols", path, "--cache", tmp_path / f"cache{number}") == INLINED
+
+
 def test_links_in_a_sysroot_stay_inside_it(symfold, tmp_path, app, other_app):
     outside = install(other_app.whole, tmp_path / "real/app")
     install(app.whole, tmp_path / f"root/{outside}")
