@@ -23,11 +23,13 @@ static struct symfold_error *count_sample(struct summary *summary, const struct 
 	type->period_thousandths += sample->weight_thousandths;
 	if (!selection_has_time(analysis->selection, event->time_ns))
 		return NULL;
-	type->samples++;
+	uint64_t count = sample->count ?: 1;
+	type->samples = saturating_add(type->samples, count);
 	uint32_t process = analysis->processes->threads.items[thread].process;
 	if (process >= summary->process_samples.count)
 		TRY(vector_resize(&summary->process_samples, analysis->processes->processes.count));
-	summary->process_samples.items[process]++;
+	summary->process_samples.items[process] =
+		saturating_add(summary->process_samples.items[process], count);
 	if (!event->stack.context)
 		return NULL;
 	struct unwound unwound;
@@ -78,8 +80,8 @@ static struct symfold_error *add_types(struct summary *summary, const struct tra
 		uint64_t whole = saturating_add(counted.period, counted.period_thousandths / 1000);
 		type->sampled |= trace->types.items[i].sampled;
 		type->records += counted.records;
-		type->samples =
-			saturating_add(type->samples, trace->stacks_only ? whole : counted.samples);
+		type->samples = saturating_add(type->samples,
+					       trace->lacks_counts ? whole : counted.samples);
 		type->period = saturating_add(type->period, counted.period);
 		type->period_thousandths += counted.period_thousandths;
 	}

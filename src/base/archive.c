@@ -88,6 +88,13 @@ const char *archive_member_name(const struct archive *archive, size_t index)
 	return zip_get_name(archive->zip, index, ZIP_FL_ENC_GUESS) ?: "";
 }
 
+bool archive_find(const struct archive *archive, const char *name, size_t *index_out)
+{
+	zip_int64_t index = zip_name_locate(archive->zip, name, ZIP_FL_ENC_GUESS);
+	*index_out = (size_t)index;
+	return index >= 0;
+}
+
 static struct symfold_error *member_read(void *state, void *data, size_t size, size_t *read_out)
 {
 	struct member *member = state;

@@ -17,6 +17,7 @@ const char *archive_name(const struct archive *archive);
 size_t archive_count(const struct archive *archive);
 // As stored: untrusted, and perhaps with backslashes. A folder's name ends in a separator.
 const char *archive_member_name(const struct archive *archive, size_t index);
+bool archive_find(const struct archive *archive, const char *name, size_t *index_out);
 // The input must not outlive the archive.
 MUST_USE struct symfold_error *archive_open_member(struct archive *archive, size_t index,
 						   struct input **out);

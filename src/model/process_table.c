@@ -103,6 +103,8 @@ static struct symfold_error *apply_thread(struct process_table *table, const str
 	if (table->trace->names_threads && thread->name && thread->tid != NO_ID &&
 	    (thread->tid == process->pid || process->pid == NO_ID || !process->name))
 		process->name = thread->name;
+	if (table->trace->names_threads && event->action == ACTION_END)
+		thread->last_process_name = process->name;
 	return NULL;
 }
 
@@ -111,6 +113,17 @@ struct symfold_error *process_table_apply(struct process_table *table, const str
 	if (event->kind == EVENT_PROCESS)
 		return apply_process(table, event);
 	return event->kind == EVENT_THREAD ? apply_thread(table, event) : NULL;
+}
+
+uint32_t process_table_program_name(const struct process_table *table, uint32_t thread_index,
+				    uint32_t thread_name)
+{
+	const struct thread *thread = &table->threads.items[thread_index];
+	const struct process *process = &table->processes.items[thread->process];
+	bool is_main = thread->tid == process->pid || process->pid == NO_ID;
+	if (table->trace->names_threads && is_main && thread_name)
+		return thread_name;
+	return thread->last_process_name ?: process->name;
 }
 
 bool process_table_selects(const struct process_table *table, const struct selection *selection,

@@ -23,6 +23,7 @@ struct thread {
 	uint32_t tid;
 	uint32_t process; // its index
 	uint32_t name;
+	uint32_t last_process_name; // on Linux, when it ended; else 0
 	int64_t start_ns, end_ns;
 };
 
@@ -44,6 +45,10 @@ MUST_USE struct symfold_error *process_table_process(struct process_table *table
 						     uint32_t *out);
 MUST_USE struct symfold_error *process_table_thread(struct process_table *table, uint32_t pid,
 						    uint32_t tid, uint32_t *out);
+// What a thread's process was called while the thread had this name. On Linux an exec
+// renames a process, and its earlier samples are another program's.
+uint32_t process_table_program_name(const struct process_table *table, uint32_t thread_index,
+				    uint32_t thread_name);
 // By the ids and by the names known so far.
 bool process_table_selects(const struct process_table *table, const struct selection *selection,
 			   uint32_t thread);

@@ -42,7 +42,8 @@ struct profile_thread {
 	uint32_t pid, tid;	     // NO_ID if unknown
 	uint32_t process;	     // equal for the threads of one process lifetime
 	uint32_t process_name, name; // `name` may be 0
-	uint32_t root;		     // the frame above its stacks, or NO_ID
+	uint32_t program_name; // the process's at the time, if an exec changed it since; else 0
+	uint32_t root;	       // the frame above its stacks, or NO_ID
 };
 
 struct profile_event {

@@ -108,8 +108,8 @@ static struct symfold_error *drop_unwanted_rows(struct addition *addition)
 	if (first + recording->summed.rows.count >= NO_ID)
 		return error_create(ERROR_LIMIT, "too many distinct stacks");
 	VECTOR_FOR_EACH(row, &recording->summed.rows) {
-		uint32_t process = table->threads.items[row->thread].process;
-		const char *name = string_pool_text(strings, table->processes.items[process].name);
+		const char *name = string_pool_text(
+			strings, process_table_program_name(table, row->thread, row->thread_name));
 		bool wanted = addition->event_of_type.items[row->type] != NO_ID &&
 			      selection_has_name(recording->options.selection, name,
 						 string_pool_text(strings, row->thread_name));
@@ -149,6 +149,10 @@ static struct symfold_error *add_thread(struct addition *addition, const struct 
 	};
 	TRY(frame_names_text(names, process_name, &added.process_name));
 	TRY(frame_names_text(names, name, &added.name));
+	uint32_t program = process_table_program_name(table, row->thread, row->thread_name);
+	if (program != process->name)
+		TRY(frame_names_text(names, string_pool_bytes(&trace->strings, program),
+				     &added.program_name));
 	if (!trace->stacks_only)
 		TRY(frame_names_root(names, trace->names_threads ? name : process_name, added.pid,
 				     added.tid, &added.root));

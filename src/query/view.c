@@ -112,10 +112,12 @@ static struct symfold_error *choose_rows(struct view *view, const struct view_op
 	TRY(ALLOCATE(chosen, profile->threads.count));
 	for (size_t i = 0; i < profile->threads.count; i++) {
 		const struct profile_thread *thread = &profile->threads.items[i];
-		chosen[i] = selection_has_ids(&options->selection, thread->pid, thread->tid) &&
-			    selection_has_name(&options->selection,
-					       profile_text(profile, thread->process_name),
-					       profile_text(profile, thread->name));
+		chosen[i] =
+			selection_has_ids(&options->selection, thread->pid, thread->tid) &&
+			selection_has_name(
+				&options->selection,
+				profile_text(profile, thread->program_name ?: thread->process_name),
+				profile_text(profile, thread->name));
 	}
 	TRY(vector_reserve(&view->rows, profile->rows.count));
 	TRY(vector_resize(&view->row_of_profile_row, profile->rows.count));

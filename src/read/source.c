@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 
 #include "base/decompress.h"
+#include "base/text.h"
+#include "read/perf/perf_data.h"
 #include "read/text/lines.h"
 
 enum { MOST_LISTED_MEMBERS = 6 };
@@ -176,6 +178,27 @@ static struct symfold_error *choose_members(const struct walk *walk, struct arch
 static struct symfold_error *add_content(struct walk *walk, struct input **input, struct bytes head,
 					 const char *path, struct archive *archive, unsigned depth);
 
+// A zipped directory from `perf record --threads`: `data` is followed by `data.0` and up.
+static struct symfold_error *add_numbered_members(struct walk *walk, struct archive *archive,
+						  const char *first)
+{
+	if (!bytes_is(text_base_name(bytes_of_string(first)), "data"))
+		return NULL;
+	for (unsigned i = 0; walk->pending.reader == &perf_data_reader; i++) {
+		char name[PATH_MAX];
+		size_t index;
+		if (snprintf(name, sizeof(name), "%s.%u", first, i) >= PATH_MAX ||
+		    !archive_find(archive, name, &index))
+			break;
+		SCOPED(input_destroy) struct input *input = NULL;
+		struct symfold_error *err = archive_open_member(archive, index, &input);
+		if (err)
+			return error_wrap(err, "%s:%s", archive_name(archive), name);
+		TRY(take_input(walk, &input));
+	}
+	return NULL;
+}
+
 static struct symfold_error *add_members(struct walk *walk, struct archive *archive,
 					 const char *path, unsigned depth, int64_t modified_ns)
 {
@@ -188,6 +211,7 @@ static struct symfold_error *add_members(struct walk *walk, struct archive *arch
 		TRY(open_member(archive, *index, &member_depth, &input, &head));
 		input_set_modified_ns(input, modified_ns);
 		TRY(add_content(walk, &input, head, path, archive, member_depth));
+		TRY(add_numbered_members(walk, archive, archive_member_name(archive, *index)));
 	}
 	return flush(walk);
 }

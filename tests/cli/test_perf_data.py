@@ -4,6 +4,7 @@ import gzip
 import lzma
 import random
 import subprocess
+import zipfile
 
 import pytest
 
@@ -424,3 +425,38 @@ def test_frame_pointers_are_blamed_only_for_chains_that_stop_in_known_code(symfo
     data = with_app(Event(flags=w.SAMPLE_ID_ALL | flags))
     data.sample(1, chain)
     assert ("for want of frame pointers" in symfold.run("folded", "-", stdin=data.file()).stderr) == blamed
+
+
+@pytest.mark.parametrize("name, weight", [("app", 1 + 2), ("tool", 4 + 8), ("worker", 2)])
+def test_a_process_is_selected_by_its_name_of_the_moment(read, name, weight):
+    data = with_app()
+    data.comm(1, "worker", tid=2)
+    data.sample(1, [0x1010], period=1)
+    data.sample(1, [0x1010], period=2, tid=2)
+    data.exit(1, tid=2)
+    data.comm(1, "tool", is_exec=True)
+    data.comm(1, "helper", tid=3)
+    data.sample(1, [0x1010], period=4)
+    data.sample(1, [0x1010], period=8, tid=3)
+    assert read.json(data, "top", "--process", name)["total"] == weight
+    assert read.json(data, "info", "--process", name)["sampled"][0]["period"] == weight
+
+
+def test_a_zipped_directory_is_one_recording(symfold, tmp_path):
+    head, parts = with_app(), [PerfData(), PerfData()]
+    for number, part in enumerate(parts):
+        part.sample(1, [0x1010], period=1 + number, time=head.now + 10 - number)
+    with zipfile.ZipFile(tmp_path / "run.zip", "w") as archive:
+        archive.writestr("run/data.1", b"".join(parts[1].records))
+        archive.writestr("run/data", head.file())
+        archive.writestr("run/data.0", b"".join(parts[0].records))
+    assert symfold.run("folded", tmp_path / "run.zip").stdout == b"app;[a] 3\n"
+
+
+def test_info_counts_the_samples_that_a_pprof_file_sums(symfold):
+    data = with_app()
+    for _ in range(3):
+        data.sample(1, [0x1010], period=50)
+    profile = symfold.run("pprof", "-", stdin=data.file()).stdout
+    rows = symfold.json("info", "-", stdin=profile)["sampled"]
+    assert [(row["samples"], row["period"]) for row in rows if row["event"] == "cpu-clock"] == [(3, 150)]

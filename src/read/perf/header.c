@@ -130,7 +130,7 @@ static struct symfold_error *read_event_names(struct perf_header *header, struct
 static struct symfold_error *read_directory_format(struct perf_header *header,
 						   struct cursor *cursor)
 {
-	header->is_directory = true;
+	header->is_directory = cursor_le64(cursor); // version 0 has a single file
 	return NULL;
 }
 
