@@ -6,6 +6,8 @@
 #include "base/workers.h"
 
 enum { RELAY_SLOTS = 8 };
+// Put between what the two threads write, so that they share no cache line.
+enum { RELAY_PADDING_BYTES = 128 };
 
 struct relay;
 

@@ -31,7 +31,7 @@ static struct symfold_error *read_etl(const struct reading *reading)
 	struct etl_recording recording = {.trace = reading->trace};
 	SCOPED_VALUE(etl_survey_deinit) struct etl_survey survey = {0};
 	TRY(etl_recording_open(&recording, reading->inputs, reading->input_count));
-	TRY(etl_survey_run(&recording, reading->sink, &survey));
+	TRY(etl_survey_run(&recording, reading->sink, reading->jobs, &survey));
 	return etl_replay(&survey);
 }
 

@@ -3,7 +3,7 @@
 enum { IDLE_PID = 0, SYSTEM_PID = 4 };
 // Entries go to the spool so many at a time, and as many stay behind for late fragments.
 enum { CHUNK_ENTRIES = 256 };
-enum { BATCH_RECORDS = 32, BATCH_BYTES = UINT16_MAX };
+enum { BATCH_RECORDS = 1024, BATCH_BYTES = 128 << 10, PREFETCH_GROUP = 32 };
 
 // The stack of the event at `ticks`.
 struct entry {
@@ -36,11 +36,12 @@ struct stack_record {
 	uint32_t code;
 	struct owner owner;
 	uint64_t key;
-	struct raw_fragment addresses;
+	uint32_t pointer_size, address_start, address_bytes; // in the batch
 };
 
 void etl_stacks_deinit(struct etl_stacks *stacks)
 {
+	relay_destroy(stacks->relay);
 	VECTOR_FOR_EACH(thread, &stacks->threads) {
 		vector_deinit(&thread->entries);
 		vector_deinit(&thread->chunks);
@@ -49,8 +50,11 @@ void etl_stacks_deinit(struct etl_stacks *stacks)
 	vector_deinit(&stacks->threads);
 	map_deinit(&stacks->thread_index);
 	vector_deinit(&stacks->joined);
-	vector_deinit(&stacks->batch);
-	free(stacks->batch_memory);
+	for (size_t i = 0; i < RELAY_SLOTS; i++) {
+		vector_deinit(&stacks->batches[i].records);
+		vector_deinit(&stacks->batches[i].addresses);
+	}
+	spool_deinit(&stacks->spool);
 	fragments_deinit(&stacks->fragments);
 }
 
@@ -86,7 +90,7 @@ static struct symfold_error *spill(struct etl_stacks *stacks, struct thread_stac
 	       !(thread->waiting &&
 		 entries[settled + CHUNK_ENTRIES].ticks > thread->waiting_since)) {
 		uint64_t offset;
-		TRY(spool_append(stacks->spool,
+		TRY(spool_append(&stacks->spool,
 				 bytes_of(entries + settled, CHUNK_ENTRIES * sizeof(*entries)),
 				 &offset));
 		TRY(vector_push(&thread->chunks, offset));
@@ -176,68 +180,97 @@ static struct symfold_error *add_addresses(struct etl_stacks *stacks, const stru
 }
 
 static struct symfold_error *apply_stack_record(struct etl_stacks *stacks,
-						const struct stack_record *record)
+						const struct stack_record *record,
+						const struct raw_fragment *addresses)
 {
 	if (record->code == ETL_STACK)
-		return add_addresses(stacks, &record->owner, record->addresses);
+		return add_addresses(stacks, &record->owner, *addresses);
 	if (record->code < ETL_STACK_KERNEL_KEY)
-		return fragments_define_key(&stacks->fragments, record->key, &record->addresses);
+		return fragments_define_key(&stacks->fragments, record->key, addresses);
 	bool in_kernel = record->code == ETL_STACK_KERNEL_KEY;
 	fragment_ref fragment;
 	TRY(fragments_use_key(&stacks->fragments, record->key, in_kernel, &fragment));
 	return add_half(stacks, &record->owner, in_kernel ? KERNEL_HALF : USER_HALF, fragment);
 }
 
-struct symfold_error *etl_stacks_settle(struct etl_stacks *stacks)
+static struct symfold_error *apply_group(struct etl_stacks *stacks, const uint8_t *memory,
+					 const struct stack_record *records, size_t count)
 {
 	const struct fragments *fragments = &stacks->fragments;
 	const struct map *keys = &fragments->open_keys[false];
-	VECTOR_FOR_EACH(record, &stacks->batch) {
-		if (record->addresses.depth)
-			TABLE_PREFETCH_ITEM(&fragments->table, record->addresses.hash.low,
-					    fragments->items.items);
+	struct raw_fragment raw[PREFETCH_GROUP];
+	for (size_t i = 0; i < count; i++) {
+		const struct stack_record *record = &records[i];
+		raw[i] = (struct raw_fragment){0};
+		if (record->address_bytes) {
+			raw[i] = raw_fragment_of(
+				bytes_of(memory + record->address_start, record->address_bytes),
+				record->pointer_size);
+			table_prefetch(&fragments->table, raw[i].hash.low);
+		}
 		if (record->key)
-			TABLE_PREFETCH_ITEM(&keys->table, hash_u64(record->key),
+			table_prefetch(&keys->table, hash_u64(record->key));
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (raw[i].depth)
+			TABLE_PREFETCH_ITEM(&fragments->table, raw[i].hash.low,
+					    fragments->items.items);
+		if (records[i].key)
+			TABLE_PREFETCH_ITEM(&keys->table, hash_u64(records[i].key),
 					    keys->entries.items);
 	}
-	VECTOR_FOR_EACH(record, &stacks->batch)
-		TRY(apply_stack_record(stacks, record));
-	stacks->batch.count = stacks->batch_bytes = 0;
+	for (size_t i = 0; i < count; i++)
+		TRY(apply_stack_record(stacks, &records[i], &raw[i]));
 	return NULL;
+}
+
+static struct symfold_error *apply_batch(void *context, size_t slot)
+{
+	struct etl_stacks *stacks = context;
+	struct stack_batch *batch = &stacks->batches[slot];
+	size_t count = batch->records.count;
+	batch->records.count = batch->addresses.count = 0;
+	for (size_t i = 0; i < count; i += PREFETCH_GROUP)
+		TRY(apply_group(stacks, batch->addresses.items, batch->records.items + i,
+				MIN_OF(count - i, PREFETCH_GROUP)));
+	return NULL;
+}
+
+struct symfold_error *etl_stacks_settle(struct etl_stacks *stacks)
+{
+	if (stacks->relay)
+		TRY(relay_wait(stacks->relay));
+	return apply_batch(stacks, stacks->filling);
 }
 
 static struct symfold_error *hold_stack_record(struct etl_stacks *stacks,
 					       const struct etl_record *record)
 {
-	if (UNLIKELY(!stacks->batch_memory)) {
-		TRY(vector_reserve(&stacks->batch, BATCH_RECORDS));
-		TRY(ALLOCATE(stacks->batch_memory, BATCH_BYTES));
-	}
-	if (stacks->batch.count == BATCH_RECORDS ||
-	    record->payload.size > BATCH_BYTES - stacks->batch_bytes)
-		TRY(etl_stacks_settle(stacks));
+	struct stack_batch *batch = &stacks->batches[stacks->filling];
+	TRY(vector_reserve(&batch->records, 1));
 	struct cursor cursor = cursor_over(record->payload);
-	struct stack_record *held = &stacks->batch.items[stacks->batch.count];
-	*held = (struct stack_record){.code = record->code, .owner.cpu = record->cpu};
+	struct stack_record *held = &batch->records.items[batch->records.count];
+	*held = (struct stack_record){.code = record->code,
+				      .owner.cpu = record->cpu,
+				      .pointer_size = record->pointer_size};
 	if (record->code != ETL_STACK_KEY_DELETE && record->code != ETL_STACK_KEY_RUNDOWN) {
 		held->owner.ticks = (int64_t)cursor_le64(&cursor);
 		held->owner.pid = cursor_le32(&cursor);
 		held->owner.tid = cursor_le32(&cursor);
 	}
-	if (record->code != ETL_STACK) {
+	if (record->code != ETL_STACK)
 		held->key = cursor_pointer(&cursor, record->pointer_size);
-		table_prefetch(&stacks->fragments.open_keys[false].table, hash_u64(held->key));
-	}
-	stacks->batch.count += !cursor_failed(&cursor);
+	if (cursor_failed(&cursor))
+		return NULL;
 	struct bytes addresses = cursor_rest(&cursor);
-	if (addresses.size) {
-		held->addresses = raw_fragment_of(addresses, record->pointer_size);
-		held->addresses.data = memcpy(stacks->batch_memory + stacks->batch_bytes,
-					      addresses.data, addresses.size);
-		stacks->batch_bytes += addresses.size;
-		table_prefetch(&stacks->fragments.table, held->addresses.hash.low);
-	}
-	return NULL;
+	held->address_start = (uint32_t)batch->addresses.count;
+	held->address_bytes = (uint32_t)addresses.size;
+	TRY(vector_append(&batch->addresses, addresses.data, addresses.size));
+	if (++batch->records.count < BATCH_RECORDS && batch->addresses.count < BATCH_BYTES)
+		return NULL;
+	if (!stacks->relay)
+		TRY(relay_create(stacks->jobs, apply_batch, stacks, &stacks->relay));
+	return relay_pass(stacks->relay, &stacks->filling);
 }
 
 // The runtime's own stack walk belongs to its previous event on the thread.
@@ -309,7 +342,7 @@ static struct symfold_error *load_part(struct etl_stacks *stacks, struct thread_
 			TRY(ALLOCATE(thread->loaded, CHUNK_ENTRIES));
 		entries = thread->loaded;
 		count = CHUNK_ENTRIES;
-		TRY(spool_read(stacks->spool, thread->chunks.items[part], entries,
+		TRY(spool_read(&stacks->spool, thread->chunks.items[part], entries,
 			       count * sizeof(*entries)));
 	}
 	for (size_t i = 0; i < count; i++) {

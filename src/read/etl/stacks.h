@@ -5,22 +5,32 @@
 #ifndef SYMFOLD_READ_ETL_STACKS_H
 #define SYMFOLD_READ_ETL_STACKS_H
 
+#include "base/relay.h"
 #include "model/event.h"
 #include "read/etl/fragments.h"
 #include "read/etl/record.h"
 #include "read/etl/spool.h"
 
-// Set `spool` and `fragments.kernel_start`, and zero the rest.
+// The kernel's stack records wait in batches, so that their look-ups can overlap, and
+// so that a second thread can apply them while the first reads on.
+struct stack_batch {
+	VECTOR(struct stack_record) records;
+	VECTOR(uint8_t) addresses;
+	char padding[RELAY_PADDING_BYTES];
+};
+
+// Set `jobs` and `fragments.kernel_start`, and zero the rest.
 struct etl_stacks {
-	struct spool *spool;
+	unsigned jobs;
+	struct relay *relay;
+	size_t filling;
+	struct stack_batch batches[RELAY_SLOTS];
+
+	struct spool spool;
 	struct fragments fragments;
 	VECTOR(struct thread_stacks) threads;
 	struct map thread_index;
 	u64_vector joined;
-	// The kernel's stack records wait here, so that their look-ups can overlap.
-	VECTOR(struct stack_record) batch;
-	uint8_t *batch_memory;
-	size_t batch_bytes;
 };
 
 // A stack, as the ids of its halves. 0 is none.

@@ -63,7 +63,7 @@ static void warn_of_gaps(const struct etl_survey *survey)
 }
 
 struct symfold_error *etl_survey_run(struct etl_recording *recording, struct event_sink *sink,
-				     struct etl_survey *out)
+				     unsigned jobs, struct etl_survey *out)
 {
 	struct trace *trace = recording->trace;
 	uint64_t kernel_start = recording->files.items[0].header.pointer_size == 4
@@ -72,7 +72,7 @@ struct symfold_error *etl_survey_run(struct etl_recording *recording, struct eve
 	*out = (struct etl_survey){
 		.recording = recording,
 		.sink = sink,
-		.stacks = {.spool = &recording->spool, .fragments.kernel_start = kernel_start},
+		.stacks = {.jobs = jobs, .fragments.kernel_start = kernel_start},
 		.images = {.trace = trace, .kernel_start = kernel_start},
 		.samplers.trace = trace,
 		.catalog.trace = trace,

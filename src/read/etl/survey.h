@@ -25,6 +25,7 @@ void etl_survey_deinit(struct etl_survey *survey);
 // Learns what `sink` will need, and completes the trace's totals. `out` must be
 // zeroed, and needs etl_survey_deinit() even on failure.
 MUST_USE struct symfold_error *etl_survey_run(struct etl_recording *recording,
-					      struct event_sink *sink, struct etl_survey *out);
+					      struct event_sink *sink, unsigned jobs,
+					      struct etl_survey *out);
 
 #endif
