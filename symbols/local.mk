@@ -18,6 +18,8 @@ core_sources += \
 	symbols/search/elf_search.c symbols/search/elf_search.h \
 	symbols/search/keep.c symbols/search/keep.h \
 	symbols/search/kernel_search.c symbols/search/kernel_search.h \
+	symbols/search/listings.c \
+	symbols/search/listings.h \
 	symbols/search/locate.c symbols/search/locate.h \
 	symbols/search/search.c symbols/search/search.h \
 	symbols/search/side_file.c symbols/search/side_file.h \

@@ -41,7 +41,8 @@ struct symfold_error *frame_names_module(struct frame_names *names, struct profi
 {
 	struct profile *profile = names->profile;
 	uint32_t place = module->id ?: (module->kind == MODULE_JIT ? 0 : module->path);
-	uint64_t hash = hash_pair(map_key(module->name, place), module->symbols);
+	uint64_t hash =
+		hash_pair(map_key(module->name, place), map_key(module->symbols, module->reason));
 	TABLE_FOR_EACH_MATCH(id, &names->module_index, hash) {
 		*out = id;
 		if (same_module(&profile->modules.items[id], module))

@@ -42,6 +42,7 @@ void search_context_deinit(struct search_context *context)
 		buffer_deinit(&context->kallsyms[i].text);
 	free(context->kallsyms);
 	vector_deinit(&context->roots);
+	listings_deinit(&context->listings);
 	manifest_deinit(&context->manifest);
 }
 
@@ -61,6 +62,7 @@ struct symfold_error *search_context_select(struct search_context *context,
 
 	context->fingerprint = fingerprint;
 	context->manifest_changed = false;
+	listings_deinit(&context->listings);
 	manifest_deinit(&context->manifest);
 	struct cache_key key = cache_key_of_trace(CACHE_MANIFEST, fingerprint, NULL);
 	SCOPED_VALUE(file_unmap) struct bytes text = {0};

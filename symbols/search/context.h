@@ -4,6 +4,7 @@
 
 #include "cache/finder.h"
 #include "symbols/manifest.h"
+#include "symbols/search/listings.h"
 #include "symbols/symbolizer.h"
 
 struct search_context {
@@ -24,6 +25,7 @@ struct search_context {
 	struct hash128 fingerprint;
 	struct manifest manifest;
 	bool manifest_changed;
+	struct listings listings;
 };
 
 // `context` is zeroed, and needs search_context_deinit() even on failure.

@@ -1,6 +1,5 @@
 #include "symbols/search/side_file.h"
 
-#include <dirent.h>
 #include <inttypes.h>
 
 #include "base/file.h"
@@ -83,24 +82,26 @@ static uint32_t other_pid_in(const char *name, const struct side_file *file)
 	return matches && pid != file->pid && pid <= UINT32_MAX ? (uint32_t)pid : 0;
 }
 
-DEFINE_SCOPED(closedir, DIR)
-
 // A trace has only the host's number for a process, and one that has ended cannot be asked.
 static bool try_other_pids(struct search *search, const char *root, const char *directory,
 			   struct side_file_candidate candidate, struct side_file *file)
 {
 	const char *place = search_rooted(search, root, directory), *fitting = NULL;
-	SCOPED(closedir) DIR *listing = opendir(place);
-	unsigned tried = 0;
-	for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+	const char *own = strrchr(file->path, '/') + 1;
+	struct bytes names, stem = bytes_of(own, strcspn(own, "0123456789"));
+	if (!search_survives(search,
+			     listings_find(&search->context->listings, place, stem, &names)))
+		return false;
+	for (unsigned tried = 0; names.size;) {
+		const char *name = (const char *)text_split(&names, '\0').data;
 		struct side_file_candidate other = candidate;
-		other.other_pid = other_pid_in(entry->d_name, file);
+		other.other_pid = other_pid_in(name, file);
 		if (!other.other_pid)
 			continue;
 		if (++tried > LIMIT_JIT_OTHER_MAPS)
 			return false;
-		const char *path = search_rooted(
-			search, root, search_format(search, "%s/%s", directory, entry->d_name));
+		const char *path = search_rooted(search, root,
+						 search_format(search, "%s/%s", directory, name));
 		SCOPED_VALUE(file_unmap) struct bytes content = {0};
 		SCOPED(error_destroy)
 		struct symfold_error *err = judge(path, file, other, &content);
