@@ -1,8 +1,8 @@
 #include "profile/locations.h"
 
-// A direct-mapped cache in front of the spaces' maps: one load and a branch that is
-// predicted, where a map takes three loads and a search.
-enum { RECENT_BITS = 15 };
+// A two-way cache in front of the spaces' maps: one line of memory and a branch that is
+// predicted, where a map takes three lines and a search.
+enum { RECENT_BITS = 15, RECENT_WAYS = 2 };
 
 struct recent_address {
 	uint64_t address;
@@ -145,7 +145,7 @@ static struct symfold_error *locate(struct locations *locations, uint32_t space,
 static struct symfold_error *stamp_space(struct locations *locations, struct located_space *space)
 {
 	if (!locations->recent)
-		TRY(ALLOCATE(locations->recent, 1 << RECENT_BITS));
+		TRY(ALLOCATE(locations->recent, RECENT_WAYS << RECENT_BITS));
 	if (locations->last_stamp == UINT32_MAX)
 		return error_create(ERROR_LIMIT, "too many changes to the mapped code");
 	space->stamp = ++locations->last_stamp;
@@ -164,12 +164,14 @@ struct symfold_error *locations_of_stack(struct locations *locations, uint32_t s
 	uint32_t stamp = located->stamp;
 	for (size_t i = count; i--;) {
 		uint64_t address = addresses[i] - (returns & (i > 0) & (addresses[i] > 0));
-		struct recent_address *entry =
-			&recent[(address + space) * UINT64_C(0x9e3779b97f4a7c15) >>
-				(64 - RECENT_BITS)];
+		uint64_t hash = (address + space) * UINT64_C(0x9e3779b97f4a7c15);
+		struct recent_address *ways = &recent[RECENT_WAYS * (hash >> (64 - RECENT_BITS))];
+		struct recent_address *entry = &ways[ways[0].address != address];
 		if (UNLIKELY(entry->address != address || entry->stamp != stamp)) {
 			uint32_t location;
 			TRY(locate(locations, space, address, &location));
+			ways[1] = ways[0];
+			entry = ways;
 			*entry = (struct recent_address){address, stamp, location};
 		}
 		*out++ = entry->location;

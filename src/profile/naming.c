@@ -24,10 +24,14 @@ struct module_use {
 	uint32_t in_profile;
 };
 
+enum { SHORT_EXPANSION = 4 };
+
 // A location's frames in `expanded`, outermost first.
 struct expansion {
 	uint32_t start, count;
-	uint32_t only; // if `count` is 1, as it mostly is
+	// The last of them again. Copying all of these takes no loop, whose end would be
+	// mispredicted.
+	uint32_t tail[SHORT_EXPANSION];
 };
 
 struct naming {
@@ -353,9 +357,12 @@ static struct symfold_error *expand_locations(struct naming *naming)
 		TRY(expand(naming, location, place));
 		if (naming->expanded.count >= NO_ID)
 			return error_create(ERROR_LIMIT, "too many distinct frames");
-		naming->expansions.items[i] = (struct expansion){
-			(uint32_t)start, (uint32_t)(naming->expanded.count - start),
-			start < naming->expanded.count ? naming->expanded.items[start] : 0};
+		struct expansion *expansion = &naming->expansions.items[i];
+		expansion->start = (uint32_t)start;
+		expansion->count = (uint32_t)(naming->expanded.count - start);
+		for (size_t back = 1; back <= MIN_OF(expansion->count, SHORT_EXPANSION); back++)
+			expansion->tail[SHORT_EXPANSION - back] =
+				naming->expanded.items[naming->expanded.count - back];
 	}
 	return NULL;
 }
@@ -402,8 +409,11 @@ static struct symfold_error *expand_stacks(struct naming *naming)
 		stacks->ends.items[id] = written;
 		while (read > start) {
 			const struct expansion *expansion = &expansions[frames[--read]];
-			if (expansion->count == 1) {
-				frames[--written] = expansion->only;
+			if (expansion->count <= SHORT_EXPANSION &&
+			    written - read >= SHORT_EXPANSION) {
+				memcpy(frames + written - SHORT_EXPANSION, expansion->tail,
+				       sizeof(expansion->tail));
+				written -= expansion->count;
 				continue;
 			}
 			for (uint32_t left = expansion->count; left--;)

@@ -7,8 +7,6 @@
 enum { BATCH_SAMPLES = 512, BATCH_WORDS = 12 << 10 };
 // About as many loads as a core can have under way.
 enum { PREFETCH_GROUP = 16 };
-// Keeps what one thread writes out of the cache lines that the other reads.
-enum { CACHE_LINE_PAIR_BYTES = 128 };
 
 struct waiting_sample {
 	struct summand summand;
@@ -26,13 +24,14 @@ struct batch {
 	VECTOR(struct waiting_sample) samples;
 	u64_vector addresses;
 	u32_vector named_frames;
-	char padding[CACHE_LINE_PAIR_BYTES];
+	char padding[RELAY_PADDING_BYTES];
 };
 
 // What a thread last gave: a waiting thread repeats its stack.
 struct last_stack {
 	uint64_t key, code_version;
 	struct hash128 hash;
+	uint64_t sample_number; // of those that were ever put in a batch, from 1
 };
 
 struct sums {
@@ -40,6 +39,7 @@ struct sums {
 	struct relay *relay;
 	VECTOR(struct last_stack) last_of_thread;
 	size_t filling;
+	uint64_t sample_count;
 	struct batch batches[RELAY_SLOTS];
 
 	// For whichever thread adds a batch.
@@ -218,8 +218,6 @@ static struct symfold_error *copy_stack(struct batch *batch, const struct whole_
 					struct waiting_sample *sample)
 {
 	const struct event_stack *stack = whole->body;
-	if (stack->depth > LIMIT_STACK_DEPTH)
-		return error_stack_too_deep();
 	sample->is_named = stack->named_frames;
 	sample->first_word =
 		(uint32_t)(sample->is_named ? batch->named_frames.count : batch->addresses.count);
@@ -240,31 +238,55 @@ static void empty_batch(struct batch *batch)
 	batch->samples.count = batch->addresses.count = batch->named_frames.count = 0;
 }
 
+// Adds a sample that repeats its thread's stack to the one before, if that still waits.
+static bool joins_earlier(struct sums *sums, const struct last_stack *last,
+			  const struct summand *summand)
+{
+	struct batch *batch = &sums->batches[sums->filling];
+	uint64_t age = sums->sample_count - last->sample_number;
+	if (age >= batch->samples.count || summand->is_logged || summand->weight_thousandths)
+		return false;
+	struct summand *earlier = &batch->samples.items[batch->samples.count - 1 - age].summand;
+	if (earlier->type != summand->type || earlier->thread_name != summand->thread_name)
+		return false;
+	earlier->weight = saturating_add(earlier->weight, summand->weight);
+	earlier->count = saturating_add(earlier->count, summand->count);
+	return true;
+}
+
 struct symfold_error *sums_add(struct sums *sums, const struct summand *summand,
 			       const struct whole_stack *stack)
 {
-	struct batch *batch = &sums->batches[sums->filling];
-	TRY(vector_reserve(&batch->samples, 1));
-	struct waiting_sample *sample = &batch->samples.items[batch->samples.count];
 	if (UNLIKELY(summand->thread >= sums->last_of_thread.count))
 		TRY(vector_resize(&sums->last_of_thread, (size_t)summand->thread + 1));
 	struct last_stack *last = &sums->last_of_thread.items[summand->thread];
-
 	const struct located_space *spaces = sums->locations->spaces.items;
 	uint64_t version =
 		map_key(stack->body->kernel_depth ? spaces[KERNEL_SPACE].code.version : 0,
 			spaces[stack->space].code.version);
 	uint64_t key = stack->leaf_plus_one ? 0 : stack->body->key;
-	sample->depth = 0;
-	sample->is_named = false;
-	if (!key || key != last->key || version != last->code_version) {
-		TRY(copy_stack(batch, stack, sample));
+	bool repeats = key && key == last->key && version == last->code_version;
+	if (repeats && joins_earlier(sums, last, summand))
+		return NULL;
+
+	struct batch *batch = &sums->batches[sums->filling];
+	TRY(vector_reserve(&batch->samples, 1));
+	struct waiting_sample *sample = &batch->samples.items[batch->samples.count];
+	if (!repeats) {
+		if (stack->body->depth > LIMIT_STACK_DEPTH)
+			return error_stack_too_deep();
 		*last = (struct last_stack){key, version, hash_stack(stack, version)};
 	}
-	sample->summand = *summand;
-	sample->stack_hash = last->hash;
 	sample->row_hash = (uint32_t)hash_pair(last->hash.low + summand->type,
 					       map_key(summand->thread, summand->thread_name));
+	sample->summand = *summand;
+	sample->stack_hash = last->hash;
+	sample->depth = 0;
+	sample->is_named = false;
+	// Last, since these stores miss the cache and would hold up the loads above.
+	if (!repeats)
+		TRY(copy_stack(batch, stack, sample));
+	last->sample_number = ++sums->sample_count;
 	if (++batch->samples.count < BATCH_SAMPLES &&
 	    batch->addresses.count + batch->named_frames.count / 2 < BATCH_WORDS)
 		return NULL;
