@@ -55,21 +55,13 @@ static struct symfold_error *consume(struct event_sink *sink, const struct event
 	return NULL;
 }
 
-static struct symfold_error *keep(struct summary *summary, const char *text, const char **out)
-{
-	uint32_t id;
-	TRY(string_pool_intern(&summary->strings, bytes_of_string(text), &id));
-	*out = string_pool_text(&summary->strings, id);
-	return NULL;
-}
-
 static struct symfold_error *add_types(struct summary *summary, const struct trace *trace)
 {
 	TRY(vector_resize(&summary->trace_types, trace->types.count));
 	for (size_t i = 0; i < trace->types.count; i++) {
 		struct summary_type added = {0}, counted = summary->trace_types.items[i];
-		TRY(keep(summary, trace->types.items[i].name, &added.name));
-		TRY(keep(summary, trace->types.items[i].unit, &added.unit));
+		TRY(string_pool_keep(&summary->strings, trace->types.items[i].name, &added.name));
+		TRY(string_pool_keep(&summary->strings, trace->types.items[i].unit, &added.unit));
 		uint64_t *index_plus_one;
 		TRY(map_slot(&summary->type_of_name, (uintptr_t)added.name, &index_plus_one));
 		if (!*index_plus_one) {
@@ -115,9 +107,10 @@ static struct symfold_error *add_processes(struct summary *summary, const struct
 					  selection_has_name(selection, name, ""));
 		if (!added.samples && (!selected || process->pid == NO_ID))
 			continue;
-		TRY(keep(summary, name, &added.name));
-		TRY(keep(summary, string_pool_text(&trace->strings, process->command_line),
-			 &added.command_line));
+		TRY(string_pool_keep(&summary->strings, name, &added.name));
+		TRY(string_pool_keep(&summary->strings,
+				     string_pool_text(&trace->strings, process->command_line),
+				     &added.command_line));
 		TRY(vector_push(&summary->processes, added));
 	}
 	summary->process_samples.count = 0;
@@ -146,8 +139,8 @@ static struct symfold_error *end(struct analysis *analysis)
 		summary->format = trace->format;
 		summary->architecture = architectures[trace->architecture];
 		summary->cpu_count = trace->cpu_count;
-		TRY(keep(summary, trace->host, &summary->host));
-		TRY(keep(summary, trace->os_release, &summary->os_release));
+		TRY(string_pool_keep(&summary->strings, trace->host, &summary->host));
+		TRY(string_pool_keep(&summary->strings, trace->os_release, &summary->os_release));
 	}
 	int64_t end_ns;
 	if (trace->start_unix_ns &&

@@ -62,7 +62,7 @@ struct allocation_event {
 };
 
 enum heap_part {
-	HEAP_TYPE,	// type, name, module, is_array
+	HEAP_TYPE,	// type, name
 	HEAP_ROOT,	// address, root; a static has its field's name
 	HEAP_DEPENDENT, // `address` keeps `target` alive
 	HEAP_OBJECT,	// address, size, type, edge_count, batch
@@ -87,10 +87,8 @@ struct heap_event {
 	// Objects and edges each come in batches, numbered from 0 in every snapshot.
 	uint32_t batch;
 	bool opens_batch;
-	uint32_t module;
 	uint64_t address, target, size, type, edge_count;
 	struct bytes name;
-	bool is_array;
 };
 
 static inline const char *compile_tier_name(unsigned tier)

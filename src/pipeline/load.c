@@ -141,6 +141,12 @@ static struct symfold_error *load_source(void *context, struct source *source)
 	TRY(recording_finish(recording));
 	pipeline->damaged |= source->trace->damaged;
 	notes_on_recording(recording, type);
+	if (options.managed_only && type != NO_ID &&
+	    strcmp(source->trace->types.items[type].name, "thread-time") != 0)
+		monitor_warn(
+			pipeline->monitor,
+			"%s: --managed-only applies to a nettrace's thread-time samples, so all of %s are kept",
+			source->trace->name, source->trace->types.items[type].name);
 	return profile_builder_add(load->builder, recording, type);
 }
 

@@ -24,7 +24,7 @@ def trace(tmp_path_factory):
         "DOTNET_EnableEventPipe": "1",
         "DOTNET_EventPipeOutputPath": str(folder / "hot.nettrace"),
         "DOTNET_EventPipeConfig": "Microsoft-DotNETCore-SampleProfiler:0:5,"
-        "Microsoft-Windows-DotNETRuntime:0x28019:5,Shop:0xffffffffffffffff:5",
+        "Microsoft-Windows-DotNETRuntime:0x28019:5,Shop:0xffffffffffffffff:5,Till:0:5",
     }
     check_call(root / "dotnet", folder / "Hot.dll", env=env)
     return folder / "hot.nettrace"
@@ -61,3 +61,8 @@ def test_exceptions_have_stacks(symfold, trace):
 def test_an_event_source_is_decoded(symfold, trace):
     events = symfold.json("events", trace, "--type", "Shop/Sold")["events"]
     assert [event["fields"] for event in events] == [{"item": "green tea", "count": 3, "price": 2.5}]
+
+
+def test_tracelogging_has_its_own_sizes(symfold, trace):
+    events = symfold.json("events", trace, "--type", "Till/Paid")["events"]
+    assert [event["fields"] for event in events] == [{"amount": 1.25, "cash": "true", "coins": 4}]

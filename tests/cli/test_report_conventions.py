@@ -90,6 +90,11 @@ def test_a_view_names_the_events_that_it_lacks(symfold, etl, event, needed):
     assert "not measured" in symfold.text("top", etl, "--event", event)
 
 
+def test_managed_only_says_when_it_does_nothing(symfold, tmp_path):
+    assert "are kept" in symfold.run("top", write_etl(tmp_path / "a.etl"), "--managed-only").stderr
+    assert "are kept" not in symfold.run("top", write_nettrace(tmp_path / "a.nettrace"), "--managed-only").stderr
+
+
 def test_samples_answer_to_one_name(symfold, tmp_path):
     for trace in write_etl(tmp_path / "a.etl"), write_nettrace(tmp_path / "a.nettrace"):
         listed = symfold.json("events", trace, "--type", "sample")

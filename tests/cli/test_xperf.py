@@ -43,6 +43,13 @@ def test_columns_are_found_by_name(symfold):
     assert symfold.folded("-", "--root", "tid", stdin=dump.text()) == {"late.exe-7/102;f<a,b>": 250_000}
 
 
+def test_a_row_names_a_thread(symfold):
+    dump = machine(columns={"ThreadName": f"{PROCESS}, ThreadID, ThreadName"})
+    dump.row("ThreadName", 5, dump.label(100), 101, '"reader, first"')
+    dump.sample(10, 101, "a.dll!f")
+    assert symfold.json("samples", "-", stdin=dump.text())["samples"][0]["thread"] == "reader, first"
+
+
 def test_stacks_find_their_rows(symfold):
     dump = machine()
     dump.sample(10, 101, "a.dll!ip", cpu=0)

@@ -39,5 +39,6 @@ static class Hot
         for (int i = 0; i < 3; i++) GC.Collect();
         for (int i = 0; i < 2; i++) try { Fail(); } catch (TimeoutException) { }
         new ShopSource().Sold("green tea", 3, 2.5);
+        new EventSource("Till").Write("Paid", new { amount = 1.25m, cash = true, coins = 4 });
     }
 }

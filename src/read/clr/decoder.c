@@ -8,9 +8,7 @@ struct handler {
 };
 
 #define METHODS EVENT_BIT(EVENT_METHOD)
-#define MODULE_USERS                                                                               \
-	(METHODS | EVENT_BIT(EVENT_COMPILE) | EVENT_BIT(EVENT_HEAP) |                              \
-	 EVENT_BIT(EVENT_MANAGED_MODULE))
+#define MODULE_USERS (METHODS | EVENT_BIT(EVENT_COMPILE) | EVENT_BIT(EVENT_MANAGED_MODULE))
 
 // Loads without names (141) are left out: they would hide the rundown's names.
 static const struct handler runtime_handlers[] = {

@@ -1,7 +1,7 @@
 // The batches of types, roots, objects and edges that describe a heap.
 #include "read/clr/decoder.h"
 
-enum { TYPE_IS_ARRAY = 8, STATIC_IS_THREAD_LOCAL = 1 };
+enum { STATIC_IS_THREAD_LOCAL = 1 };
 enum { KIND_STACK, KIND_FINALIZER, KIND_HANDLE };
 enum { ROOT_IS_PINNED = 1, ROOT_IS_WEAK = 2, ROOT_IS_COUNTED = 8 };
 
@@ -30,15 +30,10 @@ struct symfold_error *clr_decode_types(struct clr_decoder *decoder, const struct
 	for (; count && !cursor_failed(cursor); count--) {
 		struct heap_event type = {.part = HEAP_TYPE};
 		type.type = cursor_le64(cursor);
-		uint64_t module_id = cursor_le64(cursor);
-		cursor_skip(cursor, 4); // token
-		type.is_array = cursor_le32(cursor) & TYPE_IS_ARRAY;
-		cursor_skip(cursor, 1); // element type
+		cursor_skip(cursor, 17); // module id, token, flags, element type
 		TRY(clr_decoder_text(decoder, cursor_utf16_string(cursor), &type.name));
 		uint32_t argument_count = cursor_le32(cursor);
 		cursor_array(cursor, argument_count, 8);
-		TRY(managed_modules_use(&decoder->modules, event->pid, module_id, MODULE_JIT,
-					&type.module));
 		TRY(emit_entry(decoder, cursor, event, &type));
 	}
 	return NULL;

@@ -127,6 +127,7 @@ static const struct layout runtime_layouts[] = {
 	[159] = {"Method/R2RGetEntryPoint", "MethodID:x " METHOD_NAMES "EntryPoint:x " INSTANCE},
 	[187] = {"Runtime/Start", RUNTIME},
 	[190] = {"Method/ILToNativeMap", IL_MAP},
+	[199] = {"GC/PinPlugAtGCTime", "PlugStart:p PlugEnd:p GapBeforeSize:p " INSTANCE},
 	[200] = {"GC/IncreaseMemoryPressure", "BytesAllocated:8 " INSTANCE},
 	[201] = {"GC/DecreaseMemoryPressure", "BytesFreed:8 " INSTANCE},
 	[202] = {"GC/MarkWithType", "HeapNum:4 " INSTANCE "Type:4 Bytes:8"},

@@ -16,7 +16,9 @@ struct decoding {
 	struct field_list *fields;
 	struct bytes payload;
 	unsigned stream_version;
-	size_t boolean_size;
+	// TraceLogging writes a Boolean in one byte and a Decimal as a double, yet
+	// declares them like any other.
+	bool as_tracelogging;
 	struct buffer path;
 };
 
@@ -56,6 +58,12 @@ static bool is_integer(uint32_t code)
 	       code == TYPE_VARUINT;
 }
 
+static bool is_real(const struct decoding *decoding, uint32_t code)
+{
+	return code == TYPE_FLOAT || code == TYPE_DOUBLE ||
+	       (code == TYPE_DECIMAL && decoding->as_tracelogging);
+}
+
 static void append_integer(uint32_t code, struct cursor *cursor, struct buffer *text)
 {
 	if (code == TYPE_VARUINT) {
@@ -80,9 +88,9 @@ static void append_scalar(const struct decoding *decoding, uint32_t code, struct
 	if (is_integer(code)) {
 		append_integer(code, cursor, text);
 	} else if (code == TYPE_BOOLEAN || code == TYPE_BOOLEAN8) {
-		size_t size = code == TYPE_BOOLEAN ? decoding->boolean_size : 1;
+		size_t size = code == TYPE_BOOLEAN && !decoding->as_tracelogging ? 4 : 1;
 		buffer_append_string(text, read_unsigned(cursor, size) ? "true" : "false");
-	} else if (code == TYPE_FLOAT || code == TYPE_DOUBLE) {
+	} else if (is_real(decoding, code)) {
 		struct bytes value = cursor_bytes(cursor, code == TYPE_FLOAT ? 4 : 8);
 		if (value.size)
 			field_append_real(text, value);
@@ -192,7 +200,7 @@ static void add_fields(struct decoding *decoding, uint32_t object, struct cursor
 		struct bytes name = buffer_bytes(path);
 		if (code == TYPE_OBJECT) {
 			add_fields(decoding, index, cursor);
-		} else if (code == TYPE_FLOAT || code == TYPE_DOUBLE) {
+		} else if (is_real(decoding, code)) {
 			struct bytes value = cursor_bytes(cursor, code == TYPE_FLOAT ? 4 : 8);
 			if (value.size)
 				field_list_add_real(decoding->fields, name, value);
@@ -205,10 +213,10 @@ static void add_fields(struct decoding *decoding, uint32_t object, struct cursor
 	}
 }
 
-static struct cursor try_decoding(struct decoding *decoding, uint32_t object, size_t boolean_size)
+static struct cursor try_decoding(struct decoding *decoding, uint32_t object, bool as_tracelogging)
 {
 	struct cursor cursor = cursor_over(decoding->payload);
-	decoding->boolean_size = boolean_size;
+	decoding->as_tracelogging = as_tracelogging;
 	field_list_clear(decoding->fields);
 	add_fields(decoding, object, &cursor);
 	return cursor;
@@ -221,12 +229,11 @@ void field_types_decode(const struct field_types *types, uint32_t object, unsign
 				    .fields = fields,
 				    .payload = payload,
 				    .stream_version = stream_version};
-	struct cursor cursor = try_decoding(&decoding, object, 4);
+	struct cursor cursor = try_decoding(&decoding, object, false);
 	if (stream_version < 6 && (cursor_failed(&cursor) || cursor_left(&cursor))) {
-		// TraceLogging writes a Boolean in one byte, yet declares it like any other.
-		cursor = try_decoding(&decoding, object, 1);
+		cursor = try_decoding(&decoding, object, true);
 		if (cursor_failed(&cursor) || cursor_left(&cursor))
-			cursor = try_decoding(&decoding, object, 4);
+			cursor = try_decoding(&decoding, object, false);
 	}
 	if (cursor_failed(&cursor))
 		field_list_clear(fields);
