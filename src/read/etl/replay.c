@@ -300,7 +300,7 @@ struct symfold_error *etl_replay(struct etl_survey *survey)
 		.survey = survey, .trace = survey->recording->trace, .sink = survey->sink};
 	if (survey->sink->takes_sums) {
 		replay.sums = (struct sample_sums){.next = survey->sink, .stacks = &survey->stacks};
-		sample_sums_init(&replay.sums);
+		TRY(sample_sums_init(&replay.sums));
 		replay.sink = &replay.sums.sink;
 	}
 	TRY(clr_decoder_create(replay.trace, replay.sink, &replay.runtime));

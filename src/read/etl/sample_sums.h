@@ -1,6 +1,6 @@
 // Sums the samples that differ only in time, for a sink that allows it. Stacks
 // come in no order, so looking each one up would mostly wait on memory; here
-// the look-ups go in batches, whose waits overlap.
+// the look-ups go in batches, whose waits overlap, on a second thread.
 #ifndef SYMFOLD_READ_ETL_SAMPLE_SUMS_H
 #define SYMFOLD_READ_ETL_SAMPLE_SUMS_H
 
@@ -13,7 +13,10 @@ struct sample_sum {
 	uint64_t weight;
 };
 
-enum { SAMPLE_SUMS_BATCH = 32 };
+struct sample_batch {
+	VECTOR(struct sample_sum) samples;
+	char padding[RELAY_PADDING_BYTES];
+};
 
 // Set `stacks` and `next`, call sample_sums_init(), and give other events to `sink`.
 struct sample_sums {
@@ -23,13 +26,15 @@ struct sample_sums {
 	struct etl_stacks *stacks;
 
 	int64_t time_ns; // of the first sample that is held
-	struct sample_sum batch[SAMPLE_SUMS_BATCH];
-	size_t batch_count;
+	uint64_t held_count;
+	struct relay *relay;
+	size_t filling;
+	struct sample_batch batches[RELAY_SLOTS];
 	VECTOR(struct sample_sum) sums;
 	struct table table;
 };
 
-void sample_sums_init(struct sample_sums *sums);
+MUST_USE struct symfold_error *sample_sums_init(struct sample_sums *sums);
 void sample_sums_deinit(struct sample_sums *sums);
 // `event` is a sample that is not idle, and `stack` is not empty.
 MUST_USE struct symfold_error *sample_sums_add(struct sample_sums *sums, const struct event *event,

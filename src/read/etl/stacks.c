@@ -3,7 +3,7 @@
 enum { IDLE_PID = 0, SYSTEM_PID = 4 };
 // Entries go to the spool so many at a time, and as many stay behind for late fragments.
 enum { CHUNK_ENTRIES = 256 };
-enum { BATCH_RECORDS = 1024, BATCH_BYTES = 128 << 10, PREFETCH_GROUP = 32 };
+enum { BATCH_RECORDS = 1024, BATCH_BYTES = 192 << 10, PREFETCH_GROUP = 32 };
 
 // The stack of the event at `ticks`.
 struct entry {
@@ -36,7 +36,7 @@ struct stack_record {
 	uint32_t code;
 	struct owner owner;
 	uint64_t key;
-	uint32_t pointer_size, address_start, address_bytes; // in the batch
+	struct raw_fragment addresses;
 };
 
 void etl_stacks_deinit(struct etl_stacks *stacks)
@@ -180,47 +180,39 @@ static struct symfold_error *add_addresses(struct etl_stacks *stacks, const stru
 }
 
 static struct symfold_error *apply_stack_record(struct etl_stacks *stacks,
-						const struct stack_record *record,
-						const struct raw_fragment *addresses)
+						const struct stack_record *record)
 {
 	if (record->code == ETL_STACK)
-		return add_addresses(stacks, &record->owner, *addresses);
+		return add_addresses(stacks, &record->owner, record->addresses);
 	if (record->code < ETL_STACK_KERNEL_KEY)
-		return fragments_define_key(&stacks->fragments, record->key, addresses);
+		return fragments_define_key(&stacks->fragments, record->key, &record->addresses);
 	bool in_kernel = record->code == ETL_STACK_KERNEL_KEY;
 	fragment_ref fragment;
 	TRY(fragments_use_key(&stacks->fragments, record->key, in_kernel, &fragment));
 	return add_half(stacks, &record->owner, in_kernel ? KERNEL_HALF : USER_HALF, fragment);
 }
 
-static struct symfold_error *apply_group(struct etl_stacks *stacks, const uint8_t *memory,
+static struct symfold_error *apply_group(struct etl_stacks *stacks,
 					 const struct stack_record *records, size_t count)
 {
 	const struct fragments *fragments = &stacks->fragments;
 	const struct map *keys = &fragments->open_keys[false];
-	struct raw_fragment raw[PREFETCH_GROUP];
-	for (size_t i = 0; i < count; i++) {
-		const struct stack_record *record = &records[i];
-		raw[i] = (struct raw_fragment){0};
-		if (record->address_bytes) {
-			raw[i] = raw_fragment_of(
-				bytes_of(memory + record->address_start, record->address_bytes),
-				record->pointer_size);
-			table_prefetch(&fragments->table, raw[i].hash.low);
-		}
+	for (const struct stack_record *record = records; record < records + count; record++) {
+		if (record->addresses.depth)
+			table_prefetch(&fragments->table, record->addresses.hash.low);
 		if (record->key)
 			table_prefetch(&keys->table, hash_u64(record->key));
 	}
-	for (size_t i = 0; i < count; i++) {
-		if (raw[i].depth)
-			TABLE_PREFETCH_ITEM(&fragments->table, raw[i].hash.low,
+	for (const struct stack_record *record = records; record < records + count; record++) {
+		if (record->addresses.depth)
+			TABLE_PREFETCH_ITEM(&fragments->table, record->addresses.hash.low,
 					    fragments->items.items);
-		if (records[i].key)
-			TABLE_PREFETCH_ITEM(&keys->table, hash_u64(records[i].key),
+		if (record->key)
+			TABLE_PREFETCH_ITEM(&keys->table, hash_u64(record->key),
 					    keys->entries.items);
 	}
 	for (size_t i = 0; i < count; i++)
-		TRY(apply_stack_record(stacks, &records[i], &raw[i]));
+		TRY(apply_stack_record(stacks, &records[i]));
 	return NULL;
 }
 
@@ -231,7 +223,7 @@ static struct symfold_error *apply_batch(void *context, size_t slot)
 	size_t count = batch->records.count;
 	batch->records.count = batch->addresses.count = 0;
 	for (size_t i = 0; i < count; i += PREFETCH_GROUP)
-		TRY(apply_group(stacks, batch->addresses.items, batch->records.items + i,
+		TRY(apply_group(stacks, batch->records.items + i,
 				MIN_OF(count - i, PREFETCH_GROUP)));
 	return NULL;
 }
@@ -250,9 +242,7 @@ static struct symfold_error *hold_stack_record(struct etl_stacks *stacks,
 	TRY(vector_reserve(&batch->records, 1));
 	struct cursor cursor = cursor_over(record->payload);
 	struct stack_record *held = &batch->records.items[batch->records.count];
-	*held = (struct stack_record){.code = record->code,
-				      .owner.cpu = record->cpu,
-				      .pointer_size = record->pointer_size};
+	*held = (struct stack_record){.code = record->code, .owner.cpu = record->cpu};
 	if (record->code != ETL_STACK_KEY_DELETE && record->code != ETL_STACK_KEY_RUNDOWN) {
 		held->owner.ticks = (int64_t)cursor_le64(&cursor);
 		held->owner.pid = cursor_le32(&cursor);
@@ -263,10 +253,16 @@ static struct symfold_error *hold_stack_record(struct etl_stacks *stacks,
 	if (cursor_failed(&cursor))
 		return NULL;
 	struct bytes addresses = cursor_rest(&cursor);
-	held->address_start = (uint32_t)batch->addresses.count;
-	held->address_bytes = (uint32_t)addresses.size;
-	TRY(vector_append(&batch->addresses, addresses.data, addresses.size));
-	if (++batch->records.count < BATCH_RECORDS && batch->addresses.count < BATCH_BYTES)
+	if (addresses.size) {
+		// All at once, so that the copies never move.
+		TRY(vector_reserve(&batch->addresses, BATCH_BYTES - batch->addresses.count));
+		held->addresses = raw_fragment_of(addresses, record->pointer_size);
+		held->addresses.data = memcpy(batch->addresses.items + batch->addresses.count,
+					      addresses.data, addresses.size);
+		batch->addresses.count += addresses.size;
+	}
+	bool has_room = BATCH_BYTES - batch->addresses.count >= UINT16_MAX;
+	if (++batch->records.count < BATCH_RECORDS && has_room)
 		return NULL;
 	if (!stacks->relay)
 		TRY(relay_create(stacks->jobs, apply_batch, stacks, &stacks->relay));
