@@ -164,6 +164,7 @@ def test_a_failing_indexer_costs_one_module(symfold, tmp_path, app, two_modules,
     assert leaves(symfold, two_modules) == f"{INLINED} other_heavy;other_stir"
 
 
+@pytest.mark.threads
 def test_a_crash_in_dwarf_leaves_the_symbol_table(symfold, tmp_path, two_modules):
     IndexerWatch(symfold, tmp_path, when_troubled(f"mkdir {tmp_path}/crashed 2>/dev/null && kill -SEGV $$"))
     done = symfold.run("folded", two_modules, "--root", "none")
@@ -180,12 +181,14 @@ def test_a_whole_index_past_the_limits_is_tried_once(symfold, tmp_path, two_modu
     assert len(stored(symfold, "index")) == 2
 
 
+@pytest.mark.threads
 def test_indexers_run_side_by_side(symfold, tmp_path, two_modules):
     IndexerWatch(symfold, tmp_path, f"until [ $(wc -l <{tmp_path}/indexers.log) -ge 2 ]; do sleep 0.01; done")
     done = symfold.run("folded", two_modules, "--jobs", 2, env={"SYMFOLD_INDEXER_SECONDS": "20"})
     assert done.stdout.count(b"stir") == 2 and "warning" not in done.stderr
 
 
+@pytest.mark.threads
 def test_a_slow_indexer_shows_progress_on_a_terminal(symfold, tmp_path, two_modules):
     IndexerWatch(symfold, tmp_path, when_troubled(f"until [ -e {tmp_path}/go ]; do sleep 0.05; done"))
     screen, terminal = pty.openpty()
@@ -271,6 +274,7 @@ def test_cache_add_finds_the_debug_file_of_a_stripped_binary(symfold, tmp_path, 
     assert len(stored(symfold, "binary", "debug")) == 2
 
 
+@pytest.mark.threads
 def test_cache_add_walks_directories(symfold, tmp_path, app, other_app):
     tree = tmp_path / "tree"
     install(app.stripped, tree / "bin/app")

@@ -169,6 +169,7 @@ def test_a_dead_server_is_given_up_once_and_the_next_is_used(symfold, libraries,
     assert len(dead.requests) <= most_requests
 
 
+@pytest.mark.threads
 def test_one_broken_link_does_not_end_the_server(symfold, libraries, library_traces):
     def answer(handler):
         broken = f"/{libraries[0].id}/" in handler.path
@@ -180,6 +181,7 @@ def test_one_broken_link_does_not_end_the_server(symfold, libraries, library_tra
     assert len(stored(symfold, "debug")) == len(libraries) - 1
 
 
+@pytest.mark.threads
 def test_downloads_run_in_parallel_and_spare_light_modules(symfold, libraries, library_traces):
     four_at_once = threading.Event()
 
@@ -197,6 +199,7 @@ def test_downloads_run_in_parallel_and_spare_light_modules(symfold, libraries, l
     assert {library.id for library in libraries} <= {row["id"] for row in stored(symfold, "debug")}
 
 
+@pytest.mark.threads
 def test_an_interrupt_ends_a_download_and_stores_nothing(symfold):
     with MockServer(answer=stall_midway) as server:
         command = symfold.command("symbolize", "--id", PDB.id, "0", "--symbols", server.url, "--timeout=600")
