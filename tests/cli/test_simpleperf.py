@@ -4,7 +4,7 @@ import pytest
 
 from perf_writer import Event, PerfData, ints, record, words
 
-KERNEL, ELF, DEX, SYMBOL_MAP = 0, 2, 3, 4
+KERNEL, ELF, DEX = 0, 2, 3
 FILES, FACTS, FILES2 = 128, 129, 132
 PIECE, PIECES_END, EVENT_IDS, TRACING_DATA = 32772, 32773, 32774, 32777
 JIT_CODE = 0x4000
@@ -44,15 +44,13 @@ def android_app(section, encode):
     data.mmap(1, 0x20000, 0x1000, "/gone/old.so", offset=0x3000)
     data.mmap(1, 0x30000, 0x1000, "/gone/base.vdex", offset=0x5000, protection=1)
     data.mmap(1, 0x40000, 0x100, "/gone/cache:0-90", protection=5 | JIT_CODE)
-    data.mmap(1, 0x50000, 0x100, "/gone/perf-1.map")
-    data.sample(1, [0x10010, 0x10021, 0x20011, 0x30011, 0x40011, 0x50011], [KERNEL_START + 16])
+    data.sample(1, [0x10010, 0x10021, 0x20011, 0x30011, 0x40011], [KERNEL_START + 16])
     data.features[section] = b"".join([
         encode("[kernel.kallsyms]", KERNEL, [(KERNEL_START, 32, "schedule")]),
         encode("/gone/lib.so", ELF, [(0x7010, 16, "_ZN1a1bEv")], address=0x7008, offset=0x3008),
         encode("/gone/old.so", ELF, [(0x9010, 1, "old")], address=0x9000),
         encode("/gone/base.vdex", DEX, [(0x5010, 1, "Main.interpreted")]),
         encode("/gone/cache:0-90", ELF, [(0x40010, 1, "Main.compiled")], address=0x123, offset=0),
-        encode("/gone/perf-1.map", SYMBOL_MAP, [(0x50010, 1, "script")]),
     ])
     return data
 
@@ -62,7 +60,7 @@ def android_app(section, encode):
 def test_stored_names_are_used(symfold, section, encode, options):
     trace = android_app(section, encode).file()
     assert symfold.run("folded", "--annotate", *options, "-", stdin=trace).stdout == (
-        b"app;script_[j];Main.compiled_[j];Main.interpreted;old;[lib.so];a::b;schedule_[k] 1\n"
+        b"app;Main.compiled_[j];Main.interpreted;old;[lib.so];a::b;schedule_[k] 1\n"
     )
     rows = symfold.json("modules", *options, "-", stdin=trace)["rows"]
     assert [row["name"] for row in rows if row["reason"]] == ["lib.so"]
@@ -73,7 +71,7 @@ def test_names_before_damage_are_kept(symfold, section, encode):
     data = android_app(section, encode)
     data.features[section] = data.features[section][:-3]
     result = symfold.run("folded", "-", stdin=data.file())
-    assert result.stdout.startswith(b"app;[perf-1.map];Main.compiled;")
+    assert result.stdout.startswith(b"app;[cache:0-90];Main.interpreted;")
     assert "the section with the function names is damaged" in result.stderr
 
 

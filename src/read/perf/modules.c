@@ -169,7 +169,7 @@ static struct symfold_error *map_runtime_code(struct perf_modules *modules,
 					      const struct simpleperf_file *listed,
 					      struct image_event *image)
 {
-	bool is_jit = map->is_jit_code || listed->type == SIMPLEPERF_SYMBOL_MAP;
+	bool is_jit = map->is_jit_code;
 	image->offset = is_jit ? map->start : map->offset;
 	struct module module = module_at(map, image);
 	module.kind = is_jit ? MODULE_JIT : MODULE_NATIVE;
@@ -188,7 +188,7 @@ static struct symfold_error *map_user_code(struct perf_modules *modules, const s
 	struct bytes path = map->path;
 	struct bytes name = text_base_name(bytes_without_suffix(path, " (deleted)"));
 	const struct simpleperf_file *listed = simpleperf_files_find(&modules->listed, trace, path);
-	if (listed && (map->is_jit_code || listed->type > SIMPLEPERF_ELF))
+	if (listed && (map->is_jit_code || listed->type == SIMPLEPERF_DEX))
 		return map_runtime_code(modules, map, listed, image);
 	if (!map->executable && !is_jit_dump(name))
 		return NULL;

@@ -110,7 +110,7 @@ struct symfold_error *simpleperf_files_read(struct simpleperf_files *files, stru
 		TRY((is_protobuf ? parse_protobuf : parse_plain)(&entry, &cursor));
 		if (cursor_failed(&cursor) || !entry.path.size)
 			cursor_fail(section);
-		else if (entry.type < SIMPLEPERF_UNKNOWN)
+		else if (entry.type <= SIMPLEPERF_DEX)
 			TRY(add_file(files, &entry));
 	}
 	return NULL;

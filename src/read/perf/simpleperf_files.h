@@ -13,8 +13,6 @@ struct simpleperf_file {
 		SIMPLEPERF_KERNEL_MODULE,
 		SIMPLEPERF_ELF,
 		SIMPLEPERF_DEX,
-		SIMPLEPERF_SYMBOL_MAP,
-		SIMPLEPERF_UNKNOWN,
 	} type;
 	// Of an ELF file's first code. Old versions leave the offset out.
 	uint64_t code_address, code_offset;
