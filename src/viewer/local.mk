@@ -1,16 +1,11 @@
-cli_sources += \
-	src/viewer/assets.c \
-	src/viewer/assets.h \
+# What answers requests, apart from HTTP.
+answering_sources = \
 	src/viewer/exact_patterns.c \
 	src/viewer/exact_patterns.h \
 	src/viewer/explorer.c \
 	src/viewer/explorer.h \
 	src/viewer/frame_keys.c \
 	src/viewer/frame_keys.h \
-	src/viewer/hang_ups.c \
-	src/viewer/hang_ups.h \
-	src/viewer/http_server.c \
-	src/viewer/http_server.h \
 	src/viewer/loads.c \
 	src/viewer/loads.h \
 	src/viewer/messages.c \
@@ -19,8 +14,6 @@ cli_sources += \
 	src/viewer/reply.h \
 	src/viewer/request.c \
 	src/viewer/request.h \
-	src/viewer/response.c \
-	src/viewer/response.h \
 	src/viewer/route_flame.c \
 	src/viewer/route_function.c \
 	src/viewer/route_profile.c \
@@ -29,6 +22,17 @@ cli_sources += \
 	src/viewer/route_tree.c \
 	src/viewer/routes.c \
 	src/viewer/routes.h
+
+cli_sources += \
+	$(answering_sources) \
+	src/viewer/assets.c \
+	src/viewer/assets.h \
+	src/viewer/hang_ups.c \
+	src/viewer/hang_ups.h \
+	src/viewer/http_server.c \
+	src/viewer/http_server.h \
+	src/viewer/response.c \
+	src/viewer/response.h
 
 embedded_files += \
 	src/viewer/page/actions.js \
@@ -57,3 +61,6 @@ embedded_files += \
 	src/viewer/page/timeline.js \
 	src/viewer/page/tree.js \
 	src/viewer/page/views.css
+
+fuzz_targets += tests/fuzz/viewer_request
+tests_fuzz_viewer_request_SOURCES = tests/fuzz/viewer_request.c $(answering_sources)

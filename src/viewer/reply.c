@@ -85,6 +85,9 @@ void reply_frame(struct reply *reply, uint32_t id)
 	struct bytes name = view_frame_name(view, id);
 	bool is_root = frame->flags & FRAME_ROOT || id == view->no_frame;
 	reply_name(reply, name);
+	struct bytes last_part = short_name_last_part(buffer_bytes(&reply->scratch));
+	if (last_part.size < buffer_size(&reply->scratch))
+		json_bytes(&reply->json, "last_part", last_part);
 	json_string(&reply->json, "key", frame_key_of(name).text);
 	json_string(&reply->json, "kind", is_root ? "root" : kinds[palette_kind_of(view, id)]);
 	if (frame->module != NO_ID)

@@ -23,9 +23,9 @@ MUST_USE struct symfold_error *reply_end(struct reply *reply);
 
 // `key` and, in a diff, `key`_before and `key`_change.
 void reply_weight(struct reply *reply, const char *key, struct node_weight weight);
-// "name", and "short" if it has a shorter form.
+// "name", and "short" if it has a shorter form. Leaves that in `scratch`.
 void reply_name(struct reply *reply, struct bytes name);
-// Those, and "key", "kind", "module" and "color".
+// Those, and "last_part", "key", "kind", "module" and "color".
 void reply_frame(struct reply *reply, uint32_t frame);
 void reply_color(struct reply *reply, uint32_t color);
 // Nothing for NULL.

@@ -3,7 +3,6 @@
 #include "viewer/frame_keys.h"
 #include "viewer/routes.h"
 #include "write/palette.h"
-#include "write/short_name.h"
 
 enum { DEFAULT_WIDTH = 1200, MOST_NODES = 20000, MOST_LEVELS = 2000 };
 
@@ -86,10 +85,6 @@ static struct symfold_error *write_frames(struct reply *reply, const u32_vector 
 	VECTOR_FOR_EACH(frame, frames) {
 		json_begin_object(json, NULL);
 		reply_frame(reply, *frame);
-		struct bytes name = view_frame_name(view, *frame),
-			     last_part = short_name_last_part(name);
-		if (last_part.size < name.size)
-			json_bytes(json, "last_part", last_part);
 		if (matches)
 			json_bool(json, "matches", matches[view->frames[*frame].name]);
 		json_end_object(json);

@@ -5,6 +5,7 @@ import re
 import help_pages
 from example_traces import write_etl, write_nettrace
 from harness import BINARY, FIXTURES, ROOT, check_call, tool
+from viewer import serve
 
 
 def key_paths(value, path=""):
@@ -51,6 +52,23 @@ def json_keys(symfold, folder, app):
         yield f"JSON of {command}", {path[1:] for reply in replies for path in key_paths(reply)}
 
 
+def routes(symfold, folder):
+    table = (ROOT / "src/viewer/routes.c").read_text()
+    shared = re.search(r"view_parameters\[\] =([^;]*);", (ROOT / "src/viewer/request.c").read_text())[1]
+    yield "parameters of every route", set(re.findall(r"[a-z-]+", shared))
+    demo = (ROOT / "examples/demo/perf.data.xz", "--symbols", ROOT / "examples/demo", "--base", folder / "trace.etl")
+    with serve(symfold, *demo) as diff, serve(symfold, *demo[:3]) as plain:
+        for route, parameters in re.findall(r'\{"api/(\w+)", "(.*?)"', table):
+            names = set(parameters.split())
+            yield f"parameters of api/{route}", names
+            asked = {name: "suggest" for name in names & {"function", "search"}} | {"fold": "absent"}
+            replies = [plain.get(route, **asked), diff.get(route, **asked)]
+            replies += [plain.get(route, by=by) for by in ("line", "thread") if "by" in names]
+            if isinstance(replies[0], dict):
+                yield f"JSON of api/{route}", {path[1:] for reply in replies for path in key_paths(reply)}
+        yield "JSON of a refused request", set(plain.get("top", 400, fold="{"))
+
+
 def functions():
     for library, option in (("libsymfold.so.0", "--dynamic"), ("libsymfold.a", "--extern-only")):
         listing = check_call(tool("nm"), option, "--defined-only", BINARY.parent / library)
@@ -58,7 +76,7 @@ def functions():
 
 
 def test_nothing_promised_is_gone_and_nothing_new_is_unlisted(symfold, tmp_path, app):
-    offered = dict([*flags(), *json_keys(symfold, tmp_path, app), *functions()])
+    offered = dict([*flags(), *json_keys(symfold, tmp_path, app), *routes(symfold, tmp_path), *functions()])
     lines = (FIXTURES / "interface.txt").read_text().splitlines()
     promised = {subject: set(words.split()) for subject, words in (line.split(":", 1) for line in lines)}
     gone = {subject: words - offered.get(subject, set()) for subject, words in promised.items()}

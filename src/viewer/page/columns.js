@@ -13,17 +13,21 @@ const LONGEST_UNIT = 8;
 const MEANINGS = { exclusive: "In itself", inclusive: "In itself or in what it calls", weight: "" };
 
 /**
+ * Where there is too little room, the aside goes first, then the scope, and the last part stays.
  * @param {Row} row
  * @param {string | undefined} aside
  */
 export function label(row, aside = row.module) {
-	return make(
-		"div",
-		{ className: "label", title: row.name },
-		row.color && swatch(row.color),
-		make("span", row.matches ? "name matches" : "name", row.short ?? row.name),
-		aside && !row.name.includes(aside) && make("span", "muted", aside),
+	const text = row.short ?? row.name;
+	const scope = text.slice(0, text.length - (row.last_part ?? text).length);
+	const name = make(
+		"span",
+		row.matches ? "name matches" : "name",
+		scope && make("span", "scope", scope),
+		make("span", {}, text.slice(scope.length)),
 	);
+	const words = make("span", "words", name, aside && !row.name.includes(aside) && make("span", "muted", aside));
+	return make("div", { className: "label", title: row.name }, row.color && swatch(row.color), words);
 }
 
 /** @type {(heading: string) => Column} */

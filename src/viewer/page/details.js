@@ -13,7 +13,7 @@ import { onThemeChange } from "./theme.js";
 /** @typedef {import("./api.js").FunctionReply} FunctionReply */
 /** @typedef {FunctionReply["lines"][number]} Line */
 
-const HOTTEST_ROWS = 12;
+const HOTTEST_ROWS = 10;
 const KINDS = { user: "#f69b51", inlined: "#7cd5de", JIT: "#78d06c", kernel: "#a59eef" };
 const CHANGES = { new: "#f0426e", grew: "#f7816f", same: "#e6e6e6", shrank: "#6fb7f7", vanished: "#8a75f0" };
 
@@ -38,7 +38,7 @@ function showLegend() {
 /** @param {import("./api.js").Top} reply */
 function showHottest(reply) {
 	isDiff = Boolean(reply.compares);
-	const weights = weightColumns(reply, "exclusive", "Exclusive").filter((column) => column.sort);
+	const weights = weightColumns(reply, "exclusive", "Excl.").filter((column) => column.sort);
 	const name = { ...nameColumn("Function"), content: (/** @type {import("./api.js").Row} */ row) => label(row, "") };
 	hottest.show([name, ...weights], reply.rows);
 	showLegend();
@@ -117,6 +117,7 @@ function showFunction(reply) {
 onThemeChange(showLegend);
 
 export function loadDetails() {
+	if (state.has("no-panel")) return channel.cancel();
 	if (state.has("function")) return channel.load(`function?${pick([...VIEW_PARAMETERS, "function"])}`, showFunction);
 	return channel.load(`top?${pick(VIEW_PARAMETERS, { rows: HOTTEST_ROWS })}`, showHottest);
 }

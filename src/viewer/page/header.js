@@ -16,6 +16,7 @@ const KEYS = {
 	f: "Go to the filters",
 	i: "Invert",
 	c: "Copy the command line",
+	p: "Show or hide the panel of details",
 	t: "Light or dark",
 };
 

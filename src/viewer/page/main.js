@@ -12,7 +12,7 @@ import { percent } from "./format.js";
 import { showKeys, showTitle, showTotal, textOf, toggleFilters } from "./header.js";
 import { modulesView } from "./modules.js";
 import { below, copyText, hideTooltip, showToast } from "./overlays.js";
-import { change, FILTERS, onStateChange, pick, RANGE, retract, SELECTION, state, WEIGHING } from "./state.js";
+import { change, FILTERS, onStateChange, pick, RANGE, retract, SELECTION, state, toggle, WEIGHING } from "./state.js";
 import { tableView } from "./table.js";
 import { toggleTheme } from "./theme.js";
 import { loadTimeline, updateTimeline } from "./timeline.js";
@@ -104,6 +104,8 @@ function updateControls() {
 	for (const id of TOOLS) byId(id).hidden = !view.tools.includes(id) || (id === "side-tool" && !profile?.base);
 	byId("unzoom").hidden = view !== flameView || !state.has("zoom");
 	byId("invert").ariaPressed = String(state.has("invert"));
+	byId("panel").ariaPressed = String(!state.has("no-panel"));
+	document.body.classList.toggle("hides-panel", state.has("no-panel"));
 	updateBoxes();
 	updateChoosers();
 	updateTimeline();
@@ -199,6 +201,7 @@ const shortcuts = {
 	"?": showKeys,
 	c: copyCommand,
 	i: invert,
+	p: () => toggle("no-panel"),
 	t: toggleTheme,
 	Escape: stepBack,
 	f() {
@@ -236,6 +239,7 @@ byId("tabs").onkeydown = ({ key }) => {
 byId("copy").onclick = copyCommand;
 byId("download").onclick = () => profile && showDownloads(profile, below(byId("download")));
 byId("invert").onclick = invert;
+byId("panel").onclick = shortcuts.p;
 byId("unzoom").onclick = () => change({ zoom: null });
 onStateChange(refresh);
 refresh();

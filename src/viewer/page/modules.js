@@ -1,5 +1,5 @@
 // The modules: first what has no names and why, then all of them.
-import { nameColumn, shareColumn } from "./columns.js";
+import { label, nameColumn, shareColumn } from "./columns.js";
 import { fill, make } from "./dom.js";
 import * as format from "./format.js";
 import { Grid } from "./grid.js";
@@ -47,7 +47,7 @@ function symbolsOf(module, cell) {
 		.join("\n");
 	if (!module.symbols) return make("span", "grew", "none");
 	const doubts = [module.exports_only && "exports only", module.unverified && "unverified"].filter(Boolean);
-	return module.symbols + (doubts.length ? ` (${doubts.join(", ")})` : "");
+	return label({ name: module.symbols, last_part: format.baseName(module.symbols) }, doubts.join(", "));
 }
 
 /** @type {import("./main.js").View<import("./api.js").Reply & {rows: Module[]}>} */
@@ -78,13 +78,13 @@ export const modulesView = {
 		/** @type {import("./grid.js").Column<Module>[]} */
 		const columns = [
 			nameColumn("Module"),
-			{ heading: "Symbols", className: "muted", content: symbolsOf },
+			{ heading: "Symbols", className: "optional", content: symbolsOf },
 			{ heading: "Kind", className: "number-cell optional muted", content: (module) => module.kind },
 			shareColumn("Exclusive", (module) => module.exclusive, total),
 			shareColumn("Inclusive", (module) => module.inclusive, total),
 			{
 				...shareColumn("Unnamed", (/** @type {Module} */ module) => module.unnamed, total),
-				className: "share-cell optional",
+				className: "share-cell",
 			},
 		];
 		grid.show(columns, rows);

@@ -14,14 +14,15 @@ const dialog = find("dialog", HTMLDialogElement);
 let toastTimer = 0;
 
 /**
- * Below and right of the point by `gap`, or above it where there is no room.
+ * Below and right of the point by `gap`, where there is room. With a gap it never covers the point.
  * @param {HTMLElement} element
  * @param {Point} point
  * @param {number} gap
  */
 function place(element, { x, y }, gap) {
 	const { offsetWidth: width, offsetHeight: height } = element;
-	const top = y + gap + height + MARGIN > innerHeight ? y - gap - height : y + gap;
+	const fits = y + gap + height + MARGIN <= innerHeight;
+	const top = fits ? y + gap : gap ? y - gap - height : innerHeight - height - MARGIN;
 	element.style.left = `${clamp(x + gap, MARGIN, innerWidth - width - MARGIN)}px`;
 	element.style.top = `${Math.max(top, MARGIN)}px`;
 }

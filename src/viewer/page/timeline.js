@@ -95,10 +95,8 @@ function draw() {
 	};
 	context.fillStyle = themeColor("surface");
 	context.fillRect(0, 0, width, floor);
-	context.fillStyle = themeColor("heat");
-	context.globalAlpha = function_parts ? 0.35 : 0.7;
+	context.fillStyle = themeColor(function_parts ? "edge" : "activity");
 	context.fill(outline(parts));
-	context.globalAlpha = 1;
 	context.fillStyle = themeColor("accent");
 	if (function_parts) context.fill(outline(function_parts));
 	context.strokeStyle = themeColor("muted");
