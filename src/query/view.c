@@ -82,10 +82,9 @@ static inline bool weigh_sample(const struct view *view, const struct profile_sa
 	*out = view->weigh_samples ? 1 : sample->weight;
 	if (!selection_limits_time(&view->range))
 		return true;
-	if (!view->weight_is_time || !sample->weight)
-		return selection_has_time(&view->range, sample->time_ns);
-	*out = selection_overlap_ns(&view->range, sample->time_ns, sample->weight);
-	return *out;
+	if (view->weight_is_time)
+		*out = selection_overlap_ns(&view->range, sample->time_ns, sample->weight);
+	return (view->weight_is_time && *out) || selection_has_time(&view->range, sample->time_ns);
 }
 
 struct symfold_error *view_find_frames(const struct view *view, struct bytes name, bool **out)
@@ -123,11 +122,13 @@ static struct symfold_error *choose_rows(struct view *view, const struct view_op
 	TRY(vector_resize(&view->row_of_profile_row, profile->rows.count));
 	for (uint32_t i = 0; i < profile->rows.count; i++) {
 		const struct profile_row *row = &profile->rows.items[i];
+		// A row may hold only time that ran into the range, and no sample to count.
+		bool is_kept = row->event == options->event && chosen[row->thread] &&
+			       (row->count || !view->weigh_samples || !profile->has_counts);
 		view->row_of_profile_row.items[i] = i;
 		view->rows.items[view->rows.count++] = (struct view_row){
 			.root = profile->threads.items[row->thread].root,
-			.stack = row->event == options->event && chosen[row->thread] ? row->stack
-										     : NO_ID,
+			.stack = is_kept ? row->stack : NO_ID,
 			.thread = row->thread,
 			.weight = view->weigh_samples ? row->count : row->weight,
 			.count = row->count,
@@ -143,15 +144,17 @@ static struct symfold_error *weigh_rows_in_range(struct view *view)
 				    "--start and --end need times, and this input has none");
 	VECTOR_FOR_EACH(row, &view->rows)
 		row->weight = row->count = 0;
+	// As while reading: a sample from before the range gives its overlap, but is not counted.
 	VECTOR_FOR_EACH(sample, &view->profile->samples) {
 		uint64_t weight;
 		if (weigh_sample(view, sample, &weight)) {
 			view->rows.items[sample->row].weight += weight;
-			view->rows.items[sample->row].count++;
+			view->rows.items[sample->row].count +=
+				selection_has_time(&view->range, sample->time_ns);
 		}
 	}
 	VECTOR_FOR_EACH(row, &view->rows) {
-		if (!row->count)
+		if (!row->count && !row->weight)
 			row->stack = NO_ID;
 	}
 	return NULL;

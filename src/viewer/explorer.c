@@ -14,6 +14,7 @@ static void exploration_destroy(struct exploration *exploration)
 	view_destroy(exploration->base.view);
 	messages_deinit(&exploration->trace.messages);
 	messages_deinit(&exploration->base.messages);
+	free(exploration->module_of_name);
 	buffer_deinit(&exploration->key);
 	free(exploration);
 }
@@ -72,6 +73,20 @@ static struct symfold_error *view_side(struct explorer *explorer, struct loads *
 	return err;
 }
 
+static struct symfold_error *find_modules(const struct view *view, uint32_t **out)
+{
+	TRY(ALLOCATE(*out, view->name_count));
+	for (const struct frame *frame = view->frames; frame < view->frames + view->frame_count;
+	     frame++) {
+		uint32_t module = frame->module == NO_ID
+					  ? NO_ID
+					  : view->profile->modules.items[frame->module].name;
+		uint32_t *known = &(*out)[frame->name];
+		*known = !*known || *known == module ? module : NO_ID;
+	}
+	return NULL;
+}
+
 static struct symfold_error *explore(struct explorer *explorer, const struct request *request,
 				     struct monitor *monitor, struct exploration **out)
 {
@@ -88,6 +103,7 @@ static struct symfold_error *explore(struct explorer *explorer, const struct req
 	} else {
 		made->view = made->trace.view;
 	}
+	TRY(find_modules(made->view, &made->module_of_name));
 	*out = TAKE(made);
 	return NULL;
 }

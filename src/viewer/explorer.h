@@ -20,7 +20,9 @@ struct exploration {
 	struct buffer key;
 	struct side_view trace, base; // the base is zeroed unless this is a diff
 	struct view *view;	      // the trace's, or the diff
-	struct stack_list *lists[2];  // plain and inverted; made on first use
+	// For each of its names, that of the one module that has it; NO_ID for none or several.
+	uint32_t *module_of_name;
+	struct stack_list *lists[2]; // plain and inverted; made on first use
 };
 
 // Set `trace`, `fixed_options` and, for a diff, `base`; zero the rest.

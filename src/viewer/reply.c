@@ -90,8 +90,9 @@ void reply_frame(struct reply *reply, uint32_t id)
 		json_bytes(&reply->json, "last_part", last_part);
 	json_string(&reply->json, "key", frame_key_of(name).text);
 	json_string(&reply->json, "kind", is_root ? "root" : kinds[palette_kind_of(view, id)]);
-	if (frame->module != NO_ID)
-		json_bytes(&reply->json, "module", totals_module_label(view, frame));
+	uint32_t module = reply->exploration->module_of_name[frame->name];
+	if (module != NO_ID)
+		json_bytes(&reply->json, "module", view->names[module]);
 	reply_color(reply, palette_color(NULL, view, id));
 }
 

@@ -27,7 +27,7 @@ CHOICES = [
     {"fold": "m!", "exclude": "!ab"},
     {"group": "{%}!->in $1", "include": "in n"},
     {"start": 100.5, "end": 700, "pid": 10},
-    {"tid": [11, 20], "weight": "samples", "fold_percent": 20},
+    {"tid": [11, 20], "weight": "samples", "fold_percent": 20, "start": 50.2},
     {"process": "DB", "preset": "modules", "collapse_recursion": 1},
 ]
 
@@ -76,9 +76,9 @@ def test_every_figure_is_the_command_lines(symfold, tmp_path):
         for choice in CHOICES:
             options = [trace, *arguments_of(choice)]
             stacks = symfold.folded(*options)
-            assert stacks and parse_folded(server.get("folded", **choice).decode()) == stacks
-            assert by_path(server.get("flame", width=10**9, **choice)) == inclusive_by_path(stacks)
-            assert by_path(server.get("flame", width=10**9, invert=1, **choice)) == inclusive_by_path(inverted(stacks))
+            assert stacks and server.get("folded", **choice) == symfold.run("folded", *options).stdout
+            assert by_path(server.get("flame", width=10**9, **choice)) == inclusive_by_path(+stacks)
+            assert by_path(server.get("flame", width=10**9, invert=1, **choice)) == inclusive_by_path(+inverted(stacks))
             for by in ("function", "thread"):
                 ours, theirs = server.get("top", by=by, **choice), symfold.json("top", "--when", "--by", by, *options)
                 assert figures(ours["rows"], *columns) == figures(theirs["rows"], *columns)
@@ -87,7 +87,7 @@ def test_every_figure_is_the_command_lines(symfold, tmp_path):
             theirs = symfold.json("callers", "--exact", name, *options)
             for key in ("callers", "callees"):
                 assert figures(ours[key], "weight") == figures(theirs[key], "weight")
-            assert [ours[key] for key in ("total", *columns[:2])] == [theirs[key] for key in ("total", *columns[:2])]
+            assert all(ours[key] == theirs[key] for key in ("total", "samples", "exclusive", "inclusive"))
         assert server.get("svg", invert=1, **choice) == symfold.run("flame", "--invert", *options).stdout
         assert gzip.decompress(server.get("pprof", **choice)) == gzip.decompress(symfold.run("pprof", *options).stdout)
         assert server.get("modules", **choice) == symfold.json("modules", *options)
@@ -178,8 +178,11 @@ def test_a_frames_pattern_matches_it_alone(symfold, tmp_path):
             function = server.get("function", function=row["name"])
             kept = server.get("top", weight="samples", include=function["pattern"])["rows"]
             assert figures(kept, "inclusive") == figures([row], "inclusive")
-            others = server.get("top", exclude=function["module_pattern"])["rows"]
-            assert others and row["module"] not in [other["module"] for other in others]
+        modules = {row["name"]: row.get("module") for row in rows}
+        assert (modules["C.read"], modules["C.Read"], modules["C.g"]) == (None, "m", "c++ (1)")
+        for name, samples in ("C.Read", 6), ("C.g", 1):
+            pattern = server.get("function", function=name)["module_pattern"]
+            assert server.get("top", weight="samples", include=pattern)["total"] == samples
 
 
 def test_replies_do_not_grow_with_the_profile(symfold, tmp_path):
@@ -325,8 +328,8 @@ def cpu_ticks(server):
 @pytest.mark.threads
 def test_work_ends_when_its_client_goes_or_on_ctrl_c(symfold, tmp_path):
     trace = write_folded(tmp_path / "folded", {f"{'x' * 200}{number}": 1 for number in range(40_000)})
-    # Hours of work, were it to run to its end.
-    endless = "api/top?" + urlencode({"fold": ";".join(["@x.*y[0-9]|x.*z$"] * 3000)})
+    # Many minutes of work, were it to run to its end.
+    endless = "api/top?" + urlencode({"fold": ";".join(["@x.*y[0-9]|x.*z$"] * 30)})
 
     def start_work():
         before = cpu_ticks(server)

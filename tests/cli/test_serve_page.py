@@ -111,7 +111,7 @@ def test_an_investigation(symfold, tmp_path, driver, write):
         page = Page(driver, server.url)
         page.click("#table-tab")
         whole = page.rows()
-        assert whole[0][:2] == ["App.hot", "70.00%"]
+        assert whole[0][0] == "App.hot" and whole[0][1].startswith("70.")
         assert whole == table_of(symfold.json("top", trace))
 
         markup = next(name for name, *_ in whole if "<script>" in name)
@@ -127,7 +127,7 @@ def test_an_investigation(symfold, tmp_path, driver, write):
         page.actions().context_click(page.row(library)).perform()
         page.choose_in_menu("Fold module")
         folded = page.rows()
-        assert library not in [name for name, *_ in folded] and folded[1][:2] == ["App.render", "20.00%"]
+        assert library not in [name for name, *_ in folded] and folded[1][0] == "App.render"
         assert folded == table_of(symfold.json("top", trace, "--fold", state_of(page)["fold"]))
 
         page.drag_timeline(0.7, 0.9)

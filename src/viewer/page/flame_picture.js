@@ -51,8 +51,9 @@ export function layOut(flame) {
 export function changeColor(color) {
 	if (!isDark()) return color;
 	const levels = [1, 3, 5].map((at) => parseInt(color.slice(at, at + 2), 16));
-	const shift = 300 - Math.max(...levels) - Math.min(...levels) + 0.2 * (Math.max(...levels) - Math.min(...levels));
-	return `rgb(${levels.map((level) => level + shift - 8).join(" ")})`;
+	const [least, most] = [Math.min(...levels), Math.max(...levels)];
+	const floor = 62 - 0.15 * (most - least);
+	return `rgb(${levels.map((level) => floor + 0.8 * (level - least)).join(" ")})`;
 }
 
 /**

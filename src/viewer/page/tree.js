@@ -137,7 +137,7 @@ export const treeView = {
 		];
 		grid.show(columns, rows);
 		const deepest = rows.reduce((most, row) => Math.max(most, row.indent), 0);
-		grid.table.style.minWidth = `calc(${deepest}px + min(100%, 820px))`;
+		grid.table.style.minWidth = `calc(${deepest}px + min(100% - 30px, 740px))`;
 		const omitted = rows.reduce((sum, row) => sum + (row.isOpen ? row.omitted : 0), reply.nodes[0].omitted);
 		const onclick = () => change({ rows: MOST_ROWS }, { replace: true });
 		const button = state.get("rows") !== MOST_ROWS && make("button", { onclick }, "Show more");
