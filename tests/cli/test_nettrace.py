@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 
 import pytest
 from harness import corpus, tool
-from nettrace_writer import RUNTIME, NetTrace, pack
+from nettrace_writer import RUNDOWN, RUNTIME, NetTrace, pack
 
 MS = 1_000_000
 MAIN, WORK, WAIT = 0x1010, 0x2010, 0x3010
@@ -203,6 +203,13 @@ def test_a_killed_process_gives_what_there_is(symfold):
     assert symfold.json("info", "-", stdin=trace.bytes(killed=True))["truncated"]
     symfold.run("folded", "-", "--strict", stdin=trace.bytes(killed=True), status=3)
     assert "no rundown" in symfold.run("folded", "-", "--strict", stdin=trace.bytes()).stderr
+
+
+def test_a_cut_inside_the_rundown_explains_missing_names(symfold):
+    trace = small_profile()
+    assert "rundown is incomplete" in symfold.run("folded", "-", stdin=trace.bytes(killed=True)).stderr
+    trace.event(1000, RUNDOWN, 146, bytes(2))
+    assert "rundown" not in symfold.run("folded", "-", stdin=trace.bytes(killed=True)).stderr
 
 
 def test_a_damaged_block_costs_only_itself(symfold):

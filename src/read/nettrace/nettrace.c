@@ -264,8 +264,13 @@ static void explain_gaps(struct nettrace *reader, bool cut)
 {
 	struct trace *trace = reader->trace;
 	const struct translator *translator = &reader->translator;
-	bool lacks_rundown = reader->container.version < 6 && !translator->saw_rundown_methods &&
-			     event_sink_wants(translator->sink, EVENT_METHOD);
+	bool needs_rundown =
+		reader->container.version < 6 && event_sink_wants(translator->sink, EVENT_METHOD);
+	bool lacks_rundown = needs_rundown && !translator->saw_rundown_methods;
+	const char *cause = lacks_rundown ? "; it has no rundown, so "
+			    : needs_rundown && !translator->saw_rundown_end
+				    ? "; its rundown is incomplete, so some "
+				    : "";
 	const char *consequence = "precompiled methods, and those compiled before recording began, "
 				  "have no names";
 	if (reader->undescribed_events)
@@ -276,9 +281,8 @@ static void explain_gaps(struct nettrace *reader, bool cut)
 		trace_report_cut(trace,
 				 "the trace is cut short at byte %" PRIu64
 				 ", as when its process is killed%s%s",
-				 input_offset(reader->container.input),
-				 lacks_rundown ? "; it has no rundown, so " : "",
-				 lacks_rundown ? consequence : "");
+				 input_offset(reader->container.input), cause,
+				 *cause ? consequence : "");
 	else if (lacks_rundown && shows_stacks(reader))
 		monitor_warn(trace->monitor,
 			     "%s: the trace has no rundown, so %s; record with the rundown on",

@@ -3,7 +3,7 @@
 #include "base/text.h"
 
 enum { SAMPLE_ERROR, SAMPLE_EXTERNAL, SAMPLE_MANAGED };
-enum { RUNDOWN_METHOD_AT_START = 143, RUNDOWN_METHOD_AT_END = 144 };
+enum { RUNDOWN_METHOD_AT_START = 143, RUNDOWN_METHOD_AT_END = 144, RUNDOWN_COMPLETE = 146 };
 
 struct symfold_error *translator_start(struct translator *translator)
 {
@@ -39,6 +39,11 @@ static enum clr_provider provider_of(const struct event_metadata *metadata)
 	return metadata->role == ROLE_RUNTIME ? CLR_RUNTIME : CLR_RUNDOWN;
 }
 
+static bool ends_rundown(const struct event_metadata *metadata)
+{
+	return metadata->role == ROLE_RUNDOWN && metadata->event_id == RUNDOWN_COMPLETE;
+}
+
 bool translator_wants(const struct translator *translator, const struct event_metadata *metadata)
 {
 	const struct event_sink *sink = translator->sink;
@@ -52,7 +57,8 @@ bool translator_wants(const struct translator *translator, const struct event_me
 		return event_sink_wants(sink, EVENT_SAMPLE) || event_sink_wants(sink, EVENT_SWITCH);
 	case ROLE_RUNTIME:
 	case ROLE_RUNDOWN:
-		return clr_decoder_wants(translator->runtime, provider_of(metadata),
+		return ends_rundown(metadata) ||
+		       clr_decoder_wants(translator->runtime, provider_of(metadata),
 					 metadata->event_id);
 	default:
 		return metadata->role != ROLE_OTHER;
@@ -240,6 +246,7 @@ static struct symfold_error *translate(struct translator *translator,
 		translator->saw_rundown_methods |=
 			runtime.provider == CLR_RUNDOWN && (runtime.id == RUNDOWN_METHOD_AT_START ||
 							    runtime.id == RUNDOWN_METHOD_AT_END);
+		translator->saw_rundown_end |= ends_rundown(metadata);
 		uint64_t start, size;
 		if (clr_frees_code(&runtime, &start, &size))
 			TRY(thread_time_leave_code(&translator->thread_time, start, size,

@@ -19,7 +19,7 @@ struct translator {
 	struct thread_time thread_time;
 	struct field_list fields;
 	struct map announced_tids;
-	bool saw_rundown_methods;
+	bool saw_rundown_methods, saw_rundown_end;
 };
 
 MUST_USE struct symfold_error *translator_start(struct translator *translator);
