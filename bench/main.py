@@ -11,7 +11,7 @@ from pathlib import Path
 
 import growth
 import peers
-from measure import Failed, Unavailable, run_in_turn
+from measure import Failed, Unavailable
 from targets import Contest, cost_table, target_table
 from workbench import BENCH, Workbench, describe_machine
 
@@ -44,7 +44,10 @@ def hold(name: str, options: argparse.Namespace, findings: list[str]) -> Contest
     with tempfile.TemporaryDirectory(prefix="scratch-", dir=options.data) as scratch:
         contest = CONTESTS[name](Workbench(options.symfold.resolve(), options.data, Path(scratch), options.scale))
         findings += [check() for check in contest.checks]
-        run_in_turn(contest.commands, options.runs)
+        for number in range(options.runs):
+            if sys.stderr.isatty():
+                print(f"{name}: {number + 1} of {options.runs}", end="\r", file=sys.stderr, flush=True)
+            contest.run_round()
     return contest
 
 

@@ -1,5 +1,6 @@
 """Writes large perf.data files and pipes quickly, for measuring growth. Every sample weighs 1."""
 
+import os
 import struct
 from array import array
 from collections.abc import Iterator, Sequence
@@ -74,14 +75,17 @@ def recording(path: Path, pipe_form: bool = False) -> Iterator[Recorder]:
     with path.open("wb") as file:
         if pipe_form:
             file.write(b"PERFILE2" + struct.pack("<Q", 16) + record(ATTR, CPU_CLOCK))
-            yield Recorder(file)
-            return
-        file.write(bytes(FILE_HEADER_BYTES) + CPU_CLOCK + bytes(16))
+        else:
+            file.write(bytes(FILE_HEADER_BYTES) + CPU_CLOCK + bytes(16))
         start = file.tell()
         yield Recorder(file)
-        sections = [FILE_HEADER_BYTES, ATTR_BYTES + 16, start, file.tell() - start]
-        file.seek(0)
-        file.write(b"PERFILE2" + struct.pack("<6Q", FILE_HEADER_BYTES, ATTR_BYTES + 16, *sections))
+        if not pipe_form:
+            sections = [FILE_HEADER_BYTES, ATTR_BYTES + 16, start, file.tell() - start]
+            file.seek(0)
+            file.write(b"PERFILE2" + struct.pack("<6Q", FILE_HEADER_BYTES, ATTR_BYTES + 16, *sections))
+        # Or else the kernel would write it out while it is being timed.
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def jitdump(pid: int, methods: Sequence[tuple[int, int, int, str]]) -> bytes:

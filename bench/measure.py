@@ -1,9 +1,8 @@
-"""Runs commands in turn, and takes their wall time, CPU time and peak memory."""
+"""Runs a command, and takes its wall time, CPU time and peak memory."""
 
 import os
 import shutil
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Sequence
@@ -86,12 +85,3 @@ class Command:
 
 def output_of(*words: str | Path) -> str:
     return Command(Path(words[0]).name, words).output().decode(errors="replace")
-
-
-def run_in_turn(commands: Sequence[Command], rounds: int) -> None:
-    """Each round runs every command once, so that a slow spell of the machine hits them alike."""
-    for number in range(rounds):
-        if sys.stderr.isatty():
-            print(f"round {number + 1} of {rounds}", end="\r", file=sys.stderr, flush=True)
-        for command in commands:
-            command.measure()

@@ -1,5 +1,6 @@
 """What a group of runs must show, and how it is printed."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from statistics import median
@@ -65,16 +66,21 @@ class Contest:
     targets: list[Target]
     # Each raises Failed, or says what it found. They run first, which also fills the page cache.
     checks: list[Callable[[], str]] = field(default_factory=list)
-    # For what is not timed as whole commands: adds one run to each.
-    run_round: Callable[[], None] | None = None
 
     @property
     def commands(self) -> list[Command]:
         named = (command for target in self.targets for command in (target.work, target.beside) if command)
         return list({id(command): command for command in named}.values())
 
+    def run_round(self) -> None:
+        """Every command runs once, so that a slow spell of the machine hits them alike."""
+        for command in self.commands:
+            command.measure()
+
 
 def rounded(value: float) -> str:
+    if math.isnan(value):
+        return ""
     return f"{value:.0f}" if value >= 100 else f"{value:#.3g}".rstrip(".")
 
 
