@@ -2,12 +2,15 @@
 
 import sys
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
+from math import nan
 from pathlib import Path
 
 import agreement
 import answers
-from measure import Command, Unavailable
+import viewer
+from measure import ENVIRONMENT, Command, Run, Unavailable
 from targets import Contest, megabytes_within, memory_within, time_within, times_as_fast
 from workbench import Workbench, find_tool, tool
 
@@ -163,6 +166,30 @@ def large_debug_file(bench: Workbench) -> Contest:
     )
 
 
+@dataclass
+class TimedInParts(Contest):
+    """One function gives the wall times of all the commands, in their order."""
+
+    measure: Callable[[], list[float]] = list
+
+    def run_round(self) -> None:
+        for command, wall_s in zip(self.commands, self.measure(), strict=True):
+            command.runs.append(Run(wall_s, nan, nan))
+
+
+def serve(bench: Workbench) -> Contest:
+    trace = bench.warmed("fp.data")
+
+    def measure() -> list[float]:
+        times = viewer.measure_once(bench.binary, trace, ENVIRONMENT | {"SYMFOLD_CACHE": str(bench.cache)})
+        return [times.first_picture, times.folded, times.filter, times.range]
+
+    whole = Command("folded fp.data", [])
+    limits = {"first picture": 2, "new filter": 0.5, "new range": 0.5}
+    targets = [time_within(Command(f"serve fp.data: {what}", []), whole, most) for what, most in limits.items()]
+    return TimedInParts(targets, measure=measure)
+
+
 CONTESTS: dict[str, Callable[[Workbench], Contest]] = {
     "folded": folded,
     "top": top,
@@ -173,6 +200,7 @@ CONTESTS: dict[str, Callable[[Workbench], Contest]] = {
     "nettrace": nettrace,
     "etl": etl,
     "flame": flame,
+    "serve": serve,
     "symbolize": symbolize,
     "large-debug-file": large_debug_file,
 }

@@ -33,8 +33,12 @@ class Workbench:
     scratch: Path  # emptied after each group
     scale: int
 
+    @property
+    def cache(self) -> Path:
+        return self.scratch / "cache"
+
     def symfold(self, label: str, *words: str | Path, cold: bool = False, stdin: Path | None = None) -> Command:
-        cache = self.scratch / ("cold-cache" if cold else "cache")
+        cache = self.scratch / "cold-cache" if cold else self.cache
         return Command(label, [self.binary, *words, "--cache", cache], stdin, empties=cache if cold else None)
 
     def ask(self, *words: str | Path) -> str:
