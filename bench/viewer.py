@@ -33,7 +33,7 @@ class Times:
 
 def measure_once(symfold: Path, trace: Path, env: Optional[Mapping[str, str]]) -> Times:
     start = time.perf_counter()
-    subprocess.run([symfold, "folded", trace], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=env, check=True)
+    subprocess.check_call([symfold, "folded", trace], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=env)
     folded = time.perf_counter() - start
 
     start = time.perf_counter()

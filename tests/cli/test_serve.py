@@ -277,7 +277,7 @@ def test_a_bad_request_names_its_parameter(symfold, tmp_path):
     with serve(symfold, write_folded(tmp_path / "folded", {"a": 1})) as server:
         for route, parameters, culprit in [*BAD_REQUESTS, ("top", {"start": 1}, "start")]:
             assert server.get(route, 400, **parameters).get("parameter") == culprit
-        assert server.get("top", fold="{", status=400)["error"] == "--fold: bad pattern '{': unclosed '{' at character 1"
+        assert server.get("top", 400, fold="{")["error"] == "--fold: bad pattern '{': unclosed '{' at character 1"
 
 
 def test_faults_at_the_start_are_told(symfold, tmp_path):

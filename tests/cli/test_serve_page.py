@@ -24,7 +24,8 @@ DOWN, UP, LEFT, RIGHT, ENTER, ESCAPE = "\ue015", "\ue013", "\ue012", "\ue014", "
 
 def samples():
     """Milliseconds, and addresses from the leaf up."""
-    places = {name: CODE + 0x100 * index for index, name in enumerate([*FUNCTIONS[:-1], "MARKUP"])} | {"LIBRARY": LIBRARY}
+    places = {name: CODE + 0x100 * index for index, name in enumerate([*FUNCTIONS[:-1], "MARKUP"])}
+    places["LIBRARY"] = LIBRARY
     return [(ms, [places[name] + 16 for name in reversed(stack.split())]) for ms, stack in enumerate(STACKS, 1)]
 
 
@@ -119,9 +120,10 @@ def test_an_investigation(symfold, tmp_path, driver, write):
         assert page.text("#details h2") == markup
         page.click(page.row("App.hot"))
         page.click("#callers-tab")
-        assert [cells[:2] for cells in page.rows(".callers section")] == [["App.parse", "85.71%"], ["App.render", "14.29%"]]
+        shown = page.rows(".callers section")
+        assert [cells[:2] for cells in shown] == [["App.parse", "85.71%"], ["App.render", "14.29%"]]
         callers = json.loads(run_copied(symfold, page, "--format json"))["callers"]
-        assert [float(cells[2]) for cells in page.rows(".callers section")] == [row["weight"] / 1e6 for row in callers]
+        assert [float(cells[2]) for cells in shown] == [row["weight"] / 1e6 for row in callers]
         page.back()
 
         page.actions().context_click(page.row(library)).perform()
@@ -192,7 +194,8 @@ def test_a_bad_pattern_keeps_the_view_and_empty_and_error_states_are_told(symfol
         good = page.rows()
         assert good[0][:2] == ["parse", "60.00%"]
         page.find("#fold").send_keys(";{", ENTER)
-        page.wait_for(lambda: driver.find_elements("css selector", "#fold + .fault") and state_of(page)["fold"] == "lex")
+        page.wait_for(lambda: driver.find_elements("css selector", "#fold + .fault"))
+        page.wait_for(lambda: state_of(page)["fold"] == "lex")
         page.settle()
         assert "unclosed '{'" in page.text(".fault") and page.find("#fold").get_property("value") == "lex;{"
         assert page.rows() == good
@@ -202,7 +205,10 @@ def test_a_bad_pattern_keeps_the_view_and_empty_and_error_states_are_told(symfol
         page.find("#include").send_keys("absent", ENTER)
         page.settle()
         assert "No sample is left" in page.text("#state") and "'absent' matches nothing" in page.text("#state")
+        page.click("#modules-tab")
         page.click("#state button")
+        assert page.text("#total") == "100 samples"
+        page.click("#table-tab")
         assert page.rows()[0][:2] == ["lex", "50.00%"]
 
         page = Page(driver, server.url + "&view=table&group=@(&by=nothing")
@@ -221,7 +227,8 @@ def test_a_diff_in_a_narrow_dark_window(symfold, driver, small, tmp_path):
         light = page.find("body").value_of_css_property("background-color")
         page.press("t", "2")
         assert page.find("body").value_of_css_property("background-color") != light
-        assert page.rows()[:2] == [["fill", *2 * ["30.00%", "75.00%", "+45.00"]], ["lex", *2 * ["50.00%", "25.00%", "−25.00"]]]
+        assert page.rows()[0] == ["fill", *2 * ["30.00%", "75.00%", "+45.00"]]
+        assert page.rows()[1] == ["lex", *2 * ["50.00%", "25.00%", "−25.00"]]
         assert run_copied(symfold, page) == symfold.run("diff", small, after).stdout
         page.click(page.row("fill"))
         page.click("#show-filters")

@@ -12,7 +12,19 @@ import { percent } from "./format.js";
 import { showKeys, showTitle, showTotal, textOf, toggleFilters } from "./header.js";
 import { modulesView } from "./modules.js";
 import { below, copyText, hideTooltip, showToast } from "./overlays.js";
-import { change, FILTERS, onStateChange, pick, RANGE, retract, SELECTION, state, toggle, WEIGHING } from "./state.js";
+import {
+	change,
+	FILTERS,
+	onStateChange,
+	pick,
+	RANGE,
+	retract,
+	SELECTION,
+	state,
+	toggle,
+	VIEW_PARAMETERS,
+	WEIGHING,
+} from "./state.js";
 import { tableView } from "./table.js";
 import { toggleTheme } from "./theme.js";
 import { loadTimeline, updateTimeline } from "./timeline.js";
@@ -39,6 +51,7 @@ const views = { flame: flameView, table: tableView, tree: treeView, callers: cal
 const TOOLS = ["by-tool", "side-tool", "invert", "search-tool"];
 const viewChannel = new Channel();
 const profileChannel = new Channel();
+const totalChannel = new Channel();
 
 /** @type {import("./api.js").Profile | undefined} */
 let profile;
@@ -127,11 +140,16 @@ async function loadView() {
 	return true;
 }
 
+/** The reply about modules is the command line's, which lacks the notes and a diff's other side. */
+function loadTotal() {
+	if (viewName() !== "modules") return totalChannel.cancel();
+	return totalChannel.load(`timeline?${pick(VIEW_PARAMETERS, { width: 1 })}`, showTotal);
+}
+
 async function loadProfile() {
 	await profileChannel.load(`profile?${pick(WEIGHING)}`, (/** @type {import("./api.js").Profile} */ reply) => {
 		profile = reply;
 		showTitle(reply);
-		if (!byId("total").textContent) showTotal(reply);
 	});
 	if (profile) fillChoosers(profile);
 	updateControls();
@@ -175,7 +193,7 @@ async function refresh() {
 		if (!(await loadView()) || turn !== refreshCount) return;
 		lastGoodState = state;
 		document.body.classList.remove("busy");
-		await Promise.all([loadProfile(), loadTimeline(), loadDetails()]);
+		await Promise.all([loadTotal(), loadProfile(), loadTimeline(), loadDetails()]);
 	} catch (error) {
 		if (turn === refreshCount) showFailure(error);
 	}
