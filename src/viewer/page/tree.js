@@ -14,6 +14,8 @@ import { change, pick, state, VIEW_PARAMETERS } from "./state.js";
 const INDENT_PIXELS = 14;
 // An only child steps in less, so that a long chain of calls stays on the screen.
 const ONLY_CHILD_PIXELS = 4;
+// Of the column of names. A deeper tree takes smaller steps, so that its figures stay in sight.
+const MOST_INDENT_PERCENT = 45;
 const MOST_ROWS = "5000";
 
 // What was chosen and searched when the user last touched the tree. It stays as
@@ -97,8 +99,11 @@ function rowsOf(nodes) {
 	return rows;
 }
 
-/** @param {Row} row */
-function nameOf(row) {
+/**
+ * @param {Row} row
+ * @param {number} deepest the largest indent
+ */
+function nameOf(row, deepest) {
 	const twisty = make("span", "twisty");
 	twisty.onclick = (event) => {
 		event.stopPropagation();
@@ -108,7 +113,7 @@ function nameOf(row) {
 	twisty.ondblclick = (event) => event.stopPropagation();
 	const element = label(row);
 	element.prepend(twisty);
-	element.style.paddingLeft = `${row.indent}px`;
+	element.style.paddingLeft = `min(${row.indent}px, ${(MOST_INDENT_PERCENT * row.indent) / deepest}%)`;
 	return element;
 }
 
@@ -128,16 +133,15 @@ export const treeView = {
 	lacksFunction: () => !grid.rows.some(isChosen),
 	show(reply) {
 		const rows = rowsOf(reply.nodes);
+		const deepest = rows.reduce((most, row) => Math.max(most, row.indent), 1);
 		const heading = state.has("invert") ? "Functions, and below each its callers" : "Function";
 		const columns = [
-			{ heading, className: "name-cell", content: nameOf },
+			{ heading, className: "name-cell", content: (/** @type {Row} */ row) => nameOf(row, deepest) },
 			...weightColumns(reply, "inclusive", "Inclusive"),
 			...weightColumns(reply, "exclusive", "Exclusive"),
 			...whenColumns(rows),
 		];
 		grid.show(columns, rows);
-		const deepest = rows.reduce((most, row) => Math.max(most, row.indent), 0);
-		grid.table.style.minWidth = `calc(${deepest}px + min(100% - 30px, 740px))`;
 		const omitted = rows.reduce((sum, row) => sum + (row.isOpen ? row.omitted : 0), reply.nodes[0].omitted);
 		const onclick = () => change({ rows: MOST_ROWS }, { replace: true });
 		const button = state.get("rows") !== MOST_ROWS && make("button", { onclick }, "Show more");
