@@ -12,7 +12,7 @@ from measure import Command, Failed, output_of
 from workbench import Workbench, tool
 
 # Where one address has several symbols, as in libc, perf and symfold may choose different ones.
-LEAST_SAME_NAMES = 0.9
+LEAST_SAME_NAMES = 0.97
 
 
 def require(holds: bool, finding: str) -> str:
@@ -41,6 +41,11 @@ def same_cold_and_warm(cold: Command, warm: Command) -> str:
     return require(same, f"{cold.label}: {'the same' if same else 'other'} bytes with a warm cache")
 
 
+def plain_name(symbol: str) -> str:
+    """Without what tells apart the usual aliases, and a compiler's copies."""
+    return re.sub(r"^_+(GI_+|vdso_)?|\..*|@@.*", "", symbol)
+
+
 def hottest_as_perf_report(bench: Workbench, trace: Path) -> str:
     def ours(by: str) -> Counter[str]:
         top = bench.ask("top", trace, "-n0", "--no-inlines", "--no-demangle", "--weight=samples", "--format=json", by)
@@ -53,10 +58,10 @@ def hottest_as_perf_report(bench: Workbench, trace: Path) -> str:
     for count, module, symbol in re.findall(r"^ *(\d+) *\t(.*?) *\t\[.\] (.*?) *$", report, re.MULTILINE):
         modules[module] += int(count)
         name = f"[{module.strip('[]')}]" if re.fullmatch("0x[0-9a-f]+|0+", symbol) else symbol
-        functions[re.sub(r"\..*|@@.*", "", name)] += int(count)
+        functions[plain_name(name)] += int(count)
     own_functions: Counter[str] = Counter()
     for name, count in ours("--by=function").items():
-        own_functions[re.sub(r"\..*", "", name)] += count
+        own_functions[plain_name(name)] += count
     by_module, by_function = shared_part(ours("--by=module"), modules), shared_part(own_functions, functions)
     return require(
         own_functions.total() == modules.total() and by_module >= 0.999 and by_function >= LEAST_SAME_NAMES,
