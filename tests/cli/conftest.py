@@ -1,10 +1,14 @@
 import os
+import signal
 
 import builds
 import pytest
 import servers
 import symbol_files
 from harness import Symfold
+
+# A background job ignores Ctrl-C, and so would the programs that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

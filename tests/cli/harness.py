@@ -99,8 +99,9 @@ def go(*arguments, **options):
 def perf_record(output, *command, options=("-g",), event="cpu-clock", **run_options):
     """Records one command that the test starts, or skips where perf may not."""
     perf = [tool("perf"), "record", "-q", "--no-buildid-cache", "-e", event, "-o", output]
-    if subprocess.run([*map(str, perf), "true"], capture_output=True).returncode:
-        pytest.skip(f"perf may not record {event} here")
+    # Some kernels let a user sample, but not with call chains.
+    if subprocess.run([*map(str, perf), "-g", "true"], capture_output=True).returncode:
+        pytest.skip(f"perf may not record {event} with call chains here")
     Path(output).unlink()
     check_call(*perf, *options, "--", *command, **run_options)
     return output

@@ -136,8 +136,7 @@ def test_ctrl_c_leaves_the_earlier_file_whole(symfold, tmp_path):
     output = tmp_path / "out" / "stacks"
     output.parent.mkdir()
     output.write_text("earlier")
-    options = {"stdin": subprocess.PIPE, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
-    with subprocess.Popen(symfold.command("folded", "-o", output), env=symfold.env, **options) as process:
+    with subprocess.Popen(symfold.command("folded", "-o", output), env=symfold.env, stdin=subprocess.PIPE) as process:
         process.stdin.write(MANY)  # more than a pipe holds, so symfold is reading by now
         process.stdin.flush()
         process.send_signal(signal.SIGINT)
