@@ -78,6 +78,7 @@ def shared_driver():
 
 @pytest.fixture
 def driver(shared_driver):
+    shared_driver.get("about:blank")
     shared_driver.set_window_size(1300, 900)
     script_errors(shared_driver)
     return shared_driver
