@@ -116,13 +116,5 @@ struct symfold_error *intervals_make_disjoint(intervals *list)
 
 size_t intervals_next(const intervals *list, uint64_t address)
 {
-	size_t low = 0, high = list->count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (list->items[middle].end <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return VECTOR_PARTITION(item, list, item->end <= address);
 }

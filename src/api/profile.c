@@ -19,6 +19,7 @@ struct symfold_error *symfold_profile_open(struct symfold_session *session,
 	struct profile *profile;
 	if (!count)
 		return error_create(ERROR_USAGE, "no trace is named");
+	TRY(selection_check(&session->pipeline.options.view.selection));
 	TRY(vector_append(&list, paths, count));
 	struct symfold_error *err = pipeline_load(&session->pipeline, &list, 0, &profile);
 	return err ? session_conclude(session, err) : session_adopt_profile(session, profile, out);

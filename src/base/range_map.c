@@ -26,25 +26,12 @@ struct symfold_error *range_map_copy(const struct range_map *map, struct range_m
 // Where the first range that ends after `address` is; past the last block if none does.
 static struct position locate(const struct range_map *map, uint64_t address)
 {
-	struct position low = {0};
-	for (size_t high = map->blocks.count; low.block < high;) {
-		size_t middle = (low.block + high) / 2;
-		if (vector_last(&map->blocks.items[middle])->end <= address)
-			low.block = middle + 1;
-		else
-			high = middle;
-	}
-	if (low.block == map->blocks.count)
-		return low;
-	const range_block *block = &map->blocks.items[low.block];
-	for (size_t high = block->count; low.index < high;) {
-		size_t middle = (low.index + high) / 2;
-		if (block->items[middle].end <= address)
-			low.index = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	struct position at = {
+		VECTOR_PARTITION(block, &map->blocks, vector_last(block)->end <= address)};
+	if (at.block < map->blocks.count)
+		at.index = VECTOR_PARTITION(range, &map->blocks.items[at.block],
+					    range->end <= address);
+	return at;
 }
 
 const struct range *range_map_next(const struct range_map *map, uint64_t address)

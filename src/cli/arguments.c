@@ -139,8 +139,5 @@ struct symfold_error *arguments_parse(const struct command *command, char **argu
 		else
 			TRY(parse_option(&parser, argument));
 	}
-	const struct selection *selection = &invocation->pipeline.options.view.selection;
-	if (selection->has_start && selection->has_end && selection->start_ns > selection->end_ns)
-		return error_create(ERROR_USAGE, "--start is after --end");
-	return NULL;
+	return selection_check(&invocation->pipeline.options.view.selection);
 }

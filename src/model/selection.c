@@ -12,6 +12,13 @@ void selection_deinit(struct selection *selection)
 	vector_deinit(&selection->tids);
 }
 
+struct symfold_error *selection_check(const struct selection *selection)
+{
+	if (selection->has_start && selection->has_end && selection->start_ns > selection->end_ns)
+		return error_create(ERROR_USAGE, "--start is after --end");
+	return NULL;
+}
+
 static bool allows(const u32_vector *ids, uint32_t wanted)
 {
 	VECTOR_FOR_EACH(id, ids) {

@@ -13,6 +13,8 @@ struct selection {
 };
 
 void selection_deinit(struct selection *selection);
+// ERROR_USAGE if it contradicts itself.
+MUST_USE struct symfold_error *selection_check(const struct selection *selection);
 // A thread whose pid is unknown answers to its tid, as a main thread does.
 bool selection_has_ids(const struct selection *selection, uint32_t pid, uint32_t tid);
 // Ignores case and a final ".exe". On Linux a thread's own name counts too.

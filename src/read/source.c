@@ -9,7 +9,7 @@
 #include "read/perf/perf_data.h"
 #include "read/text/lines.h"
 
-enum { MOST_LISTED_MEMBERS = 6 };
+enum { MOST_LISTED_MEMBERS = 6, WIDEST_PART_GAP = 1024 };
 
 struct walk {
 	const struct reader *forced;
@@ -289,10 +289,14 @@ static struct symfold_error *add_directory(struct walk *walk, const char *direct
 				    "%s: a directory, but not one from `perf record --threads`",
 				    directory);
 	TRY(add_file(walk, path));
-	for (unsigned i = 0; walk->pending.reader; i++) {
+	for (unsigned i = 0, next = 0; walk->pending.reader && i < next + WIDEST_PART_GAP; i++) {
 		snprintf(path, sizeof(path), "%s/data.%u", directory, i);
 		if (access(path, F_OK))
-			break;
+			continue;
+		if (i > next)
+			trace_report_damage(walk->pending.trace,
+					    "data.%u is missing, and its samples with it", next);
+		next = i + 1;
 		SCOPED(input_destroy) struct input *input = NULL;
 		struct symfold_error *err = input_open(path, walk->monitor, &input);
 		if (err)

@@ -85,8 +85,6 @@ struct symfold_error *request_set(struct request *request, const char *own, cons
 
 struct symfold_error *request_check(const struct request *request)
 {
-	const struct selection *selection = &request->options.view.selection;
-	if (selection->has_start && selection->has_end && selection->start_ns > selection->end_ns)
-		return error_create(ERROR_USAGE, "--start is after --end");
+	TRY(selection_check(&request->options.view.selection));
 	return buffer_check(&request->view_key);
 }

@@ -442,6 +442,15 @@ def test_a_process_is_selected_by_its_name_of_the_moment(read, name, weight):
     assert read.json(data, "info", "--process", name)["sampled"][0]["period"] == weight
 
 
+def test_a_directory_that_lacks_a_part_gives_the_later_ones(symfold, tmp_path):
+    head, part = with_app(), PerfData()
+    part.sample(1, [0x1010], period=3, time=head.now + 10)
+    (tmp_path / "data").write_bytes(head.file())
+    (tmp_path / "data.1").write_bytes(b"".join(part.records))
+    done = symfold.run("folded", tmp_path)
+    assert done.stdout == b"app;[a] 3\n" and "data.0 is missing" in done.stderr
+
+
 def test_a_zipped_directory_is_one_recording(symfold, tmp_path):
     head, parts = with_app(), [PerfData(), PerfData()]
     for number, part in enumerate(parts):

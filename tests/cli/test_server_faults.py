@@ -203,8 +203,7 @@ def test_downloads_run_in_parallel_and_spare_light_modules(symfold, libraries, l
 def test_an_interrupt_ends_a_download_and_stores_nothing(symfold):
     with MockServer(answer=stall_midway) as server:
         command = symfold.command("symbolize", "--id", PDB.id, "0", "--symbols", server.url, "--timeout=600")
-        # A shell's background job inherits an ignored SIGINT, which symfold respects.
-        process = subprocess.Popen(["env", "--default-signal=INT", *command], env=symfold.env)
+        process = subprocess.Popen(command, env=symfold.env)
         wait_until(lambda: server.requests, "the request")
         process.send_signal(signal.SIGINT)
         assert process.wait(30) in (-signal.SIGINT, 128 + signal.SIGINT)

@@ -135,6 +135,10 @@ static void misuse_is_an_error(void **state)
 	assert_int_equal(symfold_error_code(error), SYMFOLD_ERROR_NOT_FOUND);
 	assert_non_null(strstr(symfold_error_message(error), "no/such"));
 	symfold_error_destroy(error);
+	assert_ok(symfold_set_option(f.session, "start", "2"));
+	assert_ok(symfold_set_option(f.session, "end", "1"));
+	assert_fails(symfold_profile_open(f.session, (const char *[]){"no/such"}, 1, &profile),
+		     ERROR_USAGE);
 }
 
 static void structs_of_other_versions_work_unless_they_set_unknown_fields(void **state)
