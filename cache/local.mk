@@ -41,5 +41,11 @@ core_sources += \
 	cache/upkeep.c \
 	cache/upkeep.h
 
-unit_tests += tests/unit/cache_test tests/unit/symbol_path_test
-fuzz_targets += tests/fuzz/cache_entry tests/fuzz/server_settings tests/fuzz/symbol_path
+unit_tests += \
+	tests/unit/cache_test \
+	tests/unit/symbol_path_test
+
+fuzz_targets += \
+	tests/fuzz/cache_entry \
+	tests/fuzz/server_settings \
+	tests/fuzz/symbol_path

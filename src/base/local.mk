@@ -46,4 +46,5 @@ core_sources += \
 	src/base/workers.c \
 	src/base/workers.h
 
-unit_tests += tests/unit/base_test
+unit_tests += \
+	tests/unit/base_test

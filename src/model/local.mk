@@ -1,4 +1,6 @@
 core_sources += \
+	src/model/address_space.c \
+	src/model/address_space.h \
 	src/model/event.h \
 	src/model/identity.c \
 	src/model/identity.h \
@@ -14,6 +16,3 @@ core_sources += \
 	src/model/stack_table.h \
 	src/model/trace.c \
 	src/model/trace.h
-core_sources += \
-	src/model/address_space.c \
-	src/model/address_space.h

@@ -3,8 +3,9 @@ core_sources += \
 	src/pipeline/load.c \
 	src/pipeline/notes.c \
 	src/pipeline/notes.h \
+	src/pipeline/option.c \
+	src/pipeline/option.h \
+	src/pipeline/option_lists.c \
+	src/pipeline/option_lists.h \
 	src/pipeline/pipeline.c \
 	src/pipeline/pipeline.h
-core_sources += src/pipeline/option.c src/pipeline/option.h
-core_sources += src/pipeline/option_lists.c
-core_sources += src/pipeline/option_lists.h

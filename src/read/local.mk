@@ -2,7 +2,6 @@ core_sources += \
 	src/read/field_list.c \
 	src/read/field_list.h \
 	src/read/reader.c \
-	src/read/reader.h
-core_sources += \
+	src/read/reader.h \
 	src/read/source.c \
 	src/read/source.h

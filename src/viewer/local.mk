@@ -1,28 +1,3 @@
-# What answers requests, apart from HTTP.
-answering_sources = \
-	src/viewer/exact_patterns.c \
-	src/viewer/exact_patterns.h \
-	src/viewer/explorer.c \
-	src/viewer/explorer.h \
-	src/viewer/frame_keys.c \
-	src/viewer/frame_keys.h \
-	src/viewer/loads.c \
-	src/viewer/loads.h \
-	src/viewer/messages.c \
-	src/viewer/messages.h \
-	src/viewer/reply.c \
-	src/viewer/reply.h \
-	src/viewer/request.c \
-	src/viewer/request.h \
-	src/viewer/route_flame.c \
-	src/viewer/route_function.c \
-	src/viewer/route_profile.c \
-	src/viewer/route_timeline.c \
-	src/viewer/route_top.c \
-	src/viewer/route_tree.c \
-	src/viewer/routes.c \
-	src/viewer/routes.h
-
 cli_sources += \
 	$(answering_sources) \
 	src/viewer/assets.c \
@@ -62,5 +37,32 @@ embedded_files += \
 	src/viewer/page/tree.js \
 	src/viewer/page/views.css
 
-fuzz_targets += tests/fuzz/viewer_request
+fuzz_targets += \
+	tests/fuzz/viewer_request
+
+# What answers requests, apart from HTTP.
+answering_sources = \
+	src/viewer/exact_patterns.c \
+	src/viewer/exact_patterns.h \
+	src/viewer/explorer.c \
+	src/viewer/explorer.h \
+	src/viewer/frame_keys.c \
+	src/viewer/frame_keys.h \
+	src/viewer/loads.c \
+	src/viewer/loads.h \
+	src/viewer/messages.c \
+	src/viewer/messages.h \
+	src/viewer/reply.c \
+	src/viewer/reply.h \
+	src/viewer/request.c \
+	src/viewer/request.h \
+	src/viewer/route_flame.c \
+	src/viewer/route_function.c \
+	src/viewer/route_profile.c \
+	src/viewer/route_timeline.c \
+	src/viewer/route_top.c \
+	src/viewer/route_tree.c \
+	src/viewer/routes.c \
+	src/viewer/routes.h
+
 tests_fuzz_viewer_request_SOURCES = tests/fuzz/viewer_request.c $(answering_sources)

@@ -43,4 +43,6 @@ core_sources += \
 	src/read/etl/xpress.c \
 	src/read/etl/xpress.h
 
-fuzz_targets += tests/fuzz/etl tests/fuzz/xpress
+fuzz_targets += \
+	tests/fuzz/etl \
+	tests/fuzz/xpress

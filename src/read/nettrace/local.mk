@@ -23,4 +23,6 @@ core_sources += \
 	src/read/nettrace/writer_threads.c \
 	src/read/nettrace/writer_threads.h
 
-fuzz_targets += tests/fuzz/nettrace tests/fuzz/runtime_reports
+fuzz_targets += \
+	tests/fuzz/nettrace \
+	tests/fuzz/runtime_reports

@@ -29,4 +29,5 @@ core_sources += \
 	src/read/perf/tracepoint.c \
 	src/read/perf/tracepoint.h
 
-fuzz_targets += tests/fuzz/perf_data
+fuzz_targets += \
+	tests/fuzz/perf_data

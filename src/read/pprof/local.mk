@@ -1,7 +1,10 @@
-fuzz_targets += tests/fuzz/pprof
-core_sources += src/read/pprof/pprof.c
-core_sources += src/read/pprof/pprof.h
-core_sources += src/read/pprof/protobuf.h
-core_sources += src/read/pprof/schema.h
-core_sources += src/read/pprof/tables.c
-core_sources += src/read/pprof/tables.h
+core_sources += \
+	src/read/pprof/pprof.c \
+	src/read/pprof/pprof.h \
+	src/read/pprof/protobuf.h \
+	src/read/pprof/schema.h \
+	src/read/pprof/tables.c \
+	src/read/pprof/tables.h
+
+fuzz_targets += \
+	tests/fuzz/pprof
