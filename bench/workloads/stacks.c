@@ -104,12 +104,12 @@ static inline uint64_t step(unsigned id, uint64_t path, int depth)
 #define EACH8(M, p) M(p##0) M(p##1) M(p##2) M(p##3) M(p##4) M(p##5) M(p##6) M(p##7)
 #define EACH64(M, p)                                                                               \
 	EACH8(M, p##0)                                                                             \
-	EACH8(M, p##1) EACH8(M, p##2) EACH8(M, p##3) EACH8(M, p##4) EACH8(M, p##5) EACH8(M, p##6)  \
-		EACH8(M, p##7)
+	EACH8(M, p##1)                                                                             \
+	EACH8(M, p##2) EACH8(M, p##3) EACH8(M, p##4) EACH8(M, p##5) EACH8(M, p##6) EACH8(M, p##7)
 #define EACH512(M)                                                                                 \
 	EACH64(M, 00)                                                                              \
-	EACH64(M, 01) EACH64(M, 02) EACH64(M, 03) EACH64(M, 04) EACH64(M, 05) EACH64(M, 06)        \
-		EACH64(M, 07)
+	EACH64(M, 01)                                                                              \
+	EACH64(M, 02) EACH64(M, 03) EACH64(M, 04) EACH64(M, 05) EACH64(M, 06) EACH64(M, 07)
 
 #define DEFINE_NODE(n)                                                                             \
 	static NOINLINE uint64_t request_stage_##n(uint64_t path, int depth)                       \
