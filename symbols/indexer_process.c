@@ -9,7 +9,6 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 
@@ -92,7 +91,6 @@ static struct symfold_error *child_start(struct child *child, int request_fd, in
 		return error_create(ERROR_SYSTEM, "cannot start %s: %s", arguments[0],
 				    strerror(failure));
 	child->pid = pid;
-	prlimit(pid, RLIMIT_CORE, &(struct rlimit){0}, NULL);
 	return NULL;
 }
 

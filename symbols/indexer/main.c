@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 
 #include "base/file.h"
 #include "symbols/indexer/module_index.h"
@@ -32,6 +33,8 @@ int main(int argc, char **argv)
 	}
 	// Only symfold enforces the limits on time and memory.
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	// A crash on a damaged file is foreseen, and should leave no core behind.
+	setrlimit(RLIMIT_CORE, &(struct rlimit){0});
 	SCOPED(error_destroy) struct symfold_error *err = serve();
 	if (err)
 		fprintf(stderr, "%s\n", error_message(err));
