@@ -63,7 +63,7 @@ if not SANITIZED:
     @pytest.mark.parametrize(
         "arguments",
         [
-            "flame demo/perf.data.xz --symbols demo --sysroot none --fold least",
+            "flame demo/perf.data.xz --symbols demo --fold least",
             "tree trace.etl --event off-cpu",
             "switches trace.etl",
             "gc app.nettrace",
@@ -74,12 +74,12 @@ if not SANITIZED:
     def test_a_failed_allocation_gives_an_error_or_the_right_result(symfold, inputs, tmp_path, arguments):
         output = tmp_path / "output"
 
-        def run(doomed):
+        def run(doomed, status=None):
             output.write_text("earlier")
             env = {"LD_PRELOAD": str(inputs / "fail.so"), "FAIL_ALLOCATION": str(doomed)}
-            return symfold.run(*arguments.split(), "-o", output, cwd=inputs, env=env, status=None)
+            return symfold.run(*arguments.split(), "-o", output, cwd=inputs, env=env, status=status)
 
-        count = int(run(0).stderr.split()[-1])
+        count = int(run(0, status=0).stderr.split()[-1])
         right, warnings = output.read_bytes(), run(count * 9).stderr.count("warning")
         failures = 0
         for doomed in random.Random(1).sample(range(1, count + 1), min(count, 150)):
