@@ -98,11 +98,6 @@ struct symfold_error *index_builder_string(struct index_builder *builder, struct
 	return string_pool_intern(&builder->content.strings, text, out);
 }
 
-struct bytes index_builder_text(const struct index_builder *builder, uint32_t id)
-{
-	return string_pool_bytes(&builder->content.strings, id);
-}
-
 struct symfold_error *index_builder_scope(struct index_builder *builder, struct index_scope scope,
 					  uint32_t *out)
 {

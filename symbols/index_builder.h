@@ -50,7 +50,6 @@ bool index_builder_wants(const struct index_builder *builder, uint64_t start, ui
 // Copies `text`. Equal strings share an id.
 MUST_USE struct symfold_error *index_builder_string(struct index_builder *builder,
 						    struct bytes text, uint32_t *out);
-struct bytes index_builder_text(const struct index_builder *builder, uint32_t id);
 // Equal scopes share an id.
 MUST_USE struct symfold_error *index_builder_scope(struct index_builder *builder,
 						   struct index_scope scope, uint32_t *out);

@@ -194,23 +194,6 @@ void input_consume(struct input *input, size_t size)
 	input->offset += size;
 }
 
-// Copies to `data` unless that is NULL.
-static struct symfold_error *transfer(struct input *input, uint8_t *data, uint64_t size)
-{
-	for (uint64_t done = 0; done < size;) {
-		struct bytes window;
-		TRY(input_peek(input, 1, &window));
-		if (!window.size)
-			break;
-		size_t step = (size_t)MIN_OF(window.size, size - done);
-		if (data)
-			memcpy(data + done, window.data, step);
-		input_consume(input, step);
-		done += step;
-	}
-	return NULL;
-}
-
 struct symfold_error *input_skip(struct input *input, uint64_t size)
 {
 	size_t held = input->end - input->start;
@@ -223,15 +206,16 @@ struct symfold_error *input_skip(struct input *input, uint64_t size)
 		input->offset += unread;
 		size -= held + unread;
 	}
-	return transfer(input, NULL, size);
-}
-
-struct symfold_error *input_read(struct input *input, void *data, size_t size, size_t *read_out)
-{
-	uint64_t start = input->offset;
-	struct symfold_error *err = transfer(input, data, size);
-	*read_out = (size_t)(input->offset - start);
-	return err;
+	while (size) {
+		struct bytes window;
+		TRY(input_peek(input, 1, &window));
+		if (!window.size)
+			break;
+		size_t step = (size_t)MIN_OF(window.size, size);
+		input_consume(input, step);
+		size -= step;
+	}
+	return NULL;
 }
 
 struct symfold_error *input_read_line(struct input *input, struct bytes *line)

@@ -40,15 +40,12 @@ void input_set_modified_ns(struct input *input, int64_t modified_ns);
 
 // Shows the next bytes without consuming them: at least `size`, and usually far
 // more, unless the stream ends first. The window grows only as bytes arrive, so
-// `size` may come from the file. Valid until the next peek or read.
+// `size` may come from the file. Valid until the next peek, skip or line.
 MUST_USE struct symfold_error *input_peek(struct input *input, size_t size, struct bytes *out);
 // At most what the last peek showed.
 void input_consume(struct input *input, size_t size);
 // Discards up to `size` bytes; input_offset() tells how many there were.
 MUST_USE struct symfold_error *input_skip(struct input *input, uint64_t size);
-// Reads fewer than `size` bytes only at the end.
-MUST_USE struct symfold_error *input_read(struct input *input, void *data, size_t size,
-					  size_t *read_out);
 // The next line without its LF or CRLF. `line->data` is NULL at the end.
 MUST_USE struct symfold_error *input_read_line(struct input *input, struct bytes *line);
 

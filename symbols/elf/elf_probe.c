@@ -143,13 +143,6 @@ struct symfold_error *elf_probe_bytes(struct bytes image, struct elf_probe *out)
 	return NULL;
 }
 
-struct symfold_error *elf_probe_fd(int fd, struct elf_probe *out)
-{
-	SCOPED_VALUE(file_unmap) struct bytes image = {0};
-	TRY(file_map(fd, &image));
-	return elf_probe_bytes(image, out);
-}
-
 struct symfold_error *elf_debuglink_crc(int fd, uint32_t *out)
 {
 	SCOPED_VALUE(file_unmap) struct bytes image = {0};

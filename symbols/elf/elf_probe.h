@@ -31,7 +31,6 @@ struct identity elf_build_id_in_notes(struct bytes notes, uint64_t alignment,
 				      bool is_little_endian);
 void elf_probe_file(struct elf_file *file, struct elf_probe *out);
 // ERROR_UNSUPPORTED if it is no ELF file. Errors give the cause; the caller adds the name.
-MUST_USE struct symfold_error *elf_probe_fd(int fd, struct elf_probe *out);
 MUST_USE struct symfold_error *elf_probe_bytes(struct bytes image, struct elf_probe *out);
 MUST_USE struct symfold_error *elf_debuglink_crc(int fd, uint32_t *out);
 
