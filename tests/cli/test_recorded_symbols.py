@@ -19,7 +19,7 @@ def record(directory, program, *options, rounds=1000):
 @pytest.mark.parametrize("kind", RECORDINGS)
 def test_work_splits_three_to_one_and_a_rebuild_gives_no_wrong_name(symfold, tmp_path, kind):
     program = compile_app(tmp_path / "bin/app")
-    trace = record(tmp_path, program, *RECORDINGS[kind], rounds=5000)
+    trace = record(tmp_path, program, *RECORDINGS[kind], rounds=8000)
     top = symfold.json("top", trace, "-n", 0)
     rows = {row["name"]: row for row in top["rows"]}
     heavy, light = rows["heavy"]["inclusive"], rows["light"]["inclusive"]

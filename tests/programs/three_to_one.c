@@ -20,20 +20,23 @@ static inline __attribute__((always_inline)) unsigned long NAME(stir)(unsigned l
 	return state;
 }
 
-static __attribute__((noinline)) unsigned long NAME(heavy)(unsigned long state)
+static __attribute__((noinline)) unsigned long NAME(heavy)(unsigned long state, int turns)
 {
-	return NAME(stir)(state, 3 * 17000); // outer
+	return NAME(stir)(state, 3 * turns); // outer
 }
 
-static __attribute__((noinline)) unsigned long NAME(light)(unsigned long state)
+static __attribute__((noinline)) unsigned long NAME(light)(unsigned long state, int turns)
 {
-	return NAME(stir)(state, 17000);
+	return NAME(stir)(state, turns);
 }
 
 int main(int argc, char **argv)
 {
 	unsigned long state = 1;
-	for (int round = atoi(argv[1]); round > 0; round--)
-		state = NAME(light)(NAME(heavy)(state));
+	for (int round = atoi(argv[1]); round > 0; round--) {
+		// Rounds of one length can keep step with the sampling clock and skew the split.
+		int turns = 9000 + (int)(state >> 50);
+		state = NAME(light)(NAME(heavy)(state, turns), turns);
+	}
 	return !state;
 }

@@ -2,12 +2,13 @@
 // work is done in a signal handler, and with `spawn` there are only system calls.
 #include <pthread.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define KEEP __attribute__((noinline, used))
 #define AFTERWARDS() __asm__ volatile("")
 
-static volatile unsigned sink, unit = 200000;
+static volatile unsigned sink;
 static volatile sig_atomic_t handled;
 
 KEEP void spin(unsigned count)
@@ -20,13 +21,13 @@ KEEP void spin(unsigned count)
 	sink = state;
 }
 
-KEEP void heavy(void)
+KEEP void heavy(unsigned unit)
 {
 	spin(3 * unit);
 	AFTERWARDS();
 }
 
-KEEP void light(void)
+KEEP void light(unsigned unit)
 {
 	spin(unit);
 	AFTERWARDS();
@@ -34,9 +35,11 @@ KEEP void light(void)
 
 KEEP void *work(void *unused)
 {
-	for (int round = 0; round < 150; round++) {
-		heavy();
-		light();
+	// Rounds of one length can keep step with the sampling clock, which skews the split.
+	for (unsigned round = 0, seed = 1; round < 60; round++) {
+		unsigned unit = 250000 + rand_r(&seed) % 500000;
+		heavy(unit);
+		light(unit);
 	}
 	return NULL;
 }

@@ -1,8 +1,6 @@
 // On two threads, heavy() does three times the work of light().
 use std::ptr::{read_volatile, write_volatile};
 
-const UNIT: u32 = 200_000;
-
 #[inline(never)]
 fn spin(count: u32) -> u32 {
     let mut state = count;
@@ -14,18 +12,22 @@ fn spin(count: u32) -> u32 {
 }
 
 #[inline(never)]
-fn heavy() -> u32 {
-    spin(3 * UNIT) ^ 1
+fn heavy(unit: u32) -> u32 {
+    spin(3 * unit) ^ 1
 }
 
 #[inline(never)]
-fn light() -> u32 {
-    spin(UNIT) ^ 2
+fn light(unit: u32) -> u32 {
+    spin(unit) ^ 2
 }
 
 #[inline(never)]
 fn work() -> u32 {
-    (0..150).fold(0, |sum, _| sum ^ heavy() ^ light())
+    // Rounds of one length can keep step with the sampling clock, which skews the split.
+    (0..60).fold(0, |sum, round| {
+        let unit = 250_000 + (sum ^ round) % 500_000;
+        sum ^ heavy(unit) ^ light(unit)
+    })
 }
 
 fn main() {
