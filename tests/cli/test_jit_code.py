@@ -352,6 +352,7 @@ def test_node_with_a_jitdump(symfold, tmp_path):
 def test_a_jvm_with_a_perf_map(symfold, tmp_path):
     check_call(tool("javac"), "-d", tmp_path, PROGRAMS / "Hot.java")
     flags = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit", "-XX:+PreserveFramePointer", "-XX:-Inline"]
+    flags.append("-Xbatch")  # or a busy machine interprets while the compiler waits for a core
     trace = perf_record(tmp_path / "perf.data", tool("java"), *flags, "Hot", **IN_USER_CODE, cwd=tmp_path)
     check_hot_function(symfold, trace)
 

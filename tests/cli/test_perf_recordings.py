@@ -1,16 +1,17 @@
 """The perf.data reader on what perf itself writes, whole and then cut or damaged."""
 
+import os
 import random
 import re
 import signal
 import struct
 import subprocess
-import time
 from collections import Counter
 
 import pytest
 
 from harness import PROGRAMS, check_call, corpus, parse_folded, perf_record, tool
+from servers import wait_until
 
 CALL_GRAPH = ["-g", "-F", "2000"]
 
@@ -83,11 +84,13 @@ def test_forks_and_execs_keep_their_names(symfold, tmp_path, app):
 
 def test_a_recorder_that_was_killed(symfold, tmp_path, app, plain):
     trace = tmp_path / "perf.data"
-    command = [tool("perf"), "record", "-q", "-e", "cpu-clock", "-g", "-F", "10000", "-m", "4", "-o", trace, app]
-    with subprocess.Popen(command) as perf:
-        while perf.poll() is None and not (trace.exists() and trace.stat().st_size > 60000):
-            time.sleep(0.002)
-        perf.send_signal(signal.SIGKILL)
+    command = [tool("perf"), "record", "-q", "-e", "cpu-clock", "-g", "-F", "10000", "-m", "4", "-o", trace]
+    endless = ["sh", "-c", f"while {app}; do :; done"]  # so that perf cannot finish first
+    with subprocess.Popen([*command, *endless], start_new_session=True) as perf:
+        try:
+            wait_until(lambda: trace.exists() and trace.stat().st_size > 60000, "samples")
+        finally:
+            os.killpg(perf.pid, signal.SIGKILL)
     done = symfold.run("folded", trace)
     assert "perf was killed" in done.stderr
     assert spin_share(parse_folded(done.stdout.decode())) > 0.5

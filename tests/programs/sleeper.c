@@ -13,7 +13,7 @@ __attribute__((noinline)) static void nap(long milliseconds)
 
 __attribute__((noinline)) static void *short_naps(void *unused)
 {
-	for (int i = 0; i < 20; i++) {
+	for (int i = 0; i < 30; i++) {
 		for (int j = 0; j < 200000; j++)
 			sink++;
 		nap(1);
