@@ -42,7 +42,6 @@ optional_test_packages=(
 	gcc-aarch64-linux-gnu
 	libc6-dbg
 	libc6-dev-arm64-cross
-	nginx-light
 	nodejs
 	python3-dbg
 	python3-distributed
@@ -58,9 +57,10 @@ bench_packages=(binutils g++ python3 time)
 # Rows that need these are left out where they cannot be installed.
 optional_bench_packages=(libc6-dbg librbd1-dbg llvm python3-dbg "${perf_packages[@]}")
 
+# nginx is kept off users' machines, where installing it would start a web server.
 ci_packages=(
 	build-essential ccache clang-format clang-tidy debhelper flake8 git libclang-rt-dev mandoc mypy
-	shellcheck
+	nginx-light shellcheck
 )
 
 # For CI and benchmarks alone. Each of conda-forge's goes in $SYMFOLD_TOOLS/NAME, and
