@@ -2,7 +2,6 @@
 // work is done in a signal handler, and with `spawn` there are only system calls.
 #include <pthread.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define KEEP __attribute__((noinline, used))
@@ -37,7 +36,8 @@ KEEP void *work(void *unused)
 {
 	// Rounds of one length can keep step with the sampling clock, which skews the split.
 	for (unsigned round = 0, seed = 1; round < 60; round++) {
-		unsigned unit = 250000 + rand_r(&seed) % 500000;
+		seed = seed * 1664525 + 1013904223;
+		unsigned unit = 250000 + (seed >> 13);
 		heavy(unit);
 		light(unit);
 	}
