@@ -146,10 +146,11 @@ static struct symfold_error *list_next_buffer(struct etl_recording *recording, s
 {
 	const struct etl_file *file = &recording->files.items[walk->file];
 	uint8_t bytes[BUFFER_START_BYTES];
-	struct bytes start = bytes_of(bytes, 0);
-	struct etl_buffer buffer;
+	size_t size;
 	TRY(file_read_at(file->fd, walk->offset, bytes,
-			 MIN_OF(sizeof(bytes), file->size - walk->offset), &start.size));
+			 MIN_OF(sizeof(bytes), file->size - walk->offset), &size));
+	struct bytes start = bytes_of(bytes, size);
+	struct etl_buffer buffer;
 	if (!parse_buffer(file, start, &buffer))
 		return skip_damage(recording, walk, start);
 
