@@ -47,8 +47,11 @@ def plain_name(symbol: str) -> str:
 
 
 def hottest_as_perf_report(bench: Workbench, trace: Path) -> str:
-    def ours(by: str) -> Counter[str]:
-        top = bench.ask("top", trace, "-n0", "--no-inlines", "--no-demangle", "--weight=samples", "--format=json", by)
+    """The vdso counts as one function, since perf names its functions only if ~/.debug has a copy."""
+
+    def ours(*rows: str) -> Counter[str]:
+        plain = ["-n0", "--no-inlines", "--no-demangle", "--weight=samples", "--format=json"]
+        top = bench.ask("top", trace, *plain, *rows)
         return Counter({row["name"]: row["exclusive"] for row in json.loads(top)["rows"]})
 
     options = ["--stdio", "-q", "--no-children", "--no-inline", "--no-demangle", "-g", "none", "-t", "\t"]
@@ -57,10 +60,11 @@ def hottest_as_perf_report(bench: Workbench, trace: Path) -> str:
     functions: Counter[str] = Counter()
     for count, module, symbol in re.findall(r"^ *(\d+) *\t(.*?) *\t\[.\] (.*?) *$", report, re.MULTILINE):
         modules[module] += int(count)
-        name = f"[{module.strip('[]')}]" if re.fullmatch("0x[0-9a-f]+|0+", symbol) else symbol
+        by_its_module = module == "[vdso]" or re.fullmatch("0x[0-9a-f]+|0+", symbol)
+        name = f"[{module.strip('[]')}]" if by_its_module else symbol
         functions[plain_name(name)] += int(count)
     own_functions: Counter[str] = Counter()
-    for name, count in ours("--by=function").items():
+    for name, count in ours("--by=function", "--group", "{[vdso]}!->$1").items():
         own_functions[plain_name(name)] += count
     by_module, by_function = shared_part(ours("--by=module"), modules), shared_part(own_functions, functions)
     return require(
