@@ -181,10 +181,7 @@ def debuginfod(network, directory, root, build_id):
 
 @contextmanager
 def seaweedfs(directory):
-    """S3 with the bucket `builds`. Gives its `network`, the `env` to use it, and a signing `curl`.
-
-    The first write waits until the server is 15 s old.
-    """
+    """S3 with the bucket `builds`. Gives its `network`, the `env` to use it, and a signing `curl`."""
     key, secret, url = "test-key", "s3cret-of-the-test", "http://127.0.0.1:8333"
     (directory / "s3.json").write_text(json.dumps({"identities": [{
         "name": "test", "credentials": [{"accessKey": key, "secretKey": secret}],
@@ -200,7 +197,18 @@ def seaweedfs(directory):
             return network.curl("--aws-sigv4", "aws:amz:us-east-1:s3", "--user", f"{key}:{secret}", "--header",
                                 "x-amz-content-sha256: UNSIGNED-PAYLOAD", *options, f"{url}/{path}")
 
-        with running(network.command(*in_own_tmp, *weed), directory / "weed.log"):
+        # A second volume, and the writes that wait for it, would take 15 s.
+        one_volume = os.environ | {"WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}
+        with running(network.command(*in_own_tmp, *weed), directory / "weed.log", env=one_volume):
             wait_until(lambda: succeeds(curl("builds", "-X", "PUT")), "SeaweedFS")
             env = {"AWS_ENDPOINT_URL": url, "AWS_ACCESS_KEY_ID": key, "AWS_SECRET_ACCESS_KEY": secret}
             yield SimpleNamespace(network=network, env=env, curl=curl)
+
+
+def push_to_seaweedfs(symfold, store):
+    """SeaweedFS 4.18 fails some of the writes that come together, at times thrice. A second push sends the rest."""
+    for _ in range(3):
+        done = symfold.run("cache", "push", store, status=None)
+        if "HTTP 500 InternalError" not in done.stderr:
+            break
+    assert done.returncode == 0, done.stderr

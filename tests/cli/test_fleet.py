@@ -9,7 +9,7 @@ from contextlib import ExitStack
 
 import pytest
 from harness import BINARY, ROOT
-from servers import running, wait_until
+from servers import push_to_seaweedfs, running, wait_until
 from symbol_files import put
 
 SCHEDULER = "tcp://127.0.0.1:8786"
@@ -46,7 +46,7 @@ def test_a_fleet_sums_what_one_run_sums_despite_a_killed_worker(symfold, tmp_pat
         return subprocess.Popen(command, env=symfold.env, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
     symfold.run("cache", "add", *(library.whole for library in libraries))
-    symfold.run("cache", "push", STORE)
+    push_to_seaweedfs(symfold, STORE)
     shutil.rmtree(symfold.cache)
     sound = [shutil.copy(library_traces[number % len(library_traces)], tmp_path / f"{number}.data")
              for number in range(10)]

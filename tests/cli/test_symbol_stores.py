@@ -27,7 +27,6 @@ def functions_of(symfold, trace, *options, **run_options):
     return {stack.split(";")[-1] for stack in symfold.folded(trace, *options, **run_options)}
 
 
-# First, so that the other tests run while SeaweedFS gets ready to take a write.
 @pytest.mark.parametrize("store, change, reason", [
     ("s3://builds", {"AWS_SECRET_ACCESS_KEY": "wrong-s3cret"}, "the secret key is wrong"),
     ("s3://builds", {"AWS_ACCESS_KEY_ID": "stranger"}, "the access key is unknown"),
@@ -173,7 +172,7 @@ def fill(symfold, tmp_path, libraries):
 
 def test_a_pushed_directory_serves_other_tools(symfold, tmp_path, libraries):
     expected, store = fill(symfold, tmp_path, libraries), tmp_path / "store"
-    symfold.run("cache", "push", store)
+    assert "pushed 5 files" in symfold.run("cache", "push", store).stderr
     assert tree(store) == expected
     assert "pushed 0 files" in symfold.run("cache", "push", store).stderr
     env = symfold.env | {"DEBUGINFOD_URLS": f"file://{store}", "DEBUGINFOD_CACHE_PATH": str(tmp_path / "client")}
@@ -200,6 +199,23 @@ def test_a_push_that_fails_says_why(symfold, tmp_path, libraries):
         assert "access denied" in symfold.run("cache", "push", "s3://bucket", env=env, status=1).stderr
 
 
+@pytest.mark.parametrize("errors, status", [(2, 0), (3, 1)])
+def test_an_upload_is_sent_whole_again_after_a_server_error(symfold, tmp_path, errors, status):
+    uploads = []
+
+    def answer(handler):
+        if handler.command != "PUT":
+            return handler.serve_file()
+        uploads.append(handler.body)
+        handler.reply(500 if len(uploads) <= errors else 200)
+
+    symfold.run("cache", "add", put(tmp_path / "Demo.pdb", PDB.content))
+    with servers.MockServer(answer=answer) as server:
+        done = symfold.run("cache", "push", "s3://bucket", env={"AWS_ENDPOINT_URL": server.url}, status=status)
+    assert uploads == [PDB.content] * 3
+    assert ("HTTP 500" if status else "pushed 1 file") in done.stderr
+
+
 def test_a_push_keeps_to_a_buckets_two_tiers(symfold, tmp_path):
     def answer(handler):
         handler.reply(200) if handler.command == "PUT" else handler.serve_file()
@@ -214,7 +230,7 @@ def test_s3_takes_a_push_and_gives_it_back(symfold, tmp_path, s3, libraries):
     s3.network.admit(symfold)
     symfold.env |= s3.env
     expected, store = fill(symfold, tmp_path, libraries), "s3://builds/c++ symbols"
-    assert "pushed 5 files" in symfold.run("cache", "push", store).stderr
+    servers.push_to_seaweedfs(symfold, store)
     assert "pushed 0 files" in symfold.run("cache", "push", store).stderr
     for key, content in expected.items():
         url = f"builds/c++ symbols/{key}".replace("+", "%2B").replace(" ", "%20")
