@@ -1,3 +1,4 @@
+import os
 import subprocess
 from collections import Counter
 
@@ -166,7 +167,10 @@ def recording(tmp_path_factory):
     folder = tmp_path_factory.mktemp("script")
     check_call(tool("cc"), "-g", "-xc", "-", "-o", folder / "a 1", input=SPIN)
     options = ("-g", "-F", 500, "--sample-cpu", "-d", "--switch-events", "--user-regs=ip")
-    return perf_record(folder / "perf.data", folder / "a 1", options=options, event="cpu-clock:u")
+    # With --show-round-events perf does not sort, so it cannot name samples that it meets before another CPU's mmaps.
+    one_cpu = {min(os.sched_getaffinity(0))}
+    return perf_record(folder / "perf.data", folder / "a 1", options=options, event="cpu-clock:u",
+                       preexec_fn=lambda: os.sched_setaffinity(0, one_cpu))
 
 
 @pytest.mark.parametrize(
