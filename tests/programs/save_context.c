@@ -125,10 +125,12 @@ KEEP void stop_everywhere(void)
 	outer(use_libraries);
 	raise(SIGUSR1);
 #else
-	setitimer(ITIMER_REAL, &(struct itimerval){{0, 500}, {0, 500}}, NULL);
-	while (snapshot_count < TIMER_SNAPSHOTS)
-		outer(use_libraries);
-	signal(SIGALRM, SIG_IGN);
+	// One alarm at a time: a repeating one starves this loop where the handler is slow.
+	for (int taken = 0; taken < TIMER_SNAPSHOTS; taken++) {
+		setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 500 + taken}, NULL);
+		while (snapshot_count == taken)
+			outer(use_libraries);
+	}
 #endif
 	AFTERWARDS();
 }
