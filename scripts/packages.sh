@@ -40,6 +40,7 @@ optional_test_packages=(
 	chromium
 	chromium-driver
 	debuginfod
+	firefox-esr
 	fonts-dejavu-core
 	default-jdk-headless
 	gcc-aarch64-linux-gnu
@@ -72,7 +73,7 @@ ci_packages=(
 
 # For CI and benchmarks alone. Each of conda-forge's goes in $SYMFOLD_TOOLS/NAME, and
 # npm's in $SYMFOLD_TOOLS/npm.
-conda_packages=(dotnet-sdk go libdwarf-dev nodejs=24 py-spy python=3.13.0 samply=0.13.1 seaweedfs)
+conda_packages=(dotnet-sdk geckodriver go libdwarf-dev nodejs=24 py-spy python=3.13.0 samply=0.13.1 seaweedfs)
 conda_bench_packages=(dotnet-sdk samply)
 npm_packages=(
 	@firefox-devtools/profiler-cli@0.10.0

@@ -1,6 +1,7 @@
 import os
 import signal
 
+import browser
 import builds
 import pytest
 import servers
@@ -64,3 +65,27 @@ def sanitized(tmp_path_factory):
 def other_app(tmp_path_factory):
     """The same code at the same addresses, under other names."""
     return builds.build(tmp_path_factory.mktemp("other") / "app", "-DPREFIX=other_")
+
+
+@pytest.fixture(scope="session")
+def shared_chromium():
+    with browser.chromium() as driver:
+        yield driver
+
+
+@pytest.fixture(scope="session")
+def shared_firefox():
+    with browser.firefox() as driver:
+        yield driver
+
+
+@pytest.fixture
+def driver(shared_chromium):
+    """Chromium, on a blank page."""
+    return browser.reset(shared_chromium)
+
+
+@pytest.fixture(params=browser.BROWSERS)
+def each_driver(request):
+    """Runs the test in Chromium and in Firefox."""
+    return browser.reset(request.getfixturevalue(f"shared_{request.param}"))
