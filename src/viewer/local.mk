@@ -9,9 +9,10 @@ cli_sources += \
 	src/viewer/response.c \
 	src/viewer/response.h
 
-embedded_files += \
+page_files = \
 	src/viewer/page/actions.js \
 	src/viewer/page/api.js \
+	src/viewer/page/base.css \
 	src/viewer/page/boxes.js \
 	src/viewer/page/callers.js \
 	src/viewer/page/choosers.js \
@@ -19,6 +20,7 @@ embedded_files += \
 	src/viewer/page/code.js \
 	src/viewer/page/columns.js \
 	src/viewer/page/controls.css \
+	src/viewer/page/details.css \
 	src/viewer/page/details.js \
 	src/viewer/page/dom.js \
 	src/viewer/page/exports.js \
@@ -31,13 +33,32 @@ embedded_files += \
 	src/viewer/page/index.html \
 	src/viewer/page/main.js \
 	src/viewer/page/modules.js \
+	src/viewer/page/overlays.css \
 	src/viewer/page/overlays.js \
 	src/viewer/page/state.js \
 	src/viewer/page/table.js \
+	src/viewer/page/tables.css \
 	src/viewer/page/theme.js \
 	src/viewer/page/timeline.js \
 	src/viewer/page/tree.js \
 	src/viewer/page/views.css
+
+embedded_files += $(page_files)
+
+# The bytes of each of the page's files, and a table of them by name, for assets.c.
+src/viewer/page_files.inc: Makefile
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && { \
+		n=0; for file in $(page_files); do n=$$((n + 1)); \
+			printf 'static const uint8_t file_%d[] = {\n#include "%s.inc"\n};\n' $$n $$file; \
+		done; \
+		echo 'static const struct asset assets[] = {'; \
+		n=0; for file in $(page_files); do n=$$((n + 1)); \
+			printf '{"%s", {file_%d, sizeof(file_%d)}},\n' $$(basename $$file) $$n $$n; \
+		done; \
+		echo '};'; \
+	} > $@.tmp && mv $@.tmp $@
+$(symfold_OBJECTS): | src/viewer/page_files.inc
+CLEANFILES += src/viewer/page_files.inc
 
 fuzz_targets += \
 	tests/fuzz/viewer_request
