@@ -24,6 +24,8 @@ core_sources += \
 	src/base/input.c \
 	src/base/input.h \
 	src/base/limits.h \
+	src/base/lookahead.c \
+	src/base/lookahead.h \
 	src/base/map.c \
 	src/base/map.h \
 	src/base/mapping_guard.c \

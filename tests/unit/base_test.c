@@ -1,3 +1,4 @@
+#include "base/lookahead.h"
 #include "base/map.h"
 #include "base/range_map.h"
 #include "base/string_pool.h"
@@ -93,6 +94,39 @@ static void scaled_numbers_are_exact(void **state)
 		assert_false(text_parse_scaled(bytes_of_string(unsound[i]), 3, &value));
 }
 
+enum { SLOTS = 7, FAILING_NUMBER = 500 };
+
+static struct symfold_error *square(void *context, size_t slot)
+{
+	uint64_t *number = (uint64_t *)context + slot;
+	if (*number == FAILING_NUMBER)
+		return error_create(ERROR_DAMAGED, "no square");
+	*number *= *number;
+	return NULL;
+}
+
+static void a_lookahead_gives_slots_and_errors_back_in_order(void **state)
+{
+	for (unsigned jobs = 1; jobs <= 16; jobs *= 4) {
+		uint64_t numbers[SLOTS], submitted = 0;
+		struct lookahead *lookahead;
+		assert_null(lookahead_create(jobs, SLOTS, square, numbers, &lookahead));
+		for (uint64_t expected = 0; expected < 1000; expected++) {
+			uint32_t slot;
+			while ((slot = lookahead_free_slot(lookahead)) != NO_ID) {
+				numbers[slot] = submitted++;
+				lookahead_submit(lookahead);
+			}
+			assert_int_equal(lookahead_pending(lookahead), SLOTS);
+			SCOPED(error_destroy)
+			struct symfold_error *err = lookahead_take(lookahead, &slot);
+			assert_int_equal(err != NULL, expected == FAILING_NUMBER);
+			assert_int_equal(numbers[slot], err ? expected : expected * expected);
+		}
+		lookahead_destroy(lookahead);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -101,6 +135,7 @@ int main(void)
 		cmocka_unit_test(equal_strings_share_an_id),
 		cmocka_unit_test(cleaning_replaces_controls_and_bad_utf8),
 		cmocka_unit_test(scaled_numbers_are_exact),
+		cmocka_unit_test(a_lookahead_gives_slots_and_errors_back_in_order),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
