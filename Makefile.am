@@ -23,6 +23,7 @@ CLEANFILES = $(embedded_includes)
 EXTRA_DIST = CONTRIBUTING.md LICENSE bench debian examples scripts setup.cfg tests $(embedded_files)
 
 include src/base/local.mk
+include src/base/lazy/local.mk
 include src/model/local.mk
 include src/read/local.mk
 include src/read/perf/local.mk

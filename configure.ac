@@ -11,28 +11,28 @@ AM_PROG_AR
 AC_PROG_RANLIB
 AC_PROG_LN_S
 AC_CHECK_TOOL([OBJCOPY], [objcopy], [objcopy])
+AC_CHECK_TOOL([OBJDUMP], [objdump], [objdump])
 m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config is missing; install pkg-config])])
 PKG_PROG_PKG_CONFIG
 PKG_INSTALLDIR
 
 SYMFOLD_REQUIRE([libelf], [libelf-dev], [elfutils-libelf-devel])
-SYMFOLD_REQUIRE([libcurl], [libcurl4-openssl-dev], [libcurl-devel])
 SYMFOLD_REQUIRE([nettle], [nettle-dev], [nettle-devel])
 SYMFOLD_REQUIRE([inih], [libinih-dev], [inih-devel])
 SYMFOLD_REQUIRE([libdeflate], [libdeflate-dev], [libdeflate-devel], [libdeflate.h], [deflate])
 SYMFOLD_REQUIRE([zlib], [zlib1g-dev], [zlib-devel])
 SYMFOLD_REQUIRE([libzstd], [libzstd-dev], [libzstd-devel])
 SYMFOLD_REQUIRE([liblzma], [liblzma-dev], [xz-devel])
-SYMFOLD_REQUIRE([libzip], [libzip-dev], [libzip-devel])
 SYMFOLD_REQUIRE([libmspack], [libmspack-dev], [libmspack-devel])
 SYMFOLD_REQUIRE([expat], [libexpat1-dev], [expat-devel])
 SYMFOLD_REQUIRE([yajl], [libyajl-dev], [yajl-devel])
 SYMFOLD_REQUIRE([libpcre2-8], [libpcre2-dev], [pcre2-devel])
 SYMFOLD_REQUIRE([libxxhash], [libxxhash-dev], [xxhash-devel])
-SYMFOLD_REQUIRE([libmicrohttpd], [libmicrohttpd-dev], [libmicrohttpd-devel])
 SYMFOLD_REQUIRE([zydis], [libzydis-dev], [zydis-devel], [Zydis/Zydis.h], [Zydis])
-dnl Capstone is loaded on first use, so only its header is needed here.
-AC_CHECK_HEADER([capstone/capstone.h], [], [SYMFOLD_MISSING([capstone], [libcapstone-dev], [capstone-devel])])
+SYMFOLD_REQUIRE_LAZY([libcurl], [libcurl], [libcurl4-openssl-dev], [libcurl-devel])
+SYMFOLD_REQUIRE_LAZY([libzip], [libzip], [libzip-dev], [libzip-devel])
+SYMFOLD_REQUIRE_LAZY([libmicrohttpd], [libmicrohttpd], [libmicrohttpd-dev], [libmicrohttpd-devel])
+SYMFOLD_REQUIRE_LAZY([libcapstone], [capstone], [libcapstone-dev], [capstone-devel])
 AC_SEARCH_LIBS([dlopen], [dl])
 SYMFOLD_REQUIRE_LIBIBERTY
 SYMFOLD_REQUIRE_LIBDWARF

@@ -2,9 +2,9 @@
 
 #include <errno.h>
 #include <sys/stat.h>
-#include <zip.h>
 
 #include "base/file.h"
+#include "base/lazy/libzip.h"
 #include "cache/inventory.h"
 
 enum {
@@ -21,7 +21,11 @@ struct scratch {
 	struct symfold_error *err;
 };
 
-DEFINE_SCOPED(zip_discard, zip_t)
+static void zip_discard_scoped(zip_t **zip)
+{
+	if (*zip)
+		libzip.zip_discard(*zip);
+}
 
 static void scratch_deinit(struct scratch *scratch)
 {
@@ -37,10 +41,10 @@ static zip_int64_t serve(void *context, void *data, zip_uint64_t size, zip_sourc
 	case ZIP_SOURCE_SUPPORTS:
 		return ZIP_SOURCE_SUPPORTS_WRITABLE;
 	case ZIP_SOURCE_STAT: // "no such file" makes libzip begin a new archive
-		zip_error_set(&scratch->zip_error, ZIP_ER_READ, ENOENT);
+		libzip.zip_error_set(&scratch->zip_error, ZIP_ER_READ, ENOENT);
 		return -1;
 	case ZIP_SOURCE_ERROR:
-		return zip_error_to_data(&scratch->zip_error, data, size);
+		return libzip.zip_error_to_data(&scratch->zip_error, data, size);
 	case ZIP_SOURCE_SEEK_WRITE:
 		return lseek(scratch->fd, seek->offset, seek->whence) < 0 ? -1 : 0;
 	case ZIP_SOURCE_TELL_WRITE:
@@ -58,22 +62,22 @@ static zip_int64_t serve(void *context, void *data, zip_uint64_t size, zip_sourc
 
 static struct symfold_error *describe(zip_t *zip)
 {
-	return error_create(ERROR_SYSTEM, "cannot write the archive: %s", zip_strerror(zip));
+	return error_create(ERROR_SYSTEM, "cannot write the archive: %s", libzip.zip_strerror(zip));
 }
 
 // Takes `source`, which is NULL if making it failed.
 static struct symfold_error *add_member(zip_t *zip, const char *name, zip_source_t *source)
 {
-	zip_int64_t added = source ? zip_file_add(zip, name, source, 0) : -1;
+	zip_int64_t added = source ? libzip.zip_file_add(zip, name, source, 0) : -1;
 	if (added < 0) {
-		zip_source_free(source);
+		libzip.zip_source_free(source);
 		return describe(zip);
 	}
 	zip_uint64_t index = (zip_uint64_t)added;
-	if (zip_set_file_compression(zip, index, ZIP_CM_DEFLATE, DEFLATE_LEVEL) ||
-	    zip_file_set_dostime(zip, index, 0, DOS_DATE_1980_01_01, 0) ||
-	    zip_file_set_external_attributes(zip, index, 0, ZIP_OPSYS_UNIX,
-					     (zip_uint32_t)(S_IFREG | 0600) << 16))
+	if (libzip.zip_set_file_compression(zip, index, ZIP_CM_DEFLATE, DEFLATE_LEVEL) ||
+	    libzip.zip_file_set_dostime(zip, index, 0, DOS_DATE_1980_01_01, 0) ||
+	    libzip.zip_file_set_external_attributes(zip, index, 0, ZIP_OPSYS_UNIX,
+						    (zip_uint32_t)(S_IFREG | 0600) << 16))
 		return describe(zip);
 	return NULL;
 }
@@ -87,7 +91,7 @@ static struct symfold_error *add_entry(zip_t *zip, const struct cache_selection 
 	size_t size = buffer_size(&changed);
 	if (!size)
 		return add_member(zip, file->relative_path,
-				  zip_source_file(zip, file->path, 0, -1));
+				  libzip.zip_source_file(zip, file->path, 0, -1));
 
 	// An entry's name holds its checksum.
 	SCOPED_VALUE(buffer_deinit) struct buffer name = {0};
@@ -96,7 +100,7 @@ static struct symfold_error *add_entry(zip_t *zip, const struct cache_selection 
 	buffer_append_char(&name, '/');
 	cache_key_append_file(&name, &key, size, hash_bytes128(buffer_bytes(&changed), 0));
 	TRY(buffer_check(&name));
-	zip_source_t *source = zip_source_buffer(zip, changed.text.items, size, true);
+	zip_source_t *source = libzip.zip_source_buffer(zip, changed.text.items, size, true);
 	if (source)
 		changed = (struct buffer){0};
 	return add_member(zip, buffer_string(&name), source);
@@ -191,19 +195,21 @@ struct symfold_error *cache_export(const struct cache *cache,
 				   const struct cache_selection *selection, struct output *output,
 				   struct monitor *monitor, struct cache_totals *out)
 {
+	TRY(libzip_load());
 	SCOPED_VALUE(scratch_deinit) struct scratch scratch = {.fd = -1, .monitor = monitor};
 	TRY(cache_create_scratch(cache, &scratch.fd));
-	zip_source_t *source = zip_source_function_create(serve, &scratch, NULL);
+	zip_source_t *source = libzip.zip_source_function_create(serve, &scratch, NULL);
 	SCOPED(zip_discard)
-	zip_t *zip = source ? zip_open_from_source(source, ZIP_CREATE, NULL) : NULL;
+	zip_t *zip = source ? libzip.zip_open_from_source(source, ZIP_CREATE, NULL) : NULL;
 	if (!zip) {
-		zip_source_free(source);
+		libzip.zip_source_free(source);
 		return error_no_memory();
 	}
-	TRY(add_member(zip, CACHE_FORMAT_FILE,
-		       zip_source_buffer(zip, CACHE_FORMAT_LINE, strlen(CACHE_FORMAT_LINE), 0)));
+	TRY(add_member(
+		zip, CACHE_FORMAT_FILE,
+		libzip.zip_source_buffer(zip, CACHE_FORMAT_LINE, strlen(CACHE_FORMAT_LINE), 0)));
 	TRY(add_entries(zip, cache, selection, monitor, out));
-	if (zip_close(zip))
+	if (libzip.zip_close(zip))
 		return scratch.err ? error_wrap(TAKE(scratch.err), "packing the archive")
 				   : describe(zip);
 	zip = NULL; // closing freed it

@@ -1,12 +1,12 @@
 #include "cache/http.h"
 
-#include <curl/curl.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <time.h>
 
 #include "base/decompress.h"
+#include "base/lazy/libcurl.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "cache/s3.h"
@@ -50,10 +50,6 @@ struct transfer {
 	char detail[CURL_ERROR_SIZE];
 };
 
-DEFINE_SCOPED(curl_url_cleanup, CURLU)
-DEFINE_SCOPED(curl_slist_free_all, struct curl_slist)
-DEFINE_SCOPED(curl_free, char)
-
 int64_t http_now_ms(void)
 {
 	struct timespec now;
@@ -73,10 +69,10 @@ void http_client_destroy(struct http_client *client)
 	if (!client)
 		return;
 	VECTOR_FOR_EACH(curl, &client->idle)
-		curl_easy_cleanup(*curl);
+		libcurl.curl_easy_cleanup(*curl);
 	vector_deinit(&client->idle);
 	if (client->initialised)
-		curl_global_cleanup();
+		libcurl.curl_global_cleanup();
 	free(client);
 }
 
@@ -88,24 +84,24 @@ uint64_t http_client_received(const struct http_client *client)
 static CURL *borrow_handle(struct http_client *client)
 {
 	pthread_mutex_lock(&client->lock);
-	client->initialised = client->initialised || !curl_global_init(CURL_GLOBAL_DEFAULT);
+	client->initialised = client->initialised || !libcurl.curl_global_init(CURL_GLOBAL_DEFAULT);
 	CURL *curl = NULL;
 	if (client->idle.count)
 		curl = client->idle.items[--client->idle.count];
 	else if (client->initialised)
-		curl = curl_easy_init();
+		curl = libcurl.curl_easy_init();
 	pthread_mutex_unlock(&client->lock);
 	return curl;
 }
 
 static void return_handle(struct http_client *client, CURL *curl)
 {
-	curl_easy_reset(curl);
+	libcurl.curl_easy_reset(curl);
 	pthread_mutex_lock(&client->lock);
 	SCOPED(error_destroy) struct symfold_error *err = vector_push(&client->idle, curl);
 	pthread_mutex_unlock(&client->lock);
 	if (err)
-		curl_easy_cleanup(curl);
+		libcurl.curl_easy_cleanup(curl);
 }
 
 PRINTF_LIKE(3)
@@ -122,7 +118,7 @@ static void stop(struct transfer *transfer, enum http_outcome outcome, const cha
 static long status_of(const struct transfer *transfer)
 {
 	long status = 0;
-	curl_easy_getinfo(transfer->curl, CURLINFO_RESPONSE_CODE, &status);
+	libcurl.curl_easy_getinfo(transfer->curl, CURLINFO_RESPONSE_CODE, &status);
 	return status;
 }
 
@@ -134,8 +130,8 @@ static struct bytes head_of(const struct transfer *transfer)
 static void store_body(struct transfer *transfer, struct bytes data)
 {
 	curl_off_t length = -1, packed = 0;
-	curl_easy_getinfo(transfer->curl, CURLINFO_SIZE_DOWNLOAD_T, &packed);
-	curl_easy_getinfo(transfer->curl, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
+	libcurl.curl_easy_getinfo(transfer->curl, CURLINFO_SIZE_DOWNLOAD_T, &packed);
+	libcurl.curl_easy_getinfo(transfer->curl, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
 	// With a Content-Encoding, the stated length is of fewer bytes than are stored.
 	transfer->body.stated_bytes = MAX_OF(transfer->promised, (uint64_t)MAX_OF(length, 0));
 	transfer->client->received += data.size;
@@ -218,7 +214,7 @@ static int on_progress(void *context, curl_off_t download_total, curl_off_t down
 
 static struct symfold_error *add_header(struct curl_slist **headers, const char *header)
 {
-	struct curl_slist *longer = curl_slist_append(*headers, header);
+	struct curl_slist *longer = libcurl.curl_slist_append(*headers, header);
 	if (!longer)
 		return error_no_memory();
 	*headers = longer;
@@ -230,18 +226,18 @@ static struct symfold_error *sign(const struct transfer *transfer, const char *u
 {
 	static const char *const methods[] = {
 		[HTTP_GET] = "GET", [HTTP_HEAD] = "HEAD", [HTTP_PUT] = "PUT"};
-	SCOPED(curl_url_cleanup) CURLU *parsed = curl_url();
+	SCOPED(curl_url_cleanup) CURLU *parsed = libcurl.curl_url();
 	SCOPED(curl_free) char *host = NULL;
 	SCOPED(curl_free) char *port = NULL;
 	SCOPED(curl_free) char *path = NULL;
 	SCOPED(curl_free) char *query = NULL;
 	// It was parsed once before, to tell its origin.
-	if (!parsed || curl_url_set(parsed, CURLUPART_URL, url, 0) ||
-	    curl_url_get(parsed, CURLUPART_HOST, &host, 0) ||
-	    curl_url_get(parsed, CURLUPART_PATH, &path, 0))
+	if (!parsed || libcurl.curl_url_set(parsed, CURLUPART_URL, url, 0) ||
+	    libcurl.curl_url_get(parsed, CURLUPART_HOST, &host, 0) ||
+	    libcurl.curl_url_get(parsed, CURLUPART_PATH, &path, 0))
 		return error_no_memory();
-	curl_url_get(parsed, CURLUPART_PORT, &port, CURLU_NO_DEFAULT_PORT);
-	curl_url_get(parsed, CURLUPART_QUERY, &query, 0);
+	libcurl.curl_url_get(parsed, CURLUPART_PORT, &port, CURLU_NO_DEFAULT_PORT);
+	libcurl.curl_url_get(parsed, CURLUPART_QUERY, &query, 0);
 
 	SCOPED_VALUE(buffer_deinit) struct buffer authority = {0};
 	SCOPED_VALUE(buffer_deinit) struct buffer lines = {0};
@@ -273,10 +269,11 @@ static struct symfold_error *authenticate(const struct transfer *transfer, const
 	if (endpoint->s3_keys.id) {
 		TRY(sign(transfer, url, headers));
 	} else if (endpoint->user) {
-		code = curl_easy_setopt(curl, CURLOPT_USERNAME, endpoint->user)
-			       ?: curl_easy_setopt(curl, CURLOPT_PASSWORD, endpoint->password);
+		code = libcurl.curl_easy_setopt(curl, CURLOPT_USERNAME, endpoint->user)
+			       ?: libcurl.curl_easy_setopt(curl, CURLOPT_PASSWORD,
+							   endpoint->password);
 	} else {
-		curl_easy_setopt(curl, CURLOPT_NETRC, (long)CURL_NETRC_OPTIONAL);
+		libcurl.curl_easy_setopt(curl, CURLOPT_NETRC, (long)CURL_NETRC_OPTIONAL);
 	}
 	return code ? error_no_memory() : NULL;
 }
@@ -292,34 +289,36 @@ static struct symfold_error *configure(struct transfer *transfer, const char *ur
 {
 	CURL *curl = transfer->curl;
 	const struct endpoint *endpoint = transfer->endpoint;
-	curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-	curl_easy_setopt(curl, CURLOPT_USERAGENT, PACKAGE_NAME "/" PACKAGE_VERSION);
-	curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, transfer->ignores_encoding ? NULL : "");
-	curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, 256L << 10);
-	curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, transfer->detail);
-	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
-	curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
-	curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
-	curl_easy_setopt(curl, CURLOPT_HEADERDATA, transfer);
-	curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
-	curl_easy_setopt(curl, CURLOPT_XFERINFODATA, transfer);
-	curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
-	curl_easy_setopt(curl, CURLOPT_FILETIME, 1L);
-	curl_easy_setopt(curl, CURLOPT_NOBODY, (long)(transfer->request->method == HTTP_HEAD));
+	libcurl.curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+	libcurl.curl_easy_setopt(curl, CURLOPT_USERAGENT, PACKAGE_NAME "/" PACKAGE_VERSION);
+	libcurl.curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING,
+				 transfer->ignores_encoding ? NULL : "");
+	libcurl.curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, 256L << 10);
+	libcurl.curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, transfer->detail);
+	libcurl.curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
+	libcurl.curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
+	libcurl.curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
+	libcurl.curl_easy_setopt(curl, CURLOPT_HEADERDATA, transfer);
+	libcurl.curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
+	libcurl.curl_easy_setopt(curl, CURLOPT_XFERINFODATA, transfer);
+	libcurl.curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+	libcurl.curl_easy_setopt(curl, CURLOPT_FILETIME, 1L);
+	libcurl.curl_easy_setopt(curl, CURLOPT_NOBODY,
+				 (long)(transfer->request->method == HTTP_HEAD));
 	if (transfer->request->method == HTTP_PUT) {
-		curl_easy_setopt(curl, CURLOPT_UPLOAD, 1L);
-		curl_easy_setopt(curl, CURLOPT_READFUNCTION, on_upload);
-		curl_easy_setopt(curl, CURLOPT_READDATA, transfer);
-		curl_easy_setopt(curl, CURLOPT_INFILESIZE_LARGE,
-				 (curl_off_t)transfer->request->upload.size);
+		libcurl.curl_easy_setopt(curl, CURLOPT_UPLOAD, 1L);
+		libcurl.curl_easy_setopt(curl, CURLOPT_READFUNCTION, on_upload);
+		libcurl.curl_easy_setopt(curl, CURLOPT_READDATA, transfer);
+		libcurl.curl_easy_setopt(curl, CURLOPT_INFILESIZE_LARGE,
+					 (curl_off_t)transfer->request->upload.size);
 	}
-	CURLcode code = curl_easy_setopt(curl, CURLOPT_URL, url);
+	CURLcode code = libcurl.curl_easy_setopt(curl, CURLOPT_URL, url);
 	if (endpoint->ca_file) {
-		code = code ?: curl_easy_setopt(curl, CURLOPT_CAINFO, endpoint->ca_file);
-		curl_easy_setopt(curl, CURLOPT_PROXY_CAINFO, endpoint->ca_file);
+		code = code ?: libcurl.curl_easy_setopt(curl, CURLOPT_CAINFO, endpoint->ca_file);
+		libcurl.curl_easy_setopt(curl, CURLOPT_PROXY_CAINFO, endpoint->ca_file);
 	}
 	if (endpoint->ca_directory)
-		curl_easy_setopt(curl, CURLOPT_CAPATH, endpoint->ca_directory);
+		libcurl.curl_easy_setopt(curl, CURLOPT_CAPATH, endpoint->ca_directory);
 	return code ? error_no_memory() : NULL;
 }
 
@@ -347,10 +346,10 @@ static void judge_failure(struct transfer *transfer, CURLcode code)
 	case CURLE_COULDNT_RESOLVE_HOST:
 	case CURLE_COULDNT_CONNECT:
 	case CURLE_OPERATION_TIMEDOUT:
-		stop(transfer, HTTP_UNREACHABLE, "%s", curl_easy_strerror(code));
+		stop(transfer, HTTP_UNREACHABLE, "%s", libcurl.curl_easy_strerror(code));
 		break;
 	default:
-		stop(transfer, HTTP_FAILED, "%s", curl_easy_strerror(code));
+		stop(transfer, HTTP_FAILED, "%s", libcurl.curl_easy_strerror(code));
 	}
 }
 
@@ -391,7 +390,7 @@ static void judge_status(struct transfer *transfer, long status)
 		outcome = HTTP_TRY_AGAIN;
 		meaning = status == 429 ? "too many requests" : "server error";
 		curl_off_t seconds = 0;
-		curl_easy_getinfo(transfer->curl, CURLINFO_RETRY_AFTER, &seconds);
+		libcurl.curl_easy_getinfo(transfer->curl, CURLINFO_RETRY_AFTER, &seconds);
 		transfer->reply->retry_after_seconds = seconds;
 	}
 	stop(transfer, outcome, "%s (HTTP %ld%s%.*s)", meaning, status, code.size ? " " : "",
@@ -415,8 +414,8 @@ static void judge(struct transfer *transfer, CURLcode code, struct buffer *url)
 {
 	long status = status_of(transfer), tunnel_status = 0;
 	const char *target = NULL;
-	curl_easy_getinfo(transfer->curl, CURLINFO_REDIRECT_URL, &target);
-	curl_easy_getinfo(transfer->curl, CURLINFO_HTTP_CONNECTCODE, &tunnel_status);
+	libcurl.curl_easy_getinfo(transfer->curl, CURLINFO_REDIRECT_URL, &target);
+	libcurl.curl_easy_getinfo(transfer->curl, CURLINFO_HTTP_CONNECTCODE, &tunnel_status);
 	bool get = transfer->request->method == HTTP_GET;
 	bool success = get ? status == 200 : status / 100 == 2;
 	if (tunnel_status >= 300) {
@@ -431,7 +430,8 @@ static void judge(struct transfer *transfer, CURLcode code, struct buffer *url)
 		judge_failure(transfer, CURLE_PARTIAL_FILE);
 	} else if (success) {
 		curl_off_t length = -1;
-		curl_easy_getinfo(transfer->curl, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
+		libcurl.curl_easy_getinfo(transfer->curl, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T,
+					  &length);
 		transfer->reply->stated_bytes = length;
 		stop(transfer, HTTP_DONE, "%s", "");
 	} else if (target && transfer->request->method != HTTP_PUT) {
@@ -444,14 +444,14 @@ static void judge(struct transfer *transfer, CURLcode code, struct buffer *url)
 // Appends `scheme://host:port`, or nothing for a malformed URL.
 static void append_origin(struct buffer *origin, const char *url)
 {
-	SCOPED(curl_url_cleanup) CURLU *parsed = curl_url();
+	SCOPED(curl_url_cleanup) CURLU *parsed = libcurl.curl_url();
 	SCOPED(curl_free) char *scheme = NULL;
 	SCOPED(curl_free) char *host = NULL;
 	SCOPED(curl_free) char *port = NULL;
-	if (parsed && !curl_url_set(parsed, CURLUPART_URL, url, 0) &&
-	    !curl_url_get(parsed, CURLUPART_SCHEME, &scheme, 0) &&
-	    !curl_url_get(parsed, CURLUPART_HOST, &host, 0) &&
-	    !curl_url_get(parsed, CURLUPART_PORT, &port, CURLU_DEFAULT_PORT))
+	if (parsed && !libcurl.curl_url_set(parsed, CURLUPART_URL, url, 0) &&
+	    !libcurl.curl_url_get(parsed, CURLUPART_SCHEME, &scheme, 0) &&
+	    !libcurl.curl_url_get(parsed, CURLUPART_HOST, &host, 0) &&
+	    !libcurl.curl_url_get(parsed, CURLUPART_PORT, &port, CURLU_DEFAULT_PORT))
 		buffer_printf(origin, "%s://%s:%s", scheme, host, port);
 }
 
@@ -489,20 +489,20 @@ static struct symfold_error *hop(struct transfer *transfer, struct buffer *url)
 		return NULL;
 	}
 	SCOPED(curl_slist_free_all) struct curl_slist *headers = NULL;
-	curl_easy_reset(transfer->curl);
+	libcurl.curl_easy_reset(transfer->curl);
 	TRY(configure(transfer, buffer_string(url)));
 	bool is_home = bytes_equal_ignoring_case(buffer_bytes(&origin), buffer_bytes(&home));
 	if (is_home)
 		TRY(authenticate(transfer, buffer_string(url), &headers));
 	if (transfer->request->symbol_checksum)
 		TRY(add_checksum(transfer->request->symbol_checksum, &headers));
-	if (curl_easy_setopt(transfer->curl, CURLOPT_HTTPHEADER, headers))
+	if (libcurl.curl_easy_setopt(transfer->curl, CURLOPT_HTTPHEADER, headers))
 		return error_no_memory();
-	CURLcode code = curl_easy_perform(transfer->curl);
+	CURLcode code = libcurl.curl_easy_perform(transfer->curl);
 	if (!transfer->stopped)
 		judge(transfer, code, url);
 	curl_off_t modified = -1;
-	curl_easy_getinfo(transfer->curl, CURLINFO_FILETIME_T, &modified);
+	libcurl.curl_easy_getinfo(transfer->curl, CURLINFO_FILETIME_T, &modified);
 	transfer->reply->modified_unix_seconds = modified;
 	transfer->reply->is_loose_file =
 		transfer->names_file && !transfer->names_archive && modified >= 0;
@@ -515,6 +515,12 @@ struct symfold_error *http_perform(struct http_client *client, const struct endp
 				   const struct http_request *request, struct http_reply *out)
 {
 	*out = (struct http_reply){HTTP_FAILED, .reason = "too many redirects"};
+	SCOPED(error_destroy) struct symfold_error *missing = libcurl_load();
+	if (missing) {
+		out->outcome = HTTP_UNREACHABLE;
+		snprintf(out->reason, sizeof(out->reason), "%s", error_message(missing));
+		return NULL;
+	}
 	CURL *curl = borrow_handle(client);
 	if (!curl)
 		return error_no_memory();

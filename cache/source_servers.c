@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/lazy/libcurl.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "cache/miss.h"
@@ -191,6 +192,7 @@ static const char *refuse_redirect(void *context, const char *url)
 struct symfold_error *source_servers_get(const struct source_servers *servers, const char *url,
 					 struct buffer *content, struct buffer *wanted_server)
 {
+	TRY(libcurl_load());
 	SCOPED_VALUE(buffer_deinit) struct buffer asked = {0};
 	url_append_escaped(&asked, url);
 	TRY(buffer_check(&asked));

@@ -1,7 +1,6 @@
 #include "cache/url.h"
 
-#include <curl/curl.h>
-
+#include "base/lazy/libcurl.h"
 #include "base/text.h"
 #include "cache/name.h"
 
@@ -15,16 +14,13 @@ struct parts {
 	char *written_port; // NULL for the scheme's own
 };
 
-DEFINE_SCOPED(curl_url_cleanup, CURLU)
-DEFINE_SCOPED(curl_free, char)
-
 static void parts_deinit(struct parts *parts)
 {
-	curl_free(parts->scheme);
-	curl_free(parts->host);
-	curl_free(parts->port);
-	curl_free(parts->path);
-	curl_free(parts->written_port);
+	libcurl.curl_free(parts->scheme);
+	libcurl.curl_free(parts->host);
+	libcurl.curl_free(parts->port);
+	libcurl.curl_free(parts->path);
+	libcurl.curl_free(parts->written_port);
 }
 
 void url_append_escaped(struct buffer *out, const char *url)
@@ -59,17 +55,17 @@ static bool may_climb(const char *path)
 
 static bool parse_plain(const char *url, struct parts *out)
 {
-	SCOPED(curl_url_cleanup) CURLU *parsed = curl_url();
+	SCOPED(curl_url_cleanup) CURLU *parsed = libcurl.curl_url();
 	SCOPED(curl_free) char *user = NULL;
-	if (!parsed || curl_url_set(parsed, CURLUPART_URL, url, CURLU_PATH_AS_IS) ||
-	    curl_url_get(parsed, CURLUPART_SCHEME, &out->scheme, 0) ||
-	    curl_url_get(parsed, CURLUPART_HOST, &out->host, 0) ||
-	    curl_url_get(parsed, CURLUPART_PORT, &out->port, CURLU_DEFAULT_PORT) ||
-	    curl_url_get(parsed, CURLUPART_PATH, &out->path, 0))
+	if (!parsed || libcurl.curl_url_set(parsed, CURLUPART_URL, url, CURLU_PATH_AS_IS) ||
+	    libcurl.curl_url_get(parsed, CURLUPART_SCHEME, &out->scheme, 0) ||
+	    libcurl.curl_url_get(parsed, CURLUPART_HOST, &out->host, 0) ||
+	    libcurl.curl_url_get(parsed, CURLUPART_PORT, &out->port, CURLU_DEFAULT_PORT) ||
+	    libcurl.curl_url_get(parsed, CURLUPART_PATH, &out->path, 0))
 		return false;
-	curl_url_get(parsed, CURLUPART_PORT, &out->written_port, CURLU_NO_DEFAULT_PORT);
+	libcurl.curl_url_get(parsed, CURLUPART_PORT, &out->written_port, CURLU_NO_DEFAULT_PORT);
 	return (!strcmp(out->scheme, "http") || !strcmp(out->scheme, "https")) &&
-	       curl_url_get(parsed, CURLUPART_USER, &user, 0) == CURLUE_NO_USER &&
+	       libcurl.curl_url_get(parsed, CURLUPART_USER, &user, 0) == CURLUE_NO_USER &&
 	       !may_climb(out->path);
 }
 

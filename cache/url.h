@@ -6,6 +6,9 @@
 
 // Percent-encodes what a URL cannot hold, such as spaces, and leaves out any fragment.
 void url_append_escaped(struct buffer *out, const char *url);
+
+// The functions below need libcurl_load().
+
 // Whether it is HTTP or HTTPS, has no login, and has nothing in its path that some server
 // would take for `..`.
 bool url_is_plain(const char *url);

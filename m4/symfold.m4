@@ -26,6 +26,26 @@ AC_DEFUN([SYMFOLD_REQUIRE], [
 	AC_SUBST([DEPENDENCY_LIBS])
 ])
 
+dnl SYMFOLD_REQUIRE_LAZY(LIBRARY, MODULE, DEBIAN-PACKAGE, FEDORA-PACKAGE)
+dnl For a library that is loaded on first use. Defines LIBRARY_SONAME as what a link would record.
+AC_DEFUN([SYMFOLD_REQUIRE_LAZY], [
+	AC_MSG_CHECKING([for $1])
+	soname=
+	PKG_CHECK_EXISTS([$2], [
+		AS_VAR_APPEND([DEPENDENCY_CFLAGS], [" $($PKG_CONFIG --cflags $2)"])
+		AS_VAR_APPEND([LAZY_LIBS], [" $($PKG_CONFIG --libs $2)"])
+		saved_libs=$LIBS
+		LIBS="-Wl,--no-as-needed $($PKG_CONFIG --libs $2) $LIBS"
+		AC_LINK_IFELSE([AC_LANG_PROGRAM],
+			[soname=$($OBJDUMP -p conftest$EXEEXT | sed -n 's/^ *NEEDED *\($1[[-.]].*\)/\1/p')])
+		LIBS=$saved_libs
+	])
+	AC_MSG_RESULT([${soname:-no}])
+	AS_IF([test -z "$soname"], [SYMFOLD_MISSING([$2], [$3], [$4])])
+	AC_DEFINE_UNQUOTED(m4_toupper([$1])[_SONAME], ["$soname"], [The file to load for $1.])
+	AC_SUBST([LAZY_LIBS])
+])
+
 AC_DEFUN([SYMFOLD_REQUIRE_LIBIBERTY], [
 	AC_CHECK_HEADERS([libiberty/demangle.h demangle.h], [break])
 	AC_CHECK_LIB([iberty], [rust_demangle_callback],

@@ -1,33 +1,17 @@
 #include "annotate/arm64.h"
 
-#include <capstone/capstone.h>
-#include <dlfcn.h>
-
-#define QUOTED(text) #text
-#define CAPSTONE_LIBRARY(major) "libcapstone.so." QUOTED(major)
+#include "base/lazy/libcapstone.h"
 
 struct arm64_decoder {
-	void *library;
-	__typeof__(cs_open) *open;
-	__typeof__(cs_close) *close;
-	__typeof__(cs_disasm) *disassemble;
-	__typeof__(cs_free) *free;
 	csh handle;
 };
 
 struct symfold_error *arm64_decoder_create(struct arm64_decoder **out)
 {
+	TRY(libcapstone_load());
 	SCOPED(arm64_decoder_destroy) struct arm64_decoder *decoder = NULL;
 	TRY(ALLOCATE(decoder, 1));
-	decoder->library = dlopen(CAPSTONE_LIBRARY(CS_API_MAJOR), RTLD_NOW | RTLD_NODELETE);
-	if (!decoder->library)
-		return error_create(ERROR_UNSUPPORTED, "arm64 code needs capstone: %s", dlerror());
-	decoder->open = dlsym(decoder->library, "cs_open");
-	decoder->close = dlsym(decoder->library, "cs_close");
-	decoder->disassemble = dlsym(decoder->library, "cs_disasm");
-	decoder->free = dlsym(decoder->library, "cs_free");
-	if (!decoder->open || !decoder->close || !decoder->disassemble || !decoder->free ||
-	    decoder->open(CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, &decoder->handle))
+	if (libcapstone.cs_open(CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, &decoder->handle))
 		return error_create(ERROR_UNSUPPORTED, "this capstone does not decode arm64");
 	*out = TAKE(decoder);
 	return NULL;
@@ -36,9 +20,7 @@ struct symfold_error *arm64_decoder_create(struct arm64_decoder **out)
 void arm64_decoder_destroy(struct arm64_decoder *decoder)
 {
 	if (decoder && decoder->handle)
-		decoder->close(&decoder->handle);
-	if (decoder && decoder->library)
-		dlclose(decoder->library);
+		libcapstone.cs_close(&decoder->handle);
 	free(decoder);
 }
 
@@ -80,11 +62,11 @@ struct decoded arm64_decode(struct arm64_decoder *decoder, const uint8_t *code, 
 			    struct buffer *text)
 {
 	cs_insn *instruction;
-	if (decoder->disassemble(decoder->handle, code, ARM64_INSTRUCTION_BYTES, address, 1,
-				 &instruction)) {
+	if (libcapstone.cs_disasm(decoder->handle, code, ARM64_INSTRUCTION_BYTES, address, 1,
+				  &instruction)) {
 		buffer_printf(text, "%s%s%s", instruction->mnemonic,
 			      *instruction->op_str ? " " : "", instruction->op_str);
-		decoder->free(instruction, 1);
+		libcapstone.cs_free(instruction, 1);
 	} else {
 		buffer_printf(text, ".inst 0x%08x", load_le32(code));
 	}

@@ -1,5 +1,4 @@
-// arm64 instructions, through capstone. Its tables take the dynamic linker milliseconds to
-// relocate, which every command would pay, so it is loaded only here.
+// arm64 instructions, through capstone.
 #ifndef SYMFOLD_ANNOTATE_ARM64_H
 #define SYMFOLD_ANNOTATE_ARM64_H
 

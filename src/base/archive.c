@@ -1,11 +1,11 @@
 #include "base/archive.h"
 
 #include <fcntl.h>
-#include <zip.h>
 
 #include "base/buffer.h"
 #include "base/decompress.h"
 #include "base/file.h"
+#include "base/lazy/libzip.h"
 
 // The record that ends a zip (APPNOTE.TXT 4.3.16), and the one that precedes it in zip64.
 enum { END_BYTES = 22, END_DIRECTORY_SIZE = 12, END_DIRECTORY_OFFSET = 16, LOCATOR_BYTES = 20 };
@@ -27,10 +27,10 @@ struct member {
 
 static struct symfold_error *describe(zip_error_t *error)
 {
-	if (zip_error_code_zip(error) == ZIP_ER_MEMORY)
+	if (libzip.zip_error_code_zip(error) == ZIP_ER_MEMORY)
 		return error_no_memory();
 	return error_create(ERROR_DAMAGED, "the zip data cannot be read (%s)",
-			    zip_error_strerror(error));
+			    libzip.zip_error_strerror(error));
 }
 
 bool archive_probe(struct bytes head)
@@ -43,6 +43,7 @@ struct symfold_error *archive_open(struct input *input, struct monitor *monitor,
 {
 	SCOPED(input_destroy) struct input *owned = input;
 	SCOPED(archive_destroy) struct archive *archive = NULL;
+	TRY(libzip_load());
 	TRY(ALLOCATE(archive, 1));
 	archive->input = TAKE(owned);
 	archive->monitor = monitor;
@@ -52,15 +53,17 @@ struct symfold_error *archive_open(struct input *input, struct monitor *monitor,
 	SCOPED_VALUE(fd_close) int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	if (copy < 0)
 		return error_errno("cannot open");
-	archive->zip = zip_fdopen(copy, 0, &code);
+	archive->zip = libzip.zip_fdopen(copy, 0, &code);
 	if (!archive->zip && code == ZIP_ER_NOZIP)
 		return error_create(
 			ERROR_TRUNCATED,
 			"the zip has no directory at its end; it is probably cut short");
 	if (!archive->zip) {
-		SCOPED_VALUE(zip_error_fini) zip_error_t error;
-		zip_error_init_with_code(&error, code);
-		return describe(&error);
+		zip_error_t error;
+		libzip.zip_error_init_with_code(&error, code);
+		struct symfold_error *err = describe(&error);
+		libzip.zip_error_fini(&error);
+		return err;
 	}
 	copy = -1; // libzip has closed it
 	*out = TAKE(archive);
@@ -72,7 +75,7 @@ void archive_destroy(struct archive *archive)
 	if (!archive)
 		return;
 	if (archive->zip)
-		zip_discard(archive->zip);
+		libzip.zip_discard(archive->zip);
 	input_destroy(archive->input);
 	free(archive);
 }
@@ -88,7 +91,7 @@ struct symfold_error *archive_find_stray_bytes(struct archive *archive, bool *ou
 	int fd, comment_size = 0;
 	uint64_t file_size;
 	TRY(input_seekable(archive->input, &fd, &file_size));
-	zip_get_archive_comment(archive->zip, &comment_size, ZIP_FL_ENC_RAW);
+	libzip.zip_get_archive_comment(archive->zip, &comment_size, ZIP_FL_ENC_RAW);
 	uint64_t end_offset = file_size - (uint64_t)comment_size - END_BYTES;
 	uint8_t tail[LOCATOR_BYTES + END_BYTES] = {0};
 	const uint8_t *end = tail + LOCATOR_BYTES;
@@ -104,17 +107,17 @@ struct symfold_error *archive_find_stray_bytes(struct archive *archive, bool *ou
 
 size_t archive_count(const struct archive *archive)
 {
-	return (size_t)zip_get_num_entries(archive->zip, 0);
+	return (size_t)libzip.zip_get_num_entries(archive->zip, 0);
 }
 
 const char *archive_member_name(const struct archive *archive, size_t index)
 {
-	return zip_get_name(archive->zip, index, ZIP_FL_ENC_GUESS) ?: "";
+	return libzip.zip_get_name(archive->zip, index, ZIP_FL_ENC_GUESS) ?: "";
 }
 
 bool archive_find(const struct archive *archive, const char *name, size_t *index_out)
 {
-	zip_int64_t index = zip_name_locate(archive->zip, name, ZIP_FL_ENC_GUESS);
+	zip_int64_t index = libzip.zip_name_locate(archive->zip, name, ZIP_FL_ENC_GUESS);
 	*index_out = (size_t)index;
 	return index >= 0;
 }
@@ -124,9 +127,9 @@ static struct symfold_error *member_read(void *state, void *data, size_t size, s
 	struct member *member = state;
 	struct archive *archive = member->archive;
 	TRY(monitor_progress(archive->monitor, "unpacking", member->position, member->size));
-	zip_int64_t count = zip_fread(member->file, data, size);
+	zip_int64_t count = libzip.zip_fread(member->file, data, size);
 	if (count < 0)
-		return describe(zip_file_get_error(member->file));
+		return describe(libzip.zip_file_get_error(member->file));
 	*read_out = (size_t)count;
 	member->position += *read_out;
 	archive->unpacked_bytes += *read_out;
@@ -136,7 +139,7 @@ static struct symfold_error *member_read(void *state, void *data, size_t size, s
 static void member_destroy(void *state)
 {
 	struct member *member = state;
-	zip_fclose(member->file);
+	libzip.zip_fclose(member->file);
 	free(member);
 }
 
@@ -151,10 +154,10 @@ struct symfold_error *archive_open_member(struct archive *archive, size_t index,
 	SCOPED(free) struct member *member = NULL;
 	TRY(ALLOCATE(member, 1));
 	zip_stat_t status;
-	if (!zip_stat_index(archive->zip, index, 0, &status))
-		member->file = zip_fopen_index(archive->zip, index, 0);
+	if (!libzip.zip_stat_index(archive->zip, index, 0, &status))
+		member->file = libzip.zip_fopen_index(archive->zip, index, 0);
 	if (!member->file)
-		return describe(zip_get_error(archive->zip));
+		return describe(libzip.zip_get_error(archive->zip));
 	member->archive = archive;
 	member->size = status.size;
 	return input_create(buffer_string(&name), &member_source, TAKE(member), out);

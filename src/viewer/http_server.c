@@ -63,6 +63,7 @@ static struct symfold_error *make_secret_path(struct buffer *out)
 struct symfold_error *http_server_create(uint16_t port, struct http_server **out)
 {
 	SCOPED(http_server_destroy) struct http_server *server = NULL;
+	TRY(libmicrohttpd_load());
 	TRY(ALLOCATE(server, 1));
 	pthread_mutex_init(&server->explorer_lock, NULL);
 	TRY(listen_on(port, &server->socket, &port));
@@ -77,7 +78,7 @@ struct symfold_error *http_server_create(uint16_t port, struct http_server **out
 void http_server_destroy(struct http_server *server)
 {
 	if (server->daemon)
-		MHD_stop_daemon(server->daemon);
+		libmicrohttpd.MHD_stop_daemon(server->daemon);
 	fd_close(&server->socket);
 	hang_ups_destroy(server->hang_ups);
 	pthread_mutex_destroy(&server->explorer_lock);
@@ -129,8 +130,10 @@ static bool starts_with_secret(const char *path, const struct buffer *secret)
 // NULL if the request may go on.
 static const char *reason_to_refuse(struct MHD_Connection *connection)
 {
-	const char *host = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Host");
-	const char *origin = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Origin");
+	const char *host =
+		libmicrohttpd.MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Host");
+	const char *origin =
+		libmicrohttpd.MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Origin");
 	if (!host || !is_loopback_host(host))
 		return "the Host header must name 127.0.0.1 or localhost";
 	if (origin && (!bytes_starts_with(bytes_of_string(origin), "http://") ||
@@ -172,11 +175,13 @@ static struct symfold_error *write_answer(struct http_server *server,
 {
 	SCOPED_VALUE(request_deinit) struct request request = {0};
 	struct parameter_reader reader = {route, &request};
-	MHD_get_connection_values_n(connection, MHD_GET_ARGUMENT_KIND, read_parameter, &reader);
+	libmicrohttpd.MHD_get_connection_values_n(connection, MHD_GET_ARGUMENT_KIND, read_parameter,
+						  &reader);
 	TRY(reader.err);
 
-	struct waiting_client client = {
-		MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd};
+	const union MHD_ConnectionInfo *info = libmicrohttpd.MHD_get_connection_info(
+		connection, MHD_CONNECTION_INFO_CONNECTION_FD);
+	struct waiting_client client = {info->connect_fd};
 	hang_ups_watch(server->hang_ups, &client);
 	pthread_mutex_lock(&server->explorer_lock);
 	struct symfold_error *err =
@@ -257,7 +262,7 @@ struct symfold_error *http_server_start(struct http_server *server, struct explo
 {
 	server->explorer = explorer;
 	// clang-format off
-	server->daemon = MHD_start_daemon(
+	server->daemon = libmicrohttpd.MHD_start_daemon(
 		MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC,
 		0, NULL, NULL, handle, server,
 		MHD_OPTION_LISTEN_SOCKET, server->socket,

@@ -26,21 +26,25 @@ static enum MHD_Result queue(struct MHD_Connection *connection, unsigned status,
 {
 	if (!response)
 		return MHD_NO;
-	bool complete = MHD_add_response_header(response, "Content-Type", content_type);
+	bool complete =
+		libmicrohttpd.MHD_add_response_header(response, "Content-Type", content_type);
 	for (size_t i = 0; i < ARRAY_LENGTH(common_headers); i++)
-		complete &= MHD_add_response_header(response, common_headers[i].name,
-						    common_headers[i].value) == MHD_YES;
+		complete &=
+			libmicrohttpd.MHD_add_response_header(response, common_headers[i].name,
+							      common_headers[i].value) == MHD_YES;
 	if (status == MHD_HTTP_METHOD_NOT_ALLOWED)
-		complete &= MHD_add_response_header(response, "Allow", "GET, HEAD") == MHD_YES;
+		complete &= libmicrohttpd.MHD_add_response_header(response, "Allow", "GET, HEAD") ==
+			    MHD_YES;
 	enum MHD_Result result =
-		complete ? MHD_queue_response(connection, status, response) : MHD_NO;
-	MHD_destroy_response(response);
+		complete ? libmicrohttpd.MHD_queue_response(connection, status, response) : MHD_NO;
+	libmicrohttpd.MHD_destroy_response(response);
 	return result;
 }
 
 static struct MHD_Response *copy_of(struct bytes body)
 {
-	return MHD_create_response_from_buffer(body.size, (void *)body.data, MHD_RESPMEM_MUST_COPY);
+	return libmicrohttpd.MHD_create_response_from_buffer(body.size, (void *)body.data,
+							     MHD_RESPMEM_MUST_COPY);
 }
 
 enum MHD_Result response_send(struct MHD_Connection *connection, const char *content_type,
@@ -53,23 +57,24 @@ enum MHD_Result response_send_download(struct MHD_Connection *connection, const 
 				       const char *file_name, int fd)
 {
 	off_t size = lseek(fd, 0, SEEK_END);
-	struct MHD_Response *response = size < 0 ? NULL : MHD_create_response_from_fd64(size, fd);
+	struct MHD_Response *response =
+		size < 0 ? NULL : libmicrohttpd.MHD_create_response_from_fd64(size, fd);
 	if (!response) {
 		close(fd);
 		return MHD_NO;
 	}
 	char disposition[80];
 	snprintf(disposition, sizeof(disposition), "attachment; filename=\"%s\"", file_name);
-	if (!MHD_add_response_header(response, "Content-Disposition", disposition))
-		MHD_destroy_response(TAKE(response));
+	if (!libmicrohttpd.MHD_add_response_header(response, "Content-Disposition", disposition))
+		libmicrohttpd.MHD_destroy_response(TAKE(response));
 	return queue(connection, MHD_HTTP_OK, content_type, response);
 }
 
 enum MHD_Result response_send_redirect(struct MHD_Connection *connection, const char *path)
 {
 	struct MHD_Response *response = copy_of(BYTES_LITERAL(""));
-	if (response && !MHD_add_response_header(response, "Location", path))
-		MHD_destroy_response(TAKE(response));
+	if (response && !libmicrohttpd.MHD_add_response_header(response, "Location", path))
+		libmicrohttpd.MHD_destroy_response(TAKE(response));
 	return queue(connection, MHD_HTTP_SEE_OTHER, "text/plain", response);
 }
 

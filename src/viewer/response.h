@@ -2,10 +2,8 @@
 #ifndef SYMFOLD_VIEWER_RESPONSE_H
 #define SYMFOLD_VIEWER_RESPONSE_H
 
-#include <microhttpd.h>
-
 #include "base/bytes.h"
-#include "base/error.h"
+#include "base/lazy/libmicrohttpd.h"
 
 enum MHD_Result response_send(struct MHD_Connection *connection, const char *content_type,
 			      struct bytes body);

@@ -1,5 +1,6 @@
 #include "symbols/source/source_text.h"
 
+#include "base/lazy/libcurl.h"
 #include "base/text.h"
 #include "cache/url.h"
 #include "symbols/source/checksum.h"
@@ -41,6 +42,8 @@ static void check_url(struct bytes text)
 	SCOPED_VALUE(buffer_deinit) struct buffer url = {0};
 	SCOPED_VALUE(buffer_deinit) struct buffer project = {0};
 	buffer_append(&raw, text);
+	if (libcurl_load())
+		abort();
 	url_append_escaped(&url, buffer_string(&raw));
 	url_append_project(&project, buffer_string(&url));
 	if (strpbrk(buffer_string(&project), " '\"$`;&|<>()\\") ||
