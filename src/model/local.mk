@@ -21,5 +21,6 @@ core_sources += \
 	src/model/selection.c \
 	src/model/selection.h \
 	src/model/stack_table.h \
+	src/model/thread_state.h \
 	src/model/trace.c \
 	src/model/trace.h

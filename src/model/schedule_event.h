@@ -22,14 +22,28 @@ struct switch_event {
 	bool stack_is_new_threads;
 };
 
+// What ended a wait.
+enum waker {
+	WAKER_UNKNOWN,
+	WAKER_THREAD,
+	// A timer or a device did, so the thread that was on the CPU had no part in it.
+	WAKER_INTERRUPT,
+	// It was recorded in an interrupt, which a thread on another CPU may have sent.
+	WAKER_INTERRUPT_OR_OTHER_CPU,
+};
+
 // Time off the CPU that the recorder measured itself, from the event's time on.
 struct wait_event {
 	uint64_t length_ns;
 	bool is_total; // of all the thread's waits at this stack, so its time means nothing
+	enum waker waker;
+	uint32_t waker_name; // of a WAKER_THREAD; an id in `trace.strings`
 };
 
+// With WAKER_THREAD, the event's thread and stack are the waker's.
 struct wakeup_event {
 	uint32_t woken_tid;
+	enum waker waker;
 };
 
 enum memory_change {

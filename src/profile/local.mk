@@ -31,5 +31,6 @@ core_sources += \
 	src/profile/rewritten_files.h \
 	src/profile/sums.c \
 	src/profile/sums.h \
+	src/profile/thread_state.h \
 	src/profile/unwinding.c \
 	src/profile/unwinding.h

@@ -97,6 +97,18 @@ static struct symfold_error *sort_paths(struct stack_list *list, const struct pa
 	return NULL;
 }
 
+static struct symfold_error *sum_waits(struct stack_list *list)
+{
+	TRY(ALLOCATE(list->waiting_before, list->stacks.count + 1));
+	for (size_t i = 0; i < list->view->rows.count; i++) {
+		const struct view_row *row = &list->view->rows.items[i];
+		list->waiting_before[list->stack_of_row[i] + 1] += row->waits ? row->weight : 0;
+	}
+	for (size_t i = 0; i < list->stacks.count; i++)
+		list->waiting_before[i + 1] += list->waiting_before[i];
+	return NULL;
+}
+
 struct symfold_error *stack_list_create(const struct view *view,
 					const struct stack_list_options *options,
 					struct monitor *monitor, struct stack_list **out)
@@ -116,6 +128,8 @@ struct symfold_error *stack_list_create(const struct view *view,
 		list->weights[list->stack_of_row[i] * view->columns.count + row->column] +=
 			row->weight;
 	}
+	if (view->tells_waits)
+		TRY(sum_waits(list));
 	*out = TAKE(list);
 	return NULL;
 }
@@ -141,6 +155,7 @@ void stack_list_destroy(struct stack_list *list)
 	vector_deinit(&list->stacks);
 	free(list->stack_of_row);
 	free(list->weights);
+	free(list->waiting_before);
 	vector_deinit(&list->inverted_frames);
 	free(list);
 }

@@ -18,6 +18,9 @@ struct stack_list {
 	uint32_t *stack_of_row; // for each of the view's rows
 	u32_vector inverted_frames;
 	uint64_t *weights; // what the stacks point to
+	// If the view tells waits, for each stack and for the end: the waiting in the stacks
+	// before.
+	uint64_t *waiting_before;
 };
 
 // By default stacks go from root to leaf and are in order of their frames' names.
@@ -53,6 +56,13 @@ DEFINE_SCOPED(stack_list_destroy, struct stack_list)
 struct stack_range {
 	uint32_t first, end;
 };
+
+// The part of these stacks' weight in which their threads waited; 0 unless the view tells waits.
+static inline uint64_t stack_list_waiting(const struct stack_list *list, struct stack_range range)
+{
+	const uint64_t *before = list->waiting_before;
+	return before ? before[range.end] - before[range.first] : 0;
+}
 
 // A node of the call tree: the stacks that share their first `depth` frames.
 struct stack_node {

@@ -1,6 +1,7 @@
 #include "query/view.h"
 
 #include "base/map.h"
+#include "profile/thread_state.h"
 #include "query/art_frames.h"
 #include "query/filter.h"
 #include "query/rules.h"
@@ -219,6 +220,17 @@ static struct symfold_error *weigh_rows_in_range(struct view *view)
 	return NULL;
 }
 
+static void mark_waits(struct view *view)
+{
+	if (view->quantity != QUANTITY_WALL_TIME)
+		return;
+	VECTOR_FOR_EACH(row, &view->rows) {
+		row->waits = !row->column &&
+			     profile_origin_state(view->profile, row->origin) == THREAD_WAITING;
+		view->tells_waits |= row->waits;
+	}
+}
+
 // Rows keep the profile's order, so one pass both moves and renumbers them.
 static void remove_dropped_rows(struct view *view)
 {
@@ -286,6 +298,7 @@ struct symfold_error *view_create(const struct profile *profile, const struct vi
 	remove_dropped_rows(view);
 	if (options->fold_percent > 0)
 		TRY(filter_by_percent(view, MIN_OF(options->fold_percent, 100), monitor));
+	mark_waits(view);
 	*out = TAKE(view);
 	return NULL;
 }

@@ -36,6 +36,7 @@ struct view_row {
 	uint32_t thread; // in `profile.threads`
 	uint32_t origin; // in `profile.origins`
 	uint32_t column;
+	bool waits; // it is wall time in the first column, and its thread was off the CPU
 	uint64_t weight, count;
 };
 
@@ -66,6 +67,7 @@ struct view {
 	enum quantity quantity;
 	uint64_t total, sample_count;
 	uint32_t weight_scale;
+	bool tells_waits; // some row waits, so pictures colour running and waiting apart
 	// The columns are the sides of a diff (query/diff.h).
 	bool is_diff;
 	bool compares_shares; // or else the weights themselves

@@ -18,9 +18,9 @@ struct palette {
 };
 
 static const struct shades kinds[] = {
-	[CODE_USER] = {8, 46, 0.90, 0.64},    [CODE_INLINED] = {176, 196, 0.60, 0.68},
-	[CODE_JIT] = {90, 135, 0.52, 0.62},   [CODE_KERNEL] = {228, 262, 0.72, 0.78},
-	[CODE_NONE] = {210, 210, 0.08, 0.80},
+	[CODE_USER] = {8, 46, 0.90, 0.64},	 [CODE_INLINED] = {176, 196, 0.60, 0.68},
+	[CODE_JIT] = {90, 135, 0.52, 0.62},	 [CODE_KERNEL] = {228, 262, 0.72, 0.78},
+	[CODE_WAITING] = {198, 218, 0.78, 0.72}, [CODE_NONE] = {210, 210, 0.08, 0.80},
 };
 
 static const struct palette palettes[] = {
@@ -68,6 +68,15 @@ enum code_kind palette_kind_of(const struct view *view, uint32_t frame)
 	return flags & FRAME_JIT || bytes_ends_with(name, "_[j]") ? CODE_JIT : CODE_USER;
 }
 
+const char *palette_kind_name(enum code_kind kind, const struct view *view)
+{
+	static const char *const names[] = {
+		[CODE_USER] = "user",	  [CODE_INLINED] = "inlined", [CODE_JIT] = "JIT",
+		[CODE_KERNEL] = "kernel", [CODE_WAITING] = "waiting", [CODE_NONE] = "not code",
+	};
+	return kind == CODE_USER && view->tells_waits ? "running" : names[kind];
+}
+
 static uint32_t color_of(double hue, double saturation, double lightness)
 {
 	static const double phases[] = {0, 8, 4}; // of red, green and blue, in twelfths of a turn
@@ -93,11 +102,21 @@ uint32_t palette_color(const struct palette *palette, const struct view *view, u
 	enum code_kind kind = palette_kind_of(view, frame);
 	if (kind == CODE_NONE)
 		return palette_color_of_kind(kind);
+	// The cool colours of other kinds would be taken for waiting.
+	if (view->tells_waits)
+		kind = CODE_USER;
 	uint64_t hash = hash_bytes(view_frame_name(view, frame), 0);
 	uint64_t hue_hash = palette && palette->by_module
 				    ? hash_bytes(totals_module_label(view, &view->frames[frame]), 0)
 				    : hash;
 	return pick(palette ? palette->shades : kinds[kind], (uint16_t)hue_hash / 65536.0,
+		    (uint16_t)(hash >> 16) / 65536.0);
+}
+
+uint32_t palette_color_of_wait(const struct view *view, uint32_t frame)
+{
+	uint64_t hash = hash_bytes(view_frame_name(view, frame), 0);
+	return pick(kinds[CODE_WAITING], (uint16_t)hash / 65536.0,
 		    (uint16_t)(hash >> 16) / 65536.0);
 }
 

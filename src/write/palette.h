@@ -4,7 +4,8 @@
 
 #include "query/view.h"
 
-enum code_kind { CODE_USER, CODE_INLINED, CODE_JIT, CODE_KERNEL, CODE_NONE };
+// No frame is of the kind CODE_WAITING. It colours the part of any frame in which threads waited.
+enum code_kind { CODE_USER, CODE_INLINED, CODE_JIT, CODE_KERNEL, CODE_WAITING, CODE_NONE };
 
 // NULL is the default, which tells the kinds of code apart.
 struct palette;
@@ -13,9 +14,12 @@ struct palette;
 MUST_USE struct symfold_error *palette_find(const char *name, const struct palette **out);
 // By the frame's flags or, for folded text, by a final `_[k]`, `_[j]` or `_[i]`.
 enum code_kind palette_kind_of(const struct view *view, uint32_t frame);
+// For legends. Where a view tells waits, the default palette has only CODE_USER and CODE_WAITING.
+const char *palette_kind_name(enum code_kind kind, const struct view *view);
 
 // Colours are 0xRRGGBB.
 uint32_t palette_color(const struct palette *palette, const struct view *view, uint32_t frame);
+uint32_t palette_color_of_wait(const struct view *view, uint32_t frame);
 // The middle of the default palette's range for that kind.
 uint32_t palette_color_of_kind(enum code_kind kind);
 // From -1, for what vanished, through 0 to 1, for what is new.
