@@ -55,6 +55,8 @@ core_sources += \
 	src/write/pprof_encoder.h \
 	src/write/pprof_locations.c \
 	src/write/pprof_locations.h \
+	src/write/pprof_order.c \
+	src/write/pprof_order.h \
 	src/write/protobuf.h \
 	src/write/report.c \
 	src/write/report.h \

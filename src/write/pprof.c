@@ -8,6 +8,7 @@
 #include "write/exported_names.h"
 #include "write/gzip.h"
 #include "write/pprof_locations.h"
+#include "write/pprof_order.h"
 
 enum { GZIP_LEVEL = 3 };
 
@@ -192,13 +193,15 @@ struct symfold_error *pprof_write(const struct view *view, struct monitor *monit
 {
 	SCOPED_VALUE(writer_deinit) struct writer writer = {view};
 	struct pprof_encoder *encoder = &writer.encoder;
-	writer.locations = (struct pprof_locations){view, encoder};
+	SCOPED_VALUE(pprof_order_deinit) struct pprof_order order = {0};
+	TRY(pprof_order_find(view, monitor, &order));
+	writer.locations = (struct pprof_locations){view, encoder, order.chosen_frame};
 	TRY(put_types(&writer));
 	TRY(pprof_put_fact(encoder, PPROF_FACT_ROOT, PPROF_SUBJECT_PROFILE, describe_roots(view)));
 	for (size_t i = 0; i < view->rows.count; i++) {
 		if (i % 4096 == 0)
 			TRY(monitor_progress(monitor, "writing", i, view->rows.count));
-		TRY(put_sample(&writer, &view->rows.items[i]));
+		TRY(put_sample(&writer, &view->rows.items[order.rows[i]]));
 	}
 	TRY(pprof_locations_put_tables(&writer.locations));
 	if (view->profile->start_unix_ns > 0)

@@ -42,6 +42,7 @@ static struct pprof_module *module_of(const struct pprof_locations *locations,
 
 static struct symfold_error *push_frame(struct pprof_locations *locations, uint32_t id)
 {
+	id = locations->chosen_frame[id];
 	const struct frame *frame = &locations->view->frames[id];
 	struct pprof_location location = {id, NO_ID};
 	if (frame->flags & FRAME_INLINED && locations->stack.count) {
@@ -69,6 +70,8 @@ struct symfold_error *pprof_locations_put_stack(struct pprof_locations *location
 	struct pprof_encoder *encoder = locations->encoder;
 	struct stack stack = stack_table_get(view->stacks, row->stack);
 	TRY(vector_resize(&locations->modules, view->profile->modules.count));
+	if (!locations->heaviest_row || row->weight > locations->heaviest_row->weight)
+		locations->heaviest_row = row;
 	locations->stack.count = 0;
 	if (row->root != NO_ID || !stack.depth)
 		TRY(push_frame(locations, row->root != NO_ID ? row->root : view->no_frame));
@@ -114,9 +117,7 @@ static unsigned likeness_to_program(const struct pprof_locations *locations, uin
 static void move_program_first(const struct pprof_locations *locations, u32_vector *used)
 {
 	const struct view *view = locations->view;
-	const struct view_row *heaviest = view->rows.items;
-	VECTOR_FOR_EACH(row, &view->rows)
-		heaviest = row->weight > heaviest->weight ? row : heaviest;
+	const struct view_row *heaviest = locations->heaviest_row;
 	struct bytes process =
 		view->names[view->profile->threads.items[heaviest->thread].process_name];
 	VECTOR_FOR_EACH(index, used) {

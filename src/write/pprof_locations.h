@@ -19,10 +19,12 @@ struct pprof_module {
 	uint64_t weight; // of the stacks, once for each of its locations in them
 };
 
-// Set `view` and `encoder`, and zero the rest.
+// Set `view`, `encoder` and `chosen_frame`, and zero the rest.
 struct pprof_locations {
 	const struct view *view;
 	struct pprof_encoder *encoder;
+	const uint32_t *chosen_frame;	     // as in `struct pprof_order`
+	const struct view_row *heaviest_row; // the first such that was put
 	VECTOR(struct pprof_location) list;
 	u32_vector index_of_id; // from id 1 on
 	struct map location_of_key, function_of_key;
