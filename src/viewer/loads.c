@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "profile/event_name.h"
+#include "viewer/trace_stamp.h"
 
 static void load_destroy(struct load *load)
 {
@@ -18,6 +19,7 @@ void loads_deinit(struct loads *loads)
 	VECTOR_FOR_EACH(load, &loads->list)
 		load_destroy(*load);
 	vector_deinit(&loads->list);
+	vector_deinit(&loads->stamps);
 }
 
 bool loads_can_reread(const struct loads *loads)
@@ -105,12 +107,29 @@ static void drop_ranged_load(struct loads *loads)
 	}
 }
 
+// The first load takes the stamps, and each later one is held to them.
+static struct symfold_error *check_unchanged(struct loads *loads)
+{
+	for (size_t i = 0; i < loads->paths.count; i++) {
+		const char *path = loads->paths.items[i];
+		if (i == loads->stamps.count)
+			TRY(vector_push(&loads->stamps, trace_stamp(path)));
+		else if (loads->has_loaded && loads->stamps.items[i] != trace_stamp(path))
+			return error_create(
+				ERROR_USAGE,
+				"--event: %s was changed or removed after it was loaded, so this event cannot be read from it; start `symfold serve` again to see the new file",
+				path);
+	}
+	return NULL;
+}
+
 static struct symfold_error *add_load(struct loads *loads, const struct request *request)
 {
 	if (loads->list.count && !loads_can_reread(loads))
 		return error_create(
 			ERROR_USAGE,
 			"--event: a pipe cannot be read again; name the event when starting `symfold serve`");
+	TRY(check_unchanged(loads));
 	SCOPED(load_destroy) struct load *load = NULL;
 	TRY(ALLOCATE(load, 1));
 	load->derived = derived_of(request);
@@ -134,10 +153,12 @@ static struct symfold_error *add_load(struct loads *loads, const struct request 
 	pipeline->options.event = original.event;
 	pipeline->options.view = original.view;
 	TRY(err);
+	TRY(check_unchanged(loads));
 	TRY(spelling_init(&load->spelling, load->profile, &original.view.naming,
 			  pipeline->monitor));
 	TRY(vector_reserve(&loads->list, 1));
 	loads->list.items[loads->list.count++] = TAKE(load);
+	loads->has_loaded = true;
 	return NULL;
 }
 

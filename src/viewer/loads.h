@@ -1,5 +1,6 @@
 // The profiles of one set of traces. One load holds every recorded event. A
-// derived event needs its own, which is made when it is first asked for.
+// derived event needs its own, which is made when it is first asked for. All loads are of
+// the same bytes: a trace that has changed is not read again.
 #ifndef SYMFOLD_VIEWER_LOADS_H
 #define SYMFOLD_VIEWER_LOADS_H
 
@@ -21,6 +22,8 @@ struct loads {
 	struct pipeline *pipeline;
 	trace_paths paths; // borrowed
 	VECTOR(struct load *) list;
+	VECTOR(uint64_t) stamps; // of each path, from before the first load
+	bool has_loaded;
 };
 
 struct loaded_event {

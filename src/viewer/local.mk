@@ -89,6 +89,8 @@ answering_sources = \
 	src/viewer/route_top.c \
 	src/viewer/route_tree.c \
 	src/viewer/routes.c \
-	src/viewer/routes.h
+	src/viewer/routes.h \
+	src/viewer/trace_stamp.c \
+	src/viewer/trace_stamp.h
 
 tests_fuzz_viewer_request_SOURCES = tests/fuzz/viewer_request.c $(answering_sources)
