@@ -1,14 +1,19 @@
 #include "viewer/exact_patterns.h"
 
+#include "query/totals.h"
+
 struct finder {
 	struct bytes name;
 	const struct view *views[2]; // the second is a diff's base, or NULL
-	struct string_pool functions, modules;
+	struct string_pool functions;
+	// The modules as tables name them, and as patterns see them.
+	struct string_pool module_labels, modules;
 };
 
 static void finder_deinit(struct finder *finder)
 {
 	string_pool_deinit(&finder->functions);
+	string_pool_deinit(&finder->module_labels);
 	string_pool_deinit(&finder->modules);
 }
 
@@ -21,6 +26,21 @@ void exact_patterns_deinit(struct exact_patterns *patterns)
 static struct bytes qualified_name_of(const struct view *view, const struct frame *frame)
 {
 	return view->names[frame->qualified_name ?: frame->name];
+}
+
+// What stands before the `!`, or nothing.
+static struct bytes module_part_of(const struct view *view, const struct frame *frame)
+{
+	struct bytes qualified = qualified_name_of(view, frame);
+	struct bytes module = bytes_head(qualified, bytes_find(qualified, '!'));
+	bool is_module = module.size < qualified.size && !bytes_ends_with(module, "operator") &&
+			 !(frame->flags & (FRAME_ROOT | FRAME_MARKER));
+	return is_module ? module : (struct bytes){0};
+}
+
+bool exact_patterns_know_module(const struct view *view, const struct frame *frame)
+{
+	return frame->module != NO_ID || module_part_of(view, frame).size;
 }
 
 // A diff shows names as they were lined up, but patterns apply before that.
@@ -38,13 +58,12 @@ static struct symfold_error *gather(struct finder *finder, const struct explorat
 		    !(is_shown ? is_shown[id]
 			       : bytes_equal(view->names[frame->name], finder->name)))
 			continue;
-		struct bytes qualified = qualified_name_of(view, frame);
-		struct bytes module = bytes_head(qualified, bytes_find(qualified, '!'));
 		uint32_t ignored;
-		TRY(string_pool_intern(&finder->functions, qualified, &ignored));
-		if (module.size < qualified.size && !bytes_ends_with(module, "operator") &&
-		    !(frame->flags & (FRAME_ROOT | FRAME_MARKER)))
-			TRY(string_pool_intern(&finder->modules, module, &ignored));
+		TRY(string_pool_intern(&finder->functions, qualified_name_of(view, frame),
+				       &ignored));
+		if (exact_patterns_know_module(view, frame))
+			TRY(string_pool_intern(&finder->module_labels,
+					       totals_module_label(view, frame), &ignored));
 	}
 	return NULL;
 }
@@ -97,6 +116,42 @@ static void append_module_pattern(struct buffer *out, const struct string_pool *
 		append_any_of(out, modules, "@^", "!");
 }
 
+// A view keeps the frames that its groups stand for, and adds the groups' own after `no_frame`.
+static struct symfold_error *gather_modules(struct finder *finder, const struct view *view,
+					    bool *is_grouped)
+{
+	for (uint32_t id = 0; view && id < view->frame_count; id++) {
+		const struct frame *frame = &view->frames[id];
+		if (string_pool_find(&finder->module_labels, totals_module_label(view, frame)) ==
+		    NO_ID)
+			continue;
+		*is_grouped |= id > view->no_frame && frame->module != NO_ID;
+		struct bytes module = module_part_of(view, frame);
+		uint32_t ignored;
+		if (module.size)
+			TRY(string_pool_intern(&finder->modules, module, &ignored));
+	}
+	return NULL;
+}
+
+static struct symfold_error *find_module_pattern(struct finder *finder, struct exact_patterns *out)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(finder->views); i++)
+		TRY(gather_modules(finder, finder->views[i], &out->module_is_grouped));
+	append_module_pattern(&out->module, &finder->modules);
+	return buffer_check(&out->module);
+}
+
+struct symfold_error *exact_patterns_of_module(const struct exploration *exploration,
+					       struct bytes label, struct exact_patterns *out)
+{
+	SCOPED_VALUE(finder_deinit)
+	struct finder finder = {.views = {exploration->trace.view, exploration->base.view}};
+	uint32_t ignored;
+	TRY(string_pool_intern(&finder.module_labels, label, &ignored));
+	return find_module_pattern(&finder, out);
+}
+
 struct symfold_error *exact_patterns_find(const struct exploration *exploration, struct bytes name,
 					  struct exact_patterns *out)
 {
@@ -106,6 +161,5 @@ struct symfold_error *exact_patterns_find(const struct exploration *exploration,
 		TRY(gather(&finder, exploration, finder.views[i]));
 	bool minds_case = has_twin(&finder, finder.views[0]) || has_twin(&finder, finder.views[1]);
 	append_any_of(&out->function, &finder.functions, minds_case ? "@(?-i)^" : "@^", "$");
-	append_module_pattern(&out->module, &finder.modules);
-	return buffer_check(&out->function) ?: buffer_check(&out->module);
+	return buffer_check(&out->function) ?: find_module_pattern(&finder, out);
 }

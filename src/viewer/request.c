@@ -17,6 +17,7 @@ static const char naming_parameters[] =
 static const struct option route_options[] = {
 	{"absolute", NULL, .parse = option_flag, FIELD(absolute)},
 	{"function", "NAME", .parse = option_text, FIELD(function)},
+	{"module", "NAME", .parse = option_text, FIELD(module)},
 	{"search", "PATTERN", .parse = option_text, FIELD(search)},
 	{"zoom", "KEYS", .parse = option_text, FIELD(zoom)},
 	{"open", "KEYS", .parse = option_text, FIELD(open)},

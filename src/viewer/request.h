@@ -17,7 +17,7 @@ struct request {
 	// The parameters above as text. Equal texts ask for equal views.
 	struct buffer view_key;
 
-	const char *function, *search, *zoom, *open;
+	const char *function, *module, *search, *zoom, *open;
 	struct totals_options totals; // only `by` and `label`
 	enum table_order sort;
 	unsigned rows, width;

@@ -1,4 +1,5 @@
-// All about one function: its callers and callees, its lines, and patterns that match it.
+// All about one function: its callers and callees, its lines, and patterns that match it or
+// its module.
 #include "viewer/exact_patterns.h"
 #include "viewer/routes.h"
 #include "write/view_report.h"
@@ -24,30 +25,37 @@ static void describe_function(struct reply *reply, const struct callers *callers
 	reply_weights(reply, "exclusive", callers->exclusive);
 }
 
-// Returns how many were left out.
-static size_t write_neighbours(struct reply *reply, const char *key, const neighbour_list *list)
+// `matches` is by name, or NULL for all. Returns how many of those were left out.
+static size_t write_neighbours(struct reply *reply, const char *key, const neighbour_list *list,
+			       const bool *matches)
 {
-	size_t count = MIN_OF(list->count, reply_most_rows(reply));
+	size_t count = 0, most = reply_most_rows(reply);
 	json_begin_array(&reply->json, key);
-	for (const struct neighbour *row = list->items; count && row < list->items + count; row++) {
+	VECTOR_FOR_EACH(row, list) {
+		if ((matches && !matches[reply->view->frames[row->frame].name]) || count++ >= most)
+			continue;
 		json_begin_object(&reply->json, NULL);
 		reply_frame(reply, row->frame);
 		reply_weights(reply, "weight", row->weights);
 		json_end_object(&reply->json);
 	}
 	json_end_array(&reply->json);
-	return list->count - count;
+	return count - MIN_OF(count, most);
 }
 
 struct symfold_error *route_callers(struct reply *reply)
 {
 	SCOPED(callers_destroy) struct callers *callers = NULL;
 	TRY(find_function(reply, &callers));
+	SCOPED(callers_destroy) struct callers *found = NULL;
+	SCOPED(free) bool *matches = NULL;
+	TRY(reply_search(reply, &found));
+	TRY(found ? reply_found_names(found, &matches) : NULL);
 	describe_function(reply, callers);
 	json_u64(&reply->json, "callers_omitted",
-		 write_neighbours(reply, "callers", &callers->callers));
+		 write_neighbours(reply, "callers", &callers->callers, matches));
 	json_u64(&reply->json, "callees_omitted",
-		 write_neighbours(reply, "callees", &callers->callees));
+		 write_neighbours(reply, "callees", &callers->callees, matches));
 	return reply_end(reply);
 }
 
@@ -79,6 +87,25 @@ static struct symfold_error *write_lines(struct reply *reply, struct bytes name)
 	return NULL;
 }
 
+static void write_module_pattern(struct reply *reply, const struct exact_patterns *patterns)
+{
+	value_write_json(&reply->json, "module_pattern",
+			 value_optional_text(buffer_string(&patterns->module)));
+	json_bool(&reply->json, "module_is_grouped", patterns->module_is_grouped);
+}
+
+struct symfold_error *route_module(struct reply *reply)
+{
+	struct bytes name = bytes_of_string(reply->request->module);
+	if (!name.size)
+		return error_create(ERROR_USAGE, "--module: this route needs a module's name");
+	SCOPED_VALUE(exact_patterns_deinit) struct exact_patterns patterns = {0};
+	TRY(exact_patterns_of_module(reply->exploration, name, &patterns));
+	reply_begin(reply);
+	write_module_pattern(reply, &patterns);
+	return reply_end(reply);
+}
+
 struct symfold_error *route_function(struct reply *reply)
 {
 	SCOPED(callers_destroy) struct callers *callers = NULL;
@@ -90,8 +117,7 @@ struct symfold_error *route_function(struct reply *reply)
 	describe_function(reply, callers);
 	value_write_json(&reply->json, "pattern",
 			 value_optional_text(buffer_string(&patterns.function)));
-	value_write_json(&reply->json, "module_pattern",
-			 value_optional_text(buffer_string(&patterns.module)));
+	write_module_pattern(reply, &patterns);
 	TRY(write_lines(reply, name));
 	return reply_end(reply);
 }

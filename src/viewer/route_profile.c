@@ -1,4 +1,6 @@
 // What is being served, and what there is to choose from.
+#include <inttypes.h>
+
 #include "cache/symbol_path.h"
 #include "query/label_list.h"
 #include "query/preset.h"
@@ -76,56 +78,116 @@ static void write_presets(struct json *json)
 	json_end_array(json);
 }
 
-static struct symfold_error *write_threads(struct reply *reply, const char *key, enum totals_key by)
+// One of the lists that `search` narrows and `rows` cuts.
+struct choices {
+	struct pattern *search; // or NULL
+	size_t most, matched;
+};
+
+// Counts the choice if the search matches its text, which is in the reply's `scratch`.
+static struct symfold_error *offer(struct reply *reply, struct choices *choices, bool *is_listed)
+{
+	bool matches = true;
+	if (choices->search)
+		TRY(pattern_match(choices->search, buffer_bytes(&reply->scratch), &matches));
+	*is_listed = matches && choices->matched++ < choices->most;
+	return NULL;
+}
+
+static size_t count_omitted(struct choices choices)
+{
+	return choices.matched - MIN_OF(choices.matched, choices.most);
+}
+
+static struct symfold_error *write_threads(struct reply *reply, enum totals_key by,
+					   struct choices choices)
 {
 	const struct view *view = reply->exploration->trace.view;
 	struct json *json = &reply->json;
 	SCOPED(totals_destroy) struct totals *totals = NULL;
 	TRY(totals_create(view, &(struct totals_options){by}, reply->monitor, &totals));
-	json_begin_array(json, key);
-	for (size_t i = 0; i < MIN_OF(totals->rows.count, MOST_CHOICES); i++) {
-		const struct total *row = &totals->rows.items[i];
+	json_begin_array(json, by == BY_THREAD ? "threads" : "processes");
+	VECTOR_FOR_EACH(row, &totals->rows) {
 		const struct profile_thread *thread = totals_thread(totals, row);
 		if (thread->pid == NO_ID && thread->tid == NO_ID)
 			continue;
+		struct bytes name =
+			view->names[by == BY_THREAD && thread->name ? thread->name
+								    : thread->process_name];
+		uint32_t pid = thread->pid == NO_ID ? thread->tid : thread->pid;
+		buffer_clear(&reply->scratch);
+		buffer_printf(&reply->scratch, "%.*s %" PRIu32, BYTES_FORMAT(name),
+			      by == BY_THREAD ? thread->tid : pid);
+		bool is_listed;
+		TRY(offer(reply, &choices, &is_listed));
+		if (!is_listed)
+			continue;
 		json_begin_object(json, NULL);
-		json_bytes(json, "name",
-			   view->names[by == BY_THREAD && thread->name ? thread->name
-								       : thread->process_name]);
-		value_write_json(json, "pid",
-				 value_id(thread->pid == NO_ID ? thread->tid : thread->pid));
+		json_bytes(json, "name", name);
+		value_write_json(json, "pid", value_id(pid));
 		if (by == BY_THREAD)
 			value_write_json(json, "tid", value_id(thread->tid));
 		value_write_json(json, "weight", view_report_weight(view, row->inclusive[0]));
 		json_end_object(json);
 	}
 	json_end_array(json);
+	json_u64(json, by == BY_THREAD ? "threads_omitted" : "processes_omitted",
+		 count_omitted(choices));
 	return NULL;
 }
 
-static struct symfold_error *write_labels(struct reply *reply)
+static struct symfold_error *write_label_values(struct reply *reply,
+						const struct listed_label *labels, size_t count,
+						struct choices choices)
 {
 	struct json *json = &reply->json;
+	json_begin_object(json, NULL);
+	json_string(json, "key", labels->key);
+	json_begin_array(json, "values");
+	for (const struct listed_label *label = labels; label < labels + count; label++) {
+		buffer_clear(&reply->scratch);
+		buffer_printf(&reply->scratch, "%s=%s", label->key, label->value);
+		bool is_listed;
+		TRY(offer(reply, &choices, &is_listed));
+		if (is_listed)
+			json_string(json, NULL, label->value);
+	}
+	json_end_array(json);
+	json_u64(json, "values_omitted", count_omitted(choices));
+	json_end_object(json);
+	return NULL;
+}
+
+static struct symfold_error *write_labels(struct reply *reply, struct choices choices)
+{
 	SCOPED_VALUE(label_list_deinit) struct label_list list = {0};
 	TRY(label_list_add_view(&list, reply->exploration->trace.view));
 	label_list_sort(&list);
-	json_begin_array(json, "labels");
+	json_begin_array(&reply->json, "labels");
 	size_t first = 0;
 	for (size_t keys = 0; first < list.labels.count && keys < MOST_CHOICES; keys++) {
 		size_t end = label_list_end_of_key(&list, first);
-		size_t count = MIN_OF(end - first, MOST_CHOICES);
-		json_begin_object(json, NULL);
-		json_string(json, "key", list.labels.items[first].key);
-		json_begin_array(json, "values");
-		for (size_t i = 0; i < count; i++)
-			json_string(json, NULL, list.labels.items[first + i].value);
-		json_end_array(json);
-		json_u64(json, "values_omitted", end - first - count);
-		json_end_object(json);
+		TRY(write_label_values(reply, &list.labels.items[first], end - first, choices));
 		first = end;
 	}
-	json_end_array(json);
+	json_end_array(&reply->json);
 	return NULL;
+}
+
+static struct symfold_error *write_choices(struct reply *reply)
+{
+	struct bytes text = bytes_of_string(reply->request->search);
+	SCOPED(pattern_destroy) struct pattern *search = NULL;
+	struct symfold_error *err = text.size ? pattern_compile(text, &search) : NULL;
+	if (err)
+		return error_wrap(err, "--search");
+	struct choices choices = {
+		.search = search,
+		.most = reply->request->rows ? reply_most_rows(reply) : MOST_CHOICES,
+	};
+	TRY(write_threads(reply, BY_PROCESS, choices));
+	TRY(write_threads(reply, BY_THREAD, choices));
+	return write_labels(reply, choices);
 }
 
 struct symfold_error *route_profile(struct reply *reply)
@@ -139,8 +201,6 @@ struct symfold_error *route_profile(struct reply *reply)
 	TRY(write_fixed_options(json, &explorer->fixed_options));
 	TRY(write_events(json, &explorer->trace));
 	write_presets(json);
-	TRY(write_threads(reply, "processes", BY_PROCESS));
-	TRY(write_threads(reply, "threads", BY_THREAD));
-	TRY(write_labels(reply));
+	TRY(write_choices(reply));
 	return reply_end(reply);
 }

@@ -1,5 +1,6 @@
 // The first rows of the table by name, in any order.
 #include "query/comparison.h"
+#include "viewer/exact_patterns.h"
 #include "viewer/routes.h"
 
 static struct symfold_error *keep_matches(struct totals *totals, struct bytes search,
@@ -99,6 +100,16 @@ static void write_label(struct reply *reply, const struct totals *totals, const 
 	}
 }
 
+// A table by module also has a row for each marker, and for each group of frames in no module.
+static void write_module(struct reply *reply, const struct total *row)
+{
+	const struct frame *frame = &reply->view->frames[row->example];
+	if (exact_patterns_know_module(reply->view, frame))
+		json_bytes(&reply->json, "module", row->name);
+	else if (frame->flags & FRAME_MARKER)
+		json_bytes(&reply->json, "function", row->name);
+}
+
 static void write_row(struct reply *reply, const struct totals *totals, const struct total *row,
 		      const struct when *when)
 {
@@ -111,6 +122,8 @@ static void write_row(struct reply *reply, const struct totals *totals, const st
 		reply_name(reply, row->name);
 	if (totals->by == BY_LINE)
 		json_bytes(json, "function", view_frame_name(view, row->example));
+	if (totals->by == BY_MODULE)
+		write_module(reply, row);
 	if (totals->by == BY_LABEL)
 		write_label(reply, totals, row);
 	if (totals_are_of_threads(totals))

@@ -44,12 +44,13 @@ static struct symfold_error *download_svg(struct reply *reply)
 }
 
 static const struct route routes[] = {
-	{"api/profile", "", route_profile, JSON_CONTENT_TYPE},
+	{"api/profile", "search rows", route_profile, JSON_CONTENT_TYPE},
 	{"api/flame", "invert zoom width search", route_flame, JSON_CONTENT_TYPE},
 	{"api/top", "by sort reverse rows search function", route_top, JSON_CONTENT_TYPE},
 	{"api/tree", "invert open function reveal rows search", route_tree, JSON_CONTENT_TYPE},
-	{"api/callers", "function rows", route_callers, JSON_CONTENT_TYPE},
+	{"api/callers", "function rows search", route_callers, JSON_CONTENT_TYPE},
 	{"api/function", "function", route_function, JSON_CONTENT_TYPE},
+	{"api/module", "module", route_module, JSON_CONTENT_TYPE},
 	{"api/annotation", "function", route_annotation, JSON_CONTENT_TYPE},
 	{"api/timeline", "width function", route_timeline, JSON_CONTENT_TYPE},
 	{"api/modules", "base", route_modules, JSON_CONTENT_TYPE},
