@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "write/annotation_text.h"
+#include "write/sheet.h"
 #include "write/view_report.h"
 
 struct data_writer {
@@ -240,7 +241,7 @@ static void write_csv_lines(struct data_writer *writer, struct report *report)
 		buffer_clear(&writer->text);
 		if (!is_listed(writer, line))
 			continue;
-		annotation_text_append_source(writer->annotation, line->position, &writer->text);
+		sheet_append_source(writer->annotation, line->position, &writer->text);
 		write_csv_row(writer, report, value_null(), line->position, &line->cost,
 			      value_bytes(buffer_bytes(&writer->text)));
 	}

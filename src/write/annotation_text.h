@@ -7,8 +7,5 @@
 
 MUST_USE struct symfold_error *annotation_text_write(const struct annotation *annotation,
 						     bool has_color, struct output *output);
-// Appends a source line, if it is at hand, with spaces for its tabs.
-void annotation_text_append_source(const struct annotation *annotation,
-				   struct source_position position, struct buffer *out);
 
 #endif

@@ -1,6 +1,10 @@
 core_sources += \
 	src/write/annotation.c \
 	src/write/annotation.h \
+	src/write/annotation_asm.c \
+	src/write/annotation_asm.c \
+	src/write/annotation_asm.h \
+	src/write/annotation_asm.h \
 	src/write/annotation_text.c \
 	src/write/annotation_text.h \
 	src/write/callers.c \
@@ -62,6 +66,10 @@ core_sources += \
 	src/write/report.h \
 	src/write/samples.c \
 	src/write/samples.h \
+	src/write/sheet.c \
+	src/write/sheet.c \
+	src/write/sheet.h \
+	src/write/sheet.h \
 	src/write/speedscope.c \
 	src/write/speedscope.h \
 	src/write/summary.c \
