@@ -1,11 +1,14 @@
 #include "read/perf/switches.h"
 
 enum half { HALF_NONE, HALF_IN, HALF_OUT };
+// The `common_flags` of every tracepoint's payload; see trace_flag_type in Linux's trace_events.h.
+enum { FLAGS_OFFSET = 2, IN_HARDIRQ = 0x08, IN_SOFTIRQ = 0x10, IN_NMI = 0x40 };
 
 void perf_switches_deinit(struct perf_switches *switches)
 {
 	map_deinit(&switches->given);
 	map_deinit(&switches->waking);
+	map_deinit(&switches->tid_in_namespace);
 }
 
 // Each CPU has an idle thread, and all have tid 0.
@@ -98,6 +101,8 @@ struct symfold_error *perf_switches_take_switch(struct perf_switches *switches, 
 	// The payload has the host's ids. If the sample's differ, the recorder ran in a
 	// pid namespace, and the new thread's id there is unknown.
 	bool in_namespace = event->tid != NO_ID && event->tid != old_tid;
+	if (in_namespace)
+		TRY(map_set(&switches->tid_in_namespace, old_tid, event->tid));
 	const char *reason = state_name(state);
 	event->context_switch = (struct switch_event){
 		.old_tid = in_namespace ? event->tid : old_tid,
@@ -112,9 +117,13 @@ struct symfold_error *perf_switches_take_switch(struct perf_switches *switches, 
 }
 
 struct symfold_error *perf_switches_take_wakeup(struct perf_switches *switches, uint32_t tid,
-						bool is_waking, struct event *event,
-						struct event_sink *sink)
+						bool is_waking, enum waker waker,
+						struct event *event, struct event_sink *sink)
 {
+	if (switches->tid_in_namespace.entries.count)
+		tid = map_find_id(&switches->tid_in_namespace, tid);
+	if (tid == NO_ID)
+		return NULL;
 	if (is_waking) {
 		TRY(map_set(&switches->waking, tid, 0));
 	} else if (map_find(&switches->waking, tid)) {
@@ -122,7 +131,11 @@ struct symfold_error *perf_switches_take_wakeup(struct perf_switches *switches, 
 		return NULL;
 	}
 	event->kind = EVENT_WAKEUP;
-	event->wakeup.woken_tid = tid;
+	// sched_waking always fires in the waker. sched_wakeup may be left to the woken thread's
+	// CPU.
+	if (!is_waking && (waker == WAKER_INTERRUPT || !event->tid))
+		waker = WAKER_INTERRUPT_OR_OTHER_CPU;
+	event->wakeup = (struct wakeup_event){tid, waker};
 	return event_emit(sink, event);
 }
 
@@ -212,6 +225,9 @@ struct symfold_error *perf_switches_take_tracepoint(struct perf_switches *switch
 	if (tracepoint->role == PERF_TRACEPOINT_OTHER ||
 	    !perf_tracepoint_number(tracepoint, "pid", payload, &tid))
 		return NULL;
-	return perf_switches_take_wakeup(switches, (uint32_t)tid,
-					 tracepoint->role == PERF_SCHED_WAKING, event, sink);
+	bool in_interrupt = payload.size > FLAGS_OFFSET &&
+			    payload.data[FLAGS_OFFSET] & (IN_HARDIRQ | IN_SOFTIRQ | IN_NMI);
+	return perf_switches_take_wakeup(
+		switches, (uint32_t)tid, tracepoint->role == PERF_SCHED_WAKING,
+		in_interrupt ? WAKER_INTERRUPT : WAKER_THREAD, event, sink);
 }

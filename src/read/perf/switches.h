@@ -19,6 +19,8 @@ struct perf_switches {
 	struct map given;
 	// Threads whose sched_waking was given, and whose sched_wakeup may follow.
 	struct map waking;
+	// Tracepoints have the host's ids. This gives those in the recorder's pid namespace.
+	struct map tid_in_namespace;
 };
 
 void perf_switches_deinit(struct perf_switches *switches);
@@ -27,14 +29,15 @@ MUST_USE struct symfold_error *perf_switches_take_record(struct perf_switches *s
 							 struct perf_record record,
 							 struct event *event,
 							 struct event_sink *sink);
-// A sched_switch, in which `state` is the old thread's letter, and a sched_waking or sched_wakeup.
+// A sched_switch, in which `state` is the old thread's letter, and a sched_waking or sched_wakeup,
+// whose `waker` says in which context the tracepoint fired.
 MUST_USE struct symfold_error *perf_switches_take_switch(struct perf_switches *switches,
 							 uint32_t old_tid, uint32_t new_tid,
 							 char state, struct event *event,
 							 struct event_sink *sink);
 MUST_USE struct symfold_error *perf_switches_take_wakeup(struct perf_switches *switches,
 							 uint32_t tid, bool is_waking,
-							 struct event *event,
+							 enum waker waker, struct event *event,
 							 struct event_sink *sink);
 // A sample that was taken as its thread left the CPU, but that says no more than where.
 MUST_USE struct symfold_error *perf_switches_take_stack(struct event *event,

@@ -120,7 +120,7 @@ static struct symfold_error *give_event(struct script *script, const struct scri
 	    text_parse_decimal(bytes_skip(header->details, strlen("lost ")), &lost))
 		trace->events_lost = saturating_add(trace->events_lost, lost);
 	if (header->is_side_record)
-		return script_switch_take(&script->switches, header, &event, script->sink);
+		return script_switch_take(&script->switches, trace, header, &event, script->sink);
 
 	TRY(name_thread(script, header->comm, event));
 	TRY(find_type(script, header, &event.type));
@@ -142,7 +142,7 @@ static struct symfold_error *give_event(struct script *script, const struct scri
 	// Without a chain, the stack of a switch is only the scheduler's own address.
 	if (!script->sample.has_chain)
 		event.stack = (struct event_stack){0};
-	return script_switch_take(&script->switches, header, &event, script->sink);
+	return script_switch_take(&script->switches, trace, header, &event, script->sink);
 }
 
 // Without a time or an event, any line could be a header, and only frames prove it.

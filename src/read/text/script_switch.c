@@ -72,7 +72,40 @@ static bool counts_switches(struct bytes name)
 	return bytes_is(name, "context-switches") || bytes_is(name, "cs");
 }
 
-struct symfold_error *script_switch_take(struct perf_switches *switches,
+static bool handles_interrupts(const char *function)
+{
+	static const char *const parts[] = {"sysvec_",	      "_interrupt",  "do_IRQ",
+					    "handle_irq",     "do_softirq",  "handle_softirqs",
+					    "hrtimer_wakeup", "irq_work_run"};
+	for (size_t i = 0; i < ARRAY_LENGTH(parts); i++) {
+		if (strstr(function, parts[i]))
+			return !strstr(function, "interruptible");
+	}
+	return false;
+}
+
+// The text lacks the flag that tells an interrupt, so only the names of the kernel's frames can.
+static enum waker find_waker(const struct trace *trace, const struct event *event)
+{
+	if (!event->tid)
+		return WAKER_INTERRUPT;
+	enum waker waker = WAKER_UNKNOWN;
+	for (uint32_t i = 0; event->stack.named_frames && i < event->stack.depth; i++) {
+		const struct named_frame *frame =
+			&trace->frames.items[event->stack.named_frames[i]];
+		bool in_kernel = frame->in_kernel ||
+				 (frame->module != NO_ID &&
+				  trace->modules.items[frame->module].kind == MODULE_KERNEL);
+		if (!in_kernel || !frame->function)
+			continue;
+		if (handles_interrupts(string_pool_text(&trace->strings, frame->function)))
+			return WAKER_INTERRUPT;
+		waker = WAKER_THREAD;
+	}
+	return waker;
+}
+
+struct symfold_error *script_switch_take(struct perf_switches *switches, const struct trace *trace,
 					 const struct script_header *header, struct event *event,
 					 struct event_sink *sink)
 {
@@ -88,6 +121,7 @@ struct symfold_error *script_switch_take(struct perf_switches *switches,
 	uint32_t tid;
 	if ((is_waking || bytes_starts_with(header->event, "sched:sched_wakeup")) &&
 	    find_tid(header->details, &tid))
-		return perf_switches_take_wakeup(switches, tid, is_waking, event, sink);
+		return perf_switches_take_wakeup(switches, tid, is_waking, find_waker(trace, event),
+						 event, sink);
 	return NULL;
 }

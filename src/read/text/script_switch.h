@@ -8,6 +8,7 @@
 // Gives the switch or wake-up that `header` tells of, if any. `event` has the
 // time, thread and stack already.
 MUST_USE struct symfold_error *script_switch_take(struct perf_switches *switches,
+						  const struct trace *trace,
 						  const struct script_header *header,
 						  struct event *event, struct event_sink *sink);
 

@@ -14,6 +14,7 @@ static const struct {
 	{"OldProcessName(PID)", XPERF_OLD_PROCESS},
 	{"OldTID", XPERF_OLD_TID},
 	{"RdyTID", XPERF_WOKEN_TID},
+	{"InDPC", XPERF_IN_DPC},
 	{"CPU", XPERF_CPU},
 	{"PrgrmCtr", XPERF_ADDRESS},
 	{"Address", XPERF_ADDRESS},

@@ -156,7 +156,11 @@ static struct symfold_error *take_wakeup(struct xperf_rows *rows, const struct x
 					 struct event *event)
 {
 	event->kind = EVENT_WAKEUP;
-	event->wakeup.woken_tid = xperf_id(row, XPERF_WOKEN_TID);
+	struct bytes in_dpc = xperf_field(row, XPERF_IN_DPC);
+	event->wakeup = (struct wakeup_event){
+		.woken_tid = xperf_id(row, XPERF_WOKEN_TID),
+		.waker = in_dpc.size && !bytes_is(in_dpc, "0") ? WAKER_INTERRUPT : WAKER_THREAD,
+	};
 	return event->wakeup.woken_tid == NO_ID ? reject(rows) : event_emit(rows->sink, event);
 }
 
