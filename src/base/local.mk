@@ -21,8 +21,12 @@ core_sources += \
 	src/base/file.h \
 	src/base/hash.c \
 	src/base/hash.h \
+	src/base/huge_pages.c \
+	src/base/huge_pages.h \
 	src/base/input.c \
 	src/base/input.h \
+	src/base/key_sort.c \
+	src/base/key_sort.h \
 	src/base/limits.h \
 	src/base/lookahead.c \
 	src/base/lookahead.h \

@@ -1,5 +1,7 @@
 #include "base/table.h"
 
+#include "base/huge_pages.h"
+
 enum { FIRST_SLOT_COUNT = 16, MOST_ENTRIES = 1 << 30 };
 
 void table_deinit(struct table *table)
@@ -21,7 +23,7 @@ static struct symfold_error *grow(struct table *table)
 	size_t old_count = table->slots ? (size_t)table->mask + 1 : 0;
 	size_t new_count = MAX_OF(2 * old_count, FIRST_SLOT_COUNT);
 	struct table grown = {.mask = (uint32_t)(new_count - 1), .count = table->count};
-	TRY(ALLOCATE(grown.slots, new_count));
+	TRY(ALLOCATE_LARGE(grown.slots, new_count));
 	for (size_t i = 0; i < old_count; i++) {
 		if (table->slots[i].id_plus_one)
 			place(&grown, table->slots[i]);

@@ -1,5 +1,7 @@
 #include "base/vector.h"
 
+#include "base/huge_pages.h"
+
 // Every vector has this layout; copying avoids reading one type as another.
 struct any_vector {
 	char *items;
@@ -19,7 +21,7 @@ struct symfold_error *vector_grow(void *vector, size_t extra, size_t item_size)
 	any.capacity = MAX_OF(needed, MAX_OF(any.capacity * 2, 8));
 	if (__builtin_mul_overflow(any.capacity, item_size, &bytes) || bytes > PTRDIFF_MAX)
 		return error_no_memory();
-	any.items = realloc(any.items, bytes);
+	any.items = huge_pages_realloc(any.items, bytes);
 	if (!any.items)
 		return error_no_memory();
 	memcpy(vector, &any, sizeof(any));

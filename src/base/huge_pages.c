@@ -1,0 +1,42 @@
+#include "base/huge_pages.h"
+
+#include <sys/mman.h>
+
+enum { HUGE_PAGE_BYTES = 2 << 20, MALLOC_OVERHEAD_BYTES = 64 };
+
+static bool is_large(size_t bytes)
+{
+	return bytes >= HUGE_PAGE_BYTES && bytes <= PTRDIFF_MAX;
+}
+
+// Linux aligns a mapping to huge pages only if its size is a multiple of them.
+static size_t padded(size_t bytes)
+{
+	size_t pages = (bytes + MALLOC_OVERHEAD_BYTES - 1) / HUGE_PAGE_BYTES + 1;
+	return pages * HUGE_PAGE_BYTES - MALLOC_OVERHEAD_BYTES;
+}
+
+// The advice covers malloc's header too. On a part of a mapping it would split that in two,
+// and realloc() could then only grow it by copying.
+static void *advised(void *block, size_t bytes)
+{
+	size_t lead = (uintptr_t)block % (size_t)getpagesize();
+	if (block)
+		madvise((char *)block - lead, lead + bytes, MADV_HUGEPAGE);
+	return block;
+}
+
+void *huge_pages_realloc(void *block, size_t bytes)
+{
+	if (!is_large(bytes))
+		return realloc(block, bytes);
+	return advised(realloc(block, padded(bytes)), padded(bytes));
+}
+
+void *huge_pages_calloc(size_t count, size_t item_size)
+{
+	size_t bytes;
+	if (__builtin_mul_overflow(count, item_size, &bytes) || !is_large(bytes))
+		return calloc(count, item_size);
+	return advised(calloc(padded(bytes), 1), padded(bytes));
+}
