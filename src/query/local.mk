@@ -34,6 +34,8 @@ core_sources += \
 	src/query/name_weights.h \
 	src/query/outline.c \
 	src/query/outline.h \
+	src/query/path_repeats.c \
+	src/query/path_repeats.h \
 	src/query/path_sort.c \
 	src/query/path_sort.h \
 	src/query/pattern.c \

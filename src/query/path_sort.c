@@ -1,131 +1,171 @@
-// A merge sort that keeps each path's common prefix with its predecessor, and the
-// rank after that. Most comparisons then read no frame, and none reads a prefix
-// twice, which matters because stacks are long and alike.
+// Stacks are long and alike, so comparing two of them mostly reads their common callers again.
+// Here the ranks of the next few frames of each path are packed into one integer, the paths are
+// sorted by that, and only those that are still tied go on to the frames after. No frame is read
+// twice.
 #include "query/path_sort.h"
 
+#include "base/huge_pages.h"
+#include "base/key_sort.h"
 #include "base/workers.h"
+#include "query/path_repeats.h"
 
-// A block's stacks stay in the cache while it is sorted. An even number of
-// levels leaves it in the array where it started.
-enum { BLOCK_LEVELS = 10, BLOCK_PATHS = 1 << BLOCK_LEVELS };
+enum { PATHS_PER_TASK = 4096, TIES_PER_JOB = 8, PREFETCH_DISTANCE = 8 };
+
+// Neighbours in the order so far, which have their first `depth` frames in common.
+struct tie {
+	uint32_t start, end, depth;
+};
+
+typedef VECTOR(struct tie) tie_vector;
 
 struct sorter {
 	const struct path_sort *sort;
-	struct sorted_path *from, *to;
-	uint32_t *run_lengths; // at each run's start; runs shrink as equal paths meet
-	uint32_t *equal_to;    // for each path, itself or an earlier equal one
-	size_t width;
+	unsigned rank_bits, ranks_per_key;
+	struct keyed_id *order, *scratch; // of distinct paths
+	struct sorted_path *sorted;
+	struct tie large_tie;  // the one whose keys all threads are making
+	tie_vector small_ties; // each is sorted by one thread
 };
 
-uint32_t path_shared_depth(struct path a, struct path b, uint32_t known,
-			   const struct frame_rank *ranks)
+static void sorter_deinit(struct sorter *sorter)
 {
-	uint32_t depth = known, limit = MIN_OF(a.depth, b.depth);
-	while (depth < limit) {
-		// Equal frames need no ranks, and can be compared two at a time.
-		while (depth && depth + 2 < limit &&
-		       !memcmp(a.tail + depth - 1, b.tail + depth - 1, 2 * sizeof(*a.tail)))
-			depth += 2;
-		if (path_rank(a, depth, ranks) != path_rank(b, depth, ranks))
-			break;
+	free(sorter->order);
+	free(sorter->scratch);
+	vector_deinit(&sorter->small_ties);
+}
+
+uint32_t path_shared_depth(struct path a, struct path b, const struct frame_rank *ranks)
+{
+	uint32_t depth = 0;
+	while (depth < a.depth && path_rank(a, depth, ranks) == path_rank(b, depth, ranks))
 		depth++;
-	}
 	return depth;
 }
 
-// Orders two paths that agree as far as is known, and restates the later one's
-// prefix against the earlier one.
-static int break_tie(const struct path_sort *sort, struct sorted_path *a, struct sorted_path *b)
+static uint64_t key_of(const struct sorter *sorter, struct path path, size_t depth)
 {
-	struct path a_path = sort->paths[a->index], b_path = sort->paths[b->index];
-	uint32_t shared = path_shared_depth(a_path, b_path, a->shared + 1, sort->ranks);
-	uint32_t a_rank = path_rank(a_path, shared, sort->ranks);
-	uint32_t b_rank = path_rank(b_path, shared, sort->ranks);
-	struct sorted_path *later = a_rank > b_rank ? a : b;
-	later->shared = shared;
-	later->rank = MAX_OF(a_rank, b_rank);
-	return COMPARE(a_rank, b_rank);
-}
-
-static void merge_runs(const struct sorter *sorter, size_t start)
-{
-	size_t middle = MIN_OF(start + sorter->width, sorter->sort->count);
-	struct sorted_path *a = sorter->from + start, *a_end = a + sorter->run_lengths[start];
-	struct sorted_path *b = sorter->from + middle, *b_end = b + sorter->run_lengths[middle];
-	struct sorted_path *out = sorter->to + start;
-	while (a < a_end && b < b_end) {
-		int order = COMPARE(b->shared, a->shared)
-				    ?: COMPARE(a->rank, b->rank) ?: break_tie(sorter->sort, a, b);
-		if (!order)
-			sorter->equal_to[b++->index] = a->index;
-		*out++ = order > 0 ? *b++ : *a++;
+	const struct frame_rank *ranks = sorter->sort->ranks;
+	size_t end = depth + sorter->ranks_per_key;
+	uint64_t key = 0;
+	if (depth && end < path.depth) {
+		for (; depth < end; depth++)
+			key = key << sorter->rank_bits | ranks[path.tail[depth - 1]].inner;
 	}
-	while (a < a_end)
-		*out++ = *a++;
-	while (b < b_end)
-		*out++ = *b++;
-	sorter->run_lengths[start] = (uint32_t)(out - (sorter->to + start));
+	for (; depth < end; depth++)
+		key = key << sorter->rank_bits | path_rank(path, depth, ranks);
+	return key;
 }
 
-static void next_level(struct sorter *sorter)
+static void make_keys(const struct sorter *sorter, struct tie tie)
 {
-	struct sorted_path *merged = sorter->to;
-	sorter->to = sorter->from;
-	sorter->from = merged;
-	sorter->width *= 2;
-}
-
-static struct symfold_error *sort_block(void *context, size_t index)
-{
-	struct sorter sorter = *(const struct sorter *)context;
-	const struct path_sort *sort = sorter.sort;
-	size_t start = index * BLOCK_PATHS, end = MIN_OF(start + BLOCK_PATHS, sort->count);
-	for (uint32_t i = (uint32_t)start; i < end; i++) {
-		sorter.from[i] =
-			(struct sorted_path){i, 0, path_rank(sort->paths[i], 0, sort->ranks)};
-		sorter.run_lengths[i] = 1;
-		sorter.equal_to[i] = i;
+	const struct path *paths = sorter->sort->paths;
+	struct keyed_id *order = sorter->order;
+	for (size_t i = tie.start; i < tie.end; i++) {
+		if (i + 2 * PREFETCH_DISTANCE < tie.end) {
+			__builtin_prefetch(&paths[order[i + 2 * PREFETCH_DISTANCE].id]);
+			struct path soon = paths[order[i + PREFETCH_DISTANCE].id];
+			if (tie.depth + 1 < soon.depth)
+				__builtin_prefetch(&soon.tail[tie.depth]);
+		}
+		order[i].key = key_of(sorter, paths[order[i].id], tie.depth);
 	}
-	for (sorter.width = 1; sorter.width < BLOCK_PATHS; next_level(&sorter)) {
-		for (size_t run = start; run < end; run += 2 * sorter.width)
-			merge_runs(&sorter, run);
-	}
-	return monitor_check(sort->monitor);
 }
 
-static struct symfold_error *merge_pair(void *context, size_t index)
+// Sorts a tie by its keys, and appends the ties that remain. The paths are distinct, so those
+// with equal keys have more frames.
+static struct symfold_error *break_tie(const struct sorter *sorter, struct tie tie,
+				       tie_vector *remaining)
 {
-	const struct sorter *sorter = context;
-	merge_runs(sorter, 2 * index * sorter->width);
+	const struct keyed_id *order = sorter->order;
+	key_sort(sorter->order + tie.start, tie.end - tie.start, sorter->scratch + tie.start);
+	uint32_t depth = tie.depth + sorter->ranks_per_key, start = tie.start;
+	for (uint32_t i = start + 1; i <= tie.end; i++) {
+		if (i < tie.end) {
+			uint64_t differing = order[i].key ^ order[start].key;
+			if (!differing)
+				continue;
+			unsigned highest_bit = 63 - (unsigned)__builtin_clzll(differing);
+			sorter->sorted[i].shared = depth - 1 - highest_bit / sorter->rank_bits;
+		}
+		if (i - start > 1)
+			TRY(vector_push(remaining, (struct tie){start, i, depth}));
+		start = i;
+	}
 	return monitor_check(sorter->sort->monitor);
 }
 
-static size_t pieces_of(size_t count, size_t size)
+static struct symfold_error *make_some_keys(void *context, size_t task)
 {
-	return (count + size - 1) / size;
+	const struct sorter *sorter = context;
+	struct tie part = sorter->large_tie;
+	part.start += (uint32_t)(task * PATHS_PER_TASK);
+	part.end = part.start + MIN_OF(part.end - part.start, PATHS_PER_TASK);
+	make_keys(sorter, part);
+	return NULL;
+}
+
+// Leaves only ties that are small enough to be shared out evenly.
+static struct symfold_error *break_large_ties(struct sorter *sorter, uint32_t count)
+{
+	unsigned jobs = workers_count(sorter->sort->jobs);
+	size_t most_paths = MAX_OF(count / (TIES_PER_JOB * jobs), 2 * PATHS_PER_TASK);
+	SCOPED_VALUE(vector_deinit) tie_vector ties = {0};
+	TRY(count > 1 ? vector_push(&ties, (struct tie){.end = count}) : NULL);
+	while (ties.count) {
+		struct tie tie = sorter->large_tie = ties.items[--ties.count];
+		size_t size = tie.end - tie.start;
+		if (size <= most_paths) {
+			TRY(vector_push(&sorter->small_ties, tie));
+			continue;
+		}
+		TRY(workers_run(jobs, (size - 1) / PATHS_PER_TASK + 1, make_some_keys, sorter));
+		TRY(break_tie(sorter, tie, &ties));
+	}
+	return NULL;
+}
+
+static struct symfold_error *sort_small_tie(void *context, size_t index)
+{
+	const struct sorter *sorter = context;
+	SCOPED_VALUE(vector_deinit) tie_vector ties = {0};
+	for (struct tie tie = sorter->small_ties.items[index];; tie = ties.items[--ties.count]) {
+		make_keys(sorter, tie);
+		TRY(break_tie(sorter, tie, &ties));
+		if (!ties.count)
+			return NULL;
+	}
 }
 
 struct symfold_error *path_sort_run(const struct path_sort *sort, sorted_paths *out,
 				    uint32_t *positions_out)
 {
-	SCOPED(free) struct sorted_path *arrays = NULL;
-	SCOPED(free) uint32_t *run_lengths = NULL;
-	SCOPED(free) uint32_t *equal_to = NULL;
-	TRY(ALLOCATE(arrays, 2 * sort->count));
-	TRY(ALLOCATE(run_lengths, sort->count + 1));
-	TRY(ALLOCATE(equal_to, sort->count));
-	struct sorter sorter = {
-		sort, arrays, arrays + sort->count, run_lengths, equal_to, BLOCK_PATHS,
-	};
-	TRY(workers_run(sort->jobs, pieces_of(sort->count, BLOCK_PATHS), sort_block, &sorter));
-	for (; sorter.width < sort->count; next_level(&sorter))
-		TRY(workers_run(sort->jobs, pieces_of(sort->count, 2 * sorter.width), merge_pair,
-				&sorter));
+	SCOPED_VALUE(sorter_deinit) struct sorter sorter = {.sort = sort};
+	SCOPED(free) uint32_t *equals = NULL;
+	TRY(ALLOCATE_LARGE(equals, sort->count));
+	TRY(path_repeats_find(sort, equals, &sorter.rank_bits));
+	sorter.ranks_per_key = 64 / sorter.rank_bits;
 
-	TRY(vector_append(out, sorter.from, run_lengths[0]));
-	for (uint32_t i = 0; i < out->count; i++)
-		positions_out[out->items[i].index] = i;
+	uint32_t count = 0;
 	for (size_t i = 0; i < sort->count; i++)
-		positions_out[i] = positions_out[equal_to[i]];
+		count += equals[i] == i;
+	TRY(ALLOCATE_LARGE(sorter.order, (size_t)count + 1));
+	TRY(ALLOCATE_LARGE(sorter.scratch, count));
+	TRY(vector_resize(out, count));
+	sorter.sorted = out->items;
+	for (uint32_t i = 0, listed = 0; i < sort->count; i++) {
+		sorter.order[listed].id = i;
+		listed += equals[i] == i;
+	}
+	TRY(break_large_ties(&sorter, count));
+	unsigned jobs = count > PATHS_PER_TASK ? sort->jobs : 1;
+	TRY(workers_run(jobs, sorter.small_ties.count, sort_small_tie, &sorter));
+
+	for (uint32_t i = 0; i < count; i++)
+		positions_out[sorter.order[i].id] = i;
+	// Backwards, so that the first of equal paths is the one that stays.
+	for (uint32_t i = (uint32_t)sort->count; i--;) {
+		positions_out[i] = positions_out[equals[i]];
+		out->items[positions_out[i]].index = i;
+	}
 	return NULL;
 }

@@ -41,14 +41,12 @@ static inline uint32_t path_rank(struct path path, size_t index, const struct fr
 	return index + 1 < path.depth ? rank->inner : rank->last;
 }
 
-// The length of the common prefix, of which `known` frames need no checking.
-uint32_t path_shared_depth(struct path a, struct path b, uint32_t known,
-			   const struct frame_rank *ranks);
+// The length of the common prefix.
+uint32_t path_shared_depth(struct path a, struct path b, const struct frame_rank *ranks);
 
 struct sorted_path {
 	uint32_t index;	 // of the first path that is equal to it
 	uint32_t shared; // how many frames it has in common with the one before
-	uint32_t rank;	 // of the frame after those
 };
 
 typedef VECTOR(struct sorted_path) sorted_paths;

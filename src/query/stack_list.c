@@ -1,5 +1,7 @@
 #include "query/stack_list.h"
 
+#include "base/huge_pages.h"
+
 static int compare_texts(const void *a, const void *b)
 {
 	return bytes_compare(((const struct ranked_text *)a)->text,
@@ -83,12 +85,12 @@ static struct symfold_error *sort_paths(struct stack_list *list, const struct pa
 					struct monitor *monitor)
 {
 	SCOPED_VALUE(vector_deinit) sorted_paths sorted = {0};
-	TRY(ALLOCATE(list->stack_of_row, count));
+	TRY(ALLOCATE_LARGE(list->stack_of_row, count));
 	struct path_sort sort = {paths, count, ranks, list->view->jobs, monitor};
 	TRY(path_sort_run(&sort, &sorted, list->stack_of_row));
 	TRY(vector_reserve(&list->stacks, sorted.count));
 	size_t column_count = list->view->columns.count;
-	TRY(ALLOCATE(list->weights, sorted.count * column_count));
+	TRY(ALLOCATE_LARGE(list->weights, sorted.count * column_count));
 	VECTOR_FOR_EACH(path, &sorted) {
 		uint64_t *weights = list->weights + list->stacks.count * column_count;
 		list->stacks.items[list->stacks.count++] =
@@ -120,7 +122,7 @@ struct symfold_error *stack_list_create(const struct view *view,
 	list->view = view;
 	if (!options->ranks)
 		TRY(rank_by_name(view, &name_ranks));
-	TRY(ALLOCATE(paths, view->rows.count));
+	TRY(ALLOCATE_LARGE(paths, view->rows.count));
 	TRY(gather_paths(list, options, paths));
 	TRY(sort_paths(list, paths, view->rows.count, options->ranks ?: name_ranks, monitor));
 	for (size_t i = 0; i < view->rows.count; i++) {

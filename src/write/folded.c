@@ -149,7 +149,7 @@ static int compare_lines(const void *a_stack, const void *b_stack, void *context
 {
 	struct folded *folded = context;
 	const struct listed_stack *a = a_stack, *b = b_stack;
-	uint32_t depth = path_shared_depth(a->path, b->path, 0, folded->ranks);
+	uint32_t depth = path_shared_depth(a->path, b->path, folded->ranks);
 	if (depth == a->path.depth)
 		return 0;
 	return bytes_compare(spell_at(folded, a, depth, &folded->line),
