@@ -16,6 +16,8 @@
 struct hash128 avx2_hash128(struct bytes view)
 {
 	XXH128_hash_t hash = XXH3_128bits(view.data, view.size);
+	// GCC 12 leaves this out here. The SSE code that follows then costs more than the hash.
+	_mm256_zeroupper();
 	return (struct hash128){hash.low64, hash.high64};
 }
 
