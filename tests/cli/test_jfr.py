@@ -389,3 +389,20 @@ def test_advice_on_missing_events_is_for_java(symfold, command, advice):
     done = symfold.run(*command, stdin=Chunk().sample(1, "App.main").bytes())
     told = done.stdout.decode() + done.stderr
     assert advice in told and "dotnet-trace" not in told
+
+
+@pytest.mark.threads
+def test_chunks_that_are_decoded_ahead_keep_their_own_constants(symfold):
+    """The same keys mean other methods in each chunk, the types' ids change, and one chunk is damaged."""
+    chunks, expected = [], Counter()
+    for number in range(30):
+        chunk = Chunk(1000 * number, first_type_id=2 + number // 10)
+        for count in range(40):
+            frames = [f"App.f{number}_{(count + depth) % 7}" for depth in range(20)]
+            chunk.sample(count, *frames)
+            expected[";".join(reversed(frames))] += number != 12
+        chunks.append(chunk.bytes(metadata=b"\xff") if number == 12 else chunk.bytes())
+    runs = [symfold.run("folded", "--root=none", f"--jobs={jobs}", stdin=b"".join(chunks)) for jobs in (1, 2, 16)]
+    assert len({(run.stdout, run.stderr) for run in runs}) == 1
+    assert parse_folded(runs[0].stdout.decode()) == +expected
+    assert f"the chunk at byte {sum(map(len, chunks[:12]))} cannot be read" in runs[0].stderr

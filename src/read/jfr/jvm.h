@@ -15,7 +15,7 @@ struct jfr_profiler_settings {
 	bool adds_wall; // `--wall` was given
 };
 
-// Set `trace`, `sink` and `chunk`, set `pid` to NO_ID, and zero the rest.
+// Set `trace` and `sink`, set `pid` to NO_ID, and zero the rest. Set `chunk` for each in turn.
 struct jfr_jvm {
 	struct trace *trace;
 	struct event_sink *sink;

@@ -17,6 +17,8 @@ core_sources += \
 	src/read/jfr/metadata.h \
 	src/read/jfr/samples.c \
 	src/read/jfr/samples.h \
+	src/read/jfr/stack_pool.c \
+	src/read/jfr/stack_pool.h \
 	src/read/jfr/stacks.c \
 	src/read/jfr/stacks.h \
 	src/read/jfr/translator.c \

@@ -59,7 +59,7 @@ struct jfr_translator {
 	// Of the current chunk.
 	int64_t start_ns; // from the first chunk's start
 	VECTOR(struct plan) plans;
-	u64_vector event_counts;
+	u64_vector event_counts, stacked_types;
 	VECTOR(struct queued_event) queue;
 
 	bool has_started, has_earlier_chunk;
@@ -68,7 +68,6 @@ struct jfr_translator {
 };
 
 struct symfold_error *jfr_translator_create(struct trace *trace, struct event_sink *sink,
-					    const struct jfr_chunk *chunk,
 					    struct jfr_translator **out)
 {
 	struct jfr_translator *translator;
@@ -76,9 +75,8 @@ struct symfold_error *jfr_translator_create(struct trace *trace, struct event_si
 	*translator = (struct jfr_translator){
 		.trace = trace,
 		.sink = sink,
-		.chunk = chunk,
-		.jvm = {.trace = trace, .sink = sink, .chunk = chunk, .pid = NO_ID},
-		.stacks = {.trace = trace, .chunk = chunk},
+		.jvm = {.trace = trace, .sink = sink, .pid = NO_ID},
+		.stacks = {.trace = trace},
 		.samples = {.jvm = &translator->jvm},
 		.collections = {.jvm = &translator->jvm},
 	};
@@ -97,6 +95,7 @@ void jfr_translator_destroy(struct jfr_translator *translator)
 	field_list_deinit(&translator->fields);
 	vector_deinit(&translator->plans);
 	vector_deinit(&translator->event_counts);
+	vector_deinit(&translator->stacked_types);
 	vector_deinit(&translator->queue);
 	free(translator);
 }
@@ -307,20 +306,46 @@ static struct symfold_error *emit_queue(struct jfr_translator *translator)
 	return NULL;
 }
 
-struct symfold_error *jfr_translate_chunk(struct jfr_translator *translator)
+static int compare_ids(const void *a, const void *b)
 {
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+static struct symfold_error *list_stacked_types(struct jfr_translator *translator)
+{
+	const struct jfr_metadata *metadata = &translator->chunk->metadata;
+	translator->stacked_types.count = 0;
+	VECTOR_FOR_EACH(entry, &metadata->index_of_id.entries) {
+		if (translator->plans.items[entry->value].kinds & translator->sink->kinds &&
+		    needs_stack(translator, &metadata->types.items[entry->value]))
+			TRY(vector_push(&translator->stacked_types, entry->key));
+	}
+	vector_sort(&translator->stacked_types, compare_ids);
+	return NULL;
+}
+
+const u64_vector *jfr_translator_stacked_types(const struct jfr_translator *translator)
+{
+	return &translator->stacked_types;
+}
+
+struct symfold_error *jfr_translate_chunk(struct jfr_translator *translator,
+					  struct jfr_stack_pool *pool)
+{
+	translator->chunk = translator->jvm.chunk = pool->chunk;
 	size_t type_count = translator->chunk->metadata.types.count;
 	translator->plans.count = translator->event_counts.count = translator->queue.count = 0;
 	TRY(vector_resize(&translator->plans, type_count));
 	TRY(vector_resize(&translator->event_counts, type_count));
 	TRY(jfr_jvm_start_chunk(&translator->jvm));
-	TRY(jfr_stacks_start_chunk(&translator->stacks));
+	jfr_stacks_start_chunk(&translator->stacks, pool);
 	jfr_collections_start_chunk(&translator->collections);
 	place_chunk(translator);
 	find_topics(translator);
 	TRY(survey(translator));
 	TRY(make_plans(translator));
-	return emit_queue(translator);
+	TRY(emit_queue(translator));
+	return list_stacked_types(translator);
 }
 
 void jfr_translator_report(const struct jfr_translator *translator)
