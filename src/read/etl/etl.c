@@ -28,10 +28,10 @@ static bool same_recording(struct bytes head, struct bytes other_head)
 static struct symfold_error *read_etl(const struct reading *reading)
 {
 	SCOPED_VALUE(etl_session_deinit)
-	struct etl_session session = {.trace = reading->trace};
+	struct etl_session session = {.trace = reading->trace, .jobs = reading->jobs};
 	SCOPED_VALUE(etl_survey_deinit) struct etl_survey survey = {0};
 	TRY(etl_session_open(&session, reading->inputs, reading->input_count));
-	TRY(etl_survey_run(&session, reading->sink, reading->jobs, &survey));
+	TRY(etl_survey_run(&session, reading->sink, &survey));
 	return etl_translate(&survey);
 }
 

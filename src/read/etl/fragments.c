@@ -1,18 +1,5 @@
 #include "read/etl/fragments.h"
 
-static uint64_t address_at(const struct raw_fragment *raw, size_t index)
-{
-	const uint8_t *data = raw->data + index * raw->pointer_size;
-	return raw->pointer_size == 4 ? load_le32(data) : load_le64(data);
-}
-
-struct raw_fragment raw_fragment_of(struct bytes addresses, unsigned pointer_size)
-{
-	size_t depth = pointer_size == 4 ? addresses.size / 4 : addresses.size / 8;
-	return (struct raw_fragment){hash_bytes128(addresses, pointer_size), addresses.data,
-				     (uint32_t)depth, pointer_size};
-}
-
 void fragments_deinit(struct fragments *fragments)
 {
 	vector_deinit(&fragments->items);
@@ -48,7 +35,7 @@ struct symfold_error *fragments_add(struct fragments *fragments, const struct ra
 	if (!copy)
 		return error_no_memory();
 	for (size_t i = 0; i < fragment.depth; i++)
-		copy[i] = address_at(raw, i);
+		copy[i] = raw_fragment_address(raw, i);
 	while (fragment.kernel_depth < fragment.depth &&
 	       copy[fragment.kernel_depth] >= fragments->kernel_start)
 		fragment.kernel_depth++;
@@ -71,11 +58,6 @@ struct symfold_error *fragments_use_key(struct fragments *fragments, uint64_t ke
 	}
 	*out = UINT32_C(1) << FRAGMENT_KEYED_BIT | (uint32_t)life;
 	return NULL;
-}
-
-bool fragments_end_in_kernel(const struct fragments *fragments, const struct raw_fragment *raw)
-{
-	return raw->depth && address_at(raw, raw->depth - 1) >= fragments->kernel_start;
 }
 
 struct symfold_error *fragments_define_key(struct fragments *fragments, uint64_t key,

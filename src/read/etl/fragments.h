@@ -23,7 +23,24 @@ struct raw_fragment {
 	struct hash128 hash;
 	const uint8_t *data;
 	uint32_t depth, pointer_size;
+	uint64_t outermost; // the last address, or 0
 };
+
+static inline uint64_t raw_fragment_address(const struct raw_fragment *raw, size_t index)
+{
+	const uint8_t *data = raw->data + index * raw->pointer_size;
+	return raw->pointer_size == 4 ? load_le32(data) : load_le64(data);
+}
+
+static inline void raw_fragment_init(struct raw_fragment *raw, struct bytes addresses,
+				     unsigned pointer_size)
+{
+	raw->data = addresses.data;
+	raw->pointer_size = pointer_size;
+	raw->depth = (uint32_t)(pointer_size == 4 ? addresses.size / 4 : addresses.size / 8);
+	raw->outermost = raw->depth ? raw_fragment_address(raw, raw->depth - 1) : 0;
+	raw->hash = hash_bytes128(addresses, pointer_size);
+}
 
 // Set `kernel_start` and zero the rest.
 struct fragments {
@@ -37,7 +54,6 @@ struct fragments {
 };
 
 void fragments_deinit(struct fragments *fragments);
-struct raw_fragment raw_fragment_of(struct bytes addresses, unsigned pointer_size);
 // `out` is 0 if there is no address.
 MUST_USE struct symfold_error *fragments_add(struct fragments *fragments,
 					     const struct raw_fragment *raw, fragment_ref *out);
@@ -46,9 +62,13 @@ MUST_USE struct symfold_error *fragments_use_key(struct fragments *fragments, ui
 // Gives the key's earlier uses their addresses, and frees it.
 MUST_USE struct symfold_error *fragments_define_key(struct fragments *fragments, uint64_t key,
 						    const struct raw_fragment *raw);
-// By the outermost address.
-bool fragments_end_in_kernel(const struct fragments *fragments, const struct raw_fragment *raw);
 size_t fragments_undefined_keys(const struct fragments *fragments);
+
+static inline bool fragments_end_in_kernel(const struct fragments *fragments,
+					   const struct raw_fragment *raw)
+{
+	return raw->outermost >= fragments->kernel_start;
+}
 
 enum { FRAGMENT_KEYED_BIT = 31 };
 

@@ -1,6 +1,8 @@
 core_sources += \
 	src/read/etl/catalog.c \
 	src/read/etl/catalog.h \
+	src/read/etl/decoded_buffer.c \
+	src/read/etl/decoded_buffer.h \
 	src/read/etl/describe_event_info.c \
 	src/read/etl/describe_manifest.c \
 	src/read/etl/describe_system.c \
@@ -28,6 +30,7 @@ core_sources += \
 	src/read/etl/session.h \
 	src/read/etl/spool.c \
 	src/read/etl/spool.h \
+	src/read/etl/stack_walk.h \
 	src/read/etl/stacks.c \
 	src/read/etl/stacks.h \
 	src/read/etl/survey.c \

@@ -1,13 +1,25 @@
 #include "read/etl/merge.h"
 
 #include "base/limits.h"
+#include "base/lookahead.h"
+
+// What may be decoded ahead for each job. It is little, so that it stays in the processor's cache.
+enum { BUFFERS_PER_JOB = 12, BYTES_PER_JOB = 4 << 20 };
+enum { PREFETCH_BYTES = 256 };
 
 // A buffer that is being read.
 struct run {
-	struct etl_record record; // the next one
-	struct bytes rest;
-	etl_bytes memory;
-	uint32_t buffer;
+	struct decoded_buffer decoded;
+	size_t step, walk, record_offset; // of the next of each
+	uint16_t cpu;
+	bool is_synthetic;
+};
+
+// A buffer that is decoded ahead.
+struct slot {
+	struct etl_buffer buffer;
+	struct decoded_buffer decoded;
+	etl_bytes packed;
 };
 
 // Ties go by file position, since neighbours often share a time.
@@ -24,12 +36,22 @@ struct merge {
 	VECTOR(struct run) runs;
 	u32_vector free_runs;
 	uint64_t held_bytes;
+
+	struct lookahead *lookahead;
+	VECTOR(struct slot) slots;
+	uint64_t bytes_ahead;
 };
 
 static void merge_deinit(struct merge *merge)
 {
+	lookahead_destroy(merge->lookahead);
+	VECTOR_FOR_EACH(slot, &merge->slots) {
+		decoded_buffer_deinit(&slot->decoded);
+		vector_deinit(&slot->packed);
+	}
 	VECTOR_FOR_EACH(run, &merge->runs)
-		vector_deinit(&run->memory);
+		decoded_buffer_deinit(&run->decoded);
+	vector_deinit(&merge->slots);
 	vector_deinit(&merge->unopened);
 	vector_deinit(&merge->heap);
 	vector_deinit(&merge->runs);
@@ -71,95 +93,137 @@ static struct symfold_error *push(struct merge *merge, struct place place)
 	return NULL;
 }
 
-static bool is_padding(struct bytes rest)
+static struct symfold_error *decode(void *context, size_t index)
 {
-	return rest.size >= 4 && load_le32(rest.data) == UINT32_MAX;
+	struct merge *merge = context;
+	struct slot *slot = &merge->slots.items[index];
+	return decoded_buffer_fill(&slot->decoded, merge->session, &slot->buffer,
+				   merge->pass->selection, &slot->packed);
 }
 
-// A time that leaps a day, and lands past the header's end, would stretch the whole trace.
-static bool is_wild(const struct etl_session *session, int64_t previous_ticks, int64_t ticks)
+static void decode_ahead(struct merge *merge)
 {
-	enum { SECONDS_PER_DAY = 86400 };
-	return (__int128)ticks - previous_ticks >
-		       session->clock.ticks_per_second * SECONDS_PER_DAY &&
-	       etl_clock_ns(&session->clock, ticks) > session->logged_ns;
-}
-
-// Moves to the next record that the pass visits. False at the end of the buffer.
-static bool advance(struct merge *merge, struct run *run)
-{
-	struct etl_pass *pass = merge->pass;
-	while (run->rest.size) {
-		int64_t previous_ticks = run->record.ticks;
-		size_t size = etl_record_parse(run->rest, &run->record);
-		if (UNLIKELY(run->record.ticks > pass->last_ticks &&
-			     is_wild(merge->session, previous_ticks, run->record.ticks)))
-			size = 0;
-		if (UNLIKELY(!size)) {
-			if (!is_padding(run->rest))
-				etl_session_report(merge->session,
-						   &merge->session->buffers.items[run->buffer],
-						   "a malformed event header");
-			return false;
-		}
-		run->rest = bytes_skip(run->rest, size);
-		pass->record_count++;
-		pass->last_ticks = MAX_OF(pass->last_ticks, run->record.ticks);
-		if (run->record.code < pass->skip_from || run->record.code >= pass->skip_to)
-			return true;
+	uint64_t most_bytes = (uint64_t)BYTES_PER_JOB * (merge->slots.count / BUFFERS_PER_JOB);
+	for (;;) {
+		size_t pending = lookahead_pending(merge->lookahead);
+		uint32_t index = lookahead_free_slot(merge->lookahead);
+		if (index == NO_ID || pending == merge->unopened.count ||
+		    merge->bytes_ahead > most_bytes)
+			return;
+		const struct place *next = vector_last(&merge->unopened) - pending;
+		merge->slots.items[index].buffer = merge->session->buffers.items[next->buffer];
+		merge->bytes_ahead += merge->slots.items[index].buffer.records_size;
+		lookahead_submit(merge->lookahead);
 	}
-	return false;
 }
 
-static struct symfold_error *open_buffer(struct merge *merge, struct place place)
+static struct symfold_error *close_run(struct merge *merge, uint32_t index)
 {
+	const struct decoded_buffer *decoded = &merge->runs.items[index].decoded;
+	if (decoded->walks.count)
+		TRY(merge->pass->release_walks(merge->pass->context));
+	merge->held_bytes -= decoded_buffer_size(decoded);
+	return vector_push(&merge->free_runs, index);
+}
+
+// Gives a run the oldest slot's buffer, and the slot that run's memory to use again.
+static struct symfold_error *take_decoded(struct merge *merge, struct run *run)
+{
+	uint32_t index;
+	TRY(lookahead_take(merge->lookahead, &index));
+	struct slot *slot = &merge->slots.items[index];
+	struct decoded_buffer spare = run->decoded;
+	*run = (struct run){.decoded = slot->decoded,
+			    .cpu = slot->buffer.cpu,
+			    .is_synthetic = slot->buffer.file == NO_ID};
+	slot->decoded = spare;
+	merge->bytes_ahead -= slot->buffer.records_size;
+	merge->held_bytes += decoded_buffer_size(&run->decoded);
+	if (merge->held_bytes > LIMIT_ETL_OPEN_BUFFER_BYTES)
+		return error_create(ERROR_LIMIT, "more than %u MiB of buffers overlap in time",
+				    LIMIT_ETL_OPEN_BUFFER_BYTES >> 20);
+	return NULL;
+}
+
+static struct symfold_error *open_earliest(struct merge *merge)
+{
+	decode_ahead(merge);
+	struct place place = merge->unopened.items[--merge->unopened.count];
 	if (merge->free_runs.count) {
 		place.run = merge->free_runs.items[--merge->free_runs.count];
 	} else {
 		place.run = (uint32_t)merge->runs.count;
 		TRY(vector_push(&merge->runs, (struct run){0}));
 	}
-	struct run *run = &merge->runs.items[place.run];
-	struct etl_buffer *buffer = &merge->session->buffers.items[place.buffer];
-	merge->held_bytes -= run->memory.capacity;
-	if (merge->held_bytes + buffer->records_size > LIMIT_ETL_OPEN_BUFFER_BYTES)
-		return error_create(ERROR_LIMIT, "more than %u MiB of buffers overlap in time",
-				    LIMIT_ETL_OPEN_BUFFER_BYTES >> 20);
-	TRY(etl_session_load(merge->session, buffer, &run->memory));
-	merge->held_bytes += run->memory.capacity;
-	run->buffer = place.buffer;
-	run->rest = bytes_of(run->memory.items, run->memory.count);
-	run->record = (struct etl_record){
-		.ticks = place.ticks, .cpu = buffer->cpu, .synthetic = buffer->file == NO_ID};
-	if (!advance(merge, run))
-		return vector_push(&merge->free_runs, place.run);
-	place.ticks = run->record.ticks;
+	TRY(take_decoded(merge, &merge->runs.items[place.run]));
+	const struct decoded_buffer *decoded = &merge->runs.items[place.run].decoded;
+	if (decoded->fault)
+		etl_session_report(merge->session, &merge->session->buffers.items[place.buffer],
+				   decoded->fault);
+	merge->pass->record_count += decoded->record_count;
+	merge->pass->last_ticks = MAX_OF(merge->pass->last_ticks, decoded->last_ticks);
+	if (!decoded->steps.count)
+		return close_run(merge, place.run);
+	place.ticks = decoded->steps.items[0].ticks;
 	return push(merge, place);
+}
+
+// Another core wrote what a run holds, so it is fetched well before it is needed.
+static void prefetch_ahead_of(const void *data)
+{
+	__builtin_prefetch((const void *)((uintptr_t)data + PREFETCH_BYTES));
+}
+
+static struct symfold_error *visit_next(const struct etl_pass *pass, struct run *run)
+{
+	const struct decoded_buffer *decoded = &run->decoded;
+	const struct etl_step *step = &decoded->steps.items[run->step++];
+	prefetch_ahead_of(step);
+	if (step->is_walk) {
+		const struct stack_walk *walk = &decoded->walks.items[run->walk++];
+		prefetch_ahead_of(walk);
+		prefetch_ahead_of(&walk->addresses);
+		return pass->visit_walk(pass->context, walk);
+	}
+	struct bytes rest = bytes_of(decoded->records.items + run->record_offset,
+				     decoded->records.count - run->record_offset);
+	struct etl_record record;
+	prefetch_ahead_of(rest.data);
+	record.ticks = step->ticks;
+	record.cpu = run->cpu;
+	record.synthetic = run->is_synthetic;
+	run->record_offset += etl_record_parse(rest, &record);
+	return pass->visit(pass->context, &record);
 }
 
 static struct symfold_error *visit_earliest(struct merge *merge)
 {
 	struct place place = merge->heap.items[0];
 	struct run *run = &merge->runs.items[place.run];
-	TRY(merge->pass->visit(merge->pass->context, &run->record));
-	if (advance(merge, run)) {
-		place.ticks = run->record.ticks;
+	const struct decoded_buffer *decoded = &run->decoded;
+	TRY(visit_next(merge->pass, run));
+	if (run->step < decoded->steps.count) {
+		place.ticks = decoded->steps.items[run->step].ticks;
 		replace_top(merge, place);
 		return NULL;
 	}
 	replace_top(merge, merge->heap.items[--merge->heap.count]);
-	return vector_push(&merge->free_runs, place.run);
+	return close_run(merge, place.run);
 }
 
 struct symfold_error *etl_merge(struct etl_session *session, struct etl_pass *pass)
 {
-	SCOPED_VALUE(merge_deinit) struct merge merge = {.session = session, .pass = pass};
+	SCOPED_VALUE(merge_deinit)
+	struct merge merge = {.session = session, .pass = pass};
 	size_t total = session->buffers.count;
 	for (uint32_t i = 0; i < total; i++)
 		TRY(vector_push(&merge.unopened,
 				(struct place){session->buffers.items[i].first_ticks, i, NO_ID}));
 	vector_sort(&merge.unopened, latest_first);
 	pass->last_ticks = session->clock.origin_ticks;
+	unsigned jobs = workers_count(session->jobs);
+	TRY(vector_resize(&merge.slots, jobs > 1 ? (size_t)jobs * BUFFERS_PER_JOB : 1));
+	TRY(lookahead_create(jobs, merge.slots.count, decode, &merge, &merge.lookahead));
 
 	while (merge.unopened.count || merge.heap.count) {
 		if (merge.heap.count &&
@@ -170,7 +234,7 @@ struct symfold_error *etl_merge(struct etl_session *session, struct etl_pass *pa
 		}
 		TRY(monitor_progress(session->trace->monitor, pass->stage,
 				     total - merge.unopened.count, total));
-		TRY(open_buffer(&merge, merge.unopened.items[--merge.unopened.count]));
+		TRY(open_earliest(&merge));
 	}
 	return NULL;
 }

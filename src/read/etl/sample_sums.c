@@ -108,11 +108,11 @@ static struct symfold_error *pass_on(struct event_sink *sink, const struct event
 	return NULL;
 }
 
-struct symfold_error *sample_sums_init(struct sample_sums *sums)
+struct symfold_error *sample_sums_init(struct sample_sums *sums, unsigned jobs)
 {
 	sums->sink = *sums->next;
 	sums->sink.consume = pass_on;
-	return relay_create(sums->stacks->jobs, sum_batch, sums, &sums->relay);
+	return relay_create(jobs, sum_batch, sums, &sums->relay);
 }
 
 void sample_sums_deinit(struct sample_sums *sums)

@@ -4,6 +4,7 @@
 #ifndef SYMFOLD_READ_ETL_SAMPLE_SUMS_H
 #define SYMFOLD_READ_ETL_SAMPLE_SUMS_H
 
+#include "base/relay.h"
 #include "read/etl/stacks.h"
 
 struct sample_sum {
@@ -34,7 +35,7 @@ struct sample_sums {
 	struct table table;
 };
 
-MUST_USE struct symfold_error *sample_sums_init(struct sample_sums *sums);
+MUST_USE struct symfold_error *sample_sums_init(struct sample_sums *sums, unsigned jobs);
 void sample_sums_deinit(struct sample_sums *sums);
 // `event` is a sample that is not idle, and `stack` is not empty.
 MUST_USE struct symfold_error *sample_sums_add(struct sample_sums *sums, const struct event *event,

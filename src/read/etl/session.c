@@ -19,7 +19,6 @@ void etl_session_deinit(struct etl_session *session)
 {
 	vector_deinit(&session->files);
 	vector_deinit(&session->buffers);
-	vector_deinit(&session->packed);
 	spool_deinit(&session->spool);
 }
 
@@ -283,7 +282,8 @@ struct symfold_error *etl_session_open(struct etl_session *session, struct input
 	return describe(session);
 }
 
-struct symfold_error *etl_session_load(struct etl_session *session, struct etl_buffer *buffer,
+struct symfold_error *etl_session_load(const struct etl_session *session,
+				       const struct etl_buffer *buffer, etl_bytes *packed,
 				       etl_bytes *out)
 {
 	out->count = 0;
@@ -298,11 +298,8 @@ struct symfold_error *etl_session_load(struct etl_session *session, struct etl_b
 				    &out->count);
 
 	size_t size;
-	TRY(vector_reserve(&session->packed, buffer->stored_size));
-	TRY(file_read_at(fd, buffer->offset, session->packed.items, buffer->stored_size, &size));
-	out->count = xpress_unpack(bytes_of(session->packed.items, size), out->items,
-				   buffer->records_size);
-	if (out->count < buffer->records_size)
-		etl_session_report(session, buffer, "it cannot be decompressed");
+	TRY(vector_reserve(packed, buffer->stored_size));
+	TRY(file_read_at(fd, buffer->offset, packed->items, buffer->stored_size, &size));
+	out->count = xpress_unpack(bytes_of(packed->items, size), out->items, buffer->records_size);
 	return NULL;
 }

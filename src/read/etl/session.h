@@ -27,24 +27,26 @@ struct etl_buffer {
 
 typedef VECTOR(uint8_t) etl_bytes;
 
-// Set `trace` and zero the rest.
+// Set `trace` and `jobs`, and zero the rest.
 struct etl_session {
 	struct trace *trace;
+	unsigned jobs;
 	VECTOR(struct etl_file) files;
 	VECTOR(struct etl_buffer) buffers;
 	struct etl_clock clock; // starts with the earliest file
 	int64_t logged_ns;	// until the headers' end time; 0 if they have none
 	struct spool spool;
-	etl_bytes packed;
 };
 
 void etl_session_deinit(struct etl_session *session);
 // Lists the buffers of the inputs, and describes the session in the trace.
 MUST_USE struct symfold_error *etl_session_open(struct etl_session *session,
 						struct input *const *inputs, size_t count);
-// Replaces `out` with the records of a buffer, or with as many as can be unpacked.
-MUST_USE struct symfold_error *etl_session_load(struct etl_session *session,
-						struct etl_buffer *buffer, etl_bytes *out);
+// Replaces `out` with the records of a buffer, or with as many as can be unpacked. `packed` is
+// scratch space. Safe on any thread, unless the buffer is in the spool and that is growing.
+MUST_USE struct symfold_error *etl_session_load(const struct etl_session *session,
+						const struct etl_buffer *buffer, etl_bytes *packed,
+						etl_bytes *out);
 // Warns, unless it already has for this buffer.
 void etl_session_report(struct etl_session *session, struct etl_buffer *buffer, const char *fault);
 

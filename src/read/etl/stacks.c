@@ -3,7 +3,6 @@
 enum { IDLE_PID = 0, SYSTEM_PID = 4 };
 // Entries go to the spool so many at a time, and as many stay behind for late fragments.
 enum { CHUNK_ENTRIES = 256 };
-enum { BATCH_RECORDS = 1024, BATCH_BYTES = 192 << 10, PREFETCH_GROUP = 32 };
 
 // The stack of the event at `ticks`.
 struct entry {
@@ -25,23 +24,8 @@ struct thread_stacks {
 	size_t parts_read;
 };
 
-// Whose fragment it is.
-struct owner {
-	int64_t ticks;
-	uint32_t pid, tid;
-	uint16_t cpu;
-};
-
-struct stack_record {
-	uint32_t code;
-	struct owner owner;
-	uint64_t key;
-	struct raw_fragment addresses;
-};
-
 void etl_stacks_deinit(struct etl_stacks *stacks)
 {
-	relay_destroy(stacks->relay);
 	VECTOR_FOR_EACH(thread, &stacks->threads) {
 		vector_deinit(&thread->entries);
 		vector_deinit(&thread->chunks);
@@ -50,10 +34,6 @@ void etl_stacks_deinit(struct etl_stacks *stacks)
 	vector_deinit(&stacks->threads);
 	map_deinit(&stacks->thread_index);
 	vector_deinit(&stacks->joined);
-	for (size_t i = 0; i < RELAY_SLOTS; i++) {
-		vector_deinit(&stacks->batches[i].records);
-		vector_deinit(&stacks->batches[i].addresses);
-	}
 	spool_deinit(&stacks->spool);
 	fragments_deinit(&stacks->fragments);
 }
@@ -70,7 +50,7 @@ static struct thread_stacks *find_thread(struct etl_stacks *stacks, uint32_t tid
 	return index == NO_ID ? NULL : &stacks->threads.items[index];
 }
 
-static struct symfold_error *get_thread(struct etl_stacks *stacks, const struct owner *owner,
+static struct symfold_error *get_thread(struct etl_stacks *stacks, const struct stack_owner *owner,
 					struct thread_stacks **out)
 {
 	*out = find_thread(stacks, owner->tid, owner->cpu);
@@ -140,7 +120,7 @@ static void complete_waiting(struct thread_stacks *thread, fragment_ref user)
 
 enum half { KERNEL_HALF, USER_HALF, WHOLE };
 
-static struct symfold_error *add_half(struct etl_stacks *stacks, const struct owner *owner,
+static struct symfold_error *add_half(struct etl_stacks *stacks, const struct stack_owner *owner,
 				      enum half half, fragment_ref fragment)
 {
 	struct thread_stacks *thread;
@@ -164,114 +144,65 @@ static struct symfold_error *add_half(struct etl_stacks *stacks, const struct ow
 	return NULL;
 }
 
-static struct symfold_error *add_addresses(struct etl_stacks *stacks, const struct owner *owner,
-					   struct raw_fragment addresses)
+static struct symfold_error *add_addresses(struct etl_stacks *stacks,
+					   const struct stack_owner *owner,
+					   const struct raw_fragment *addresses)
 {
 	struct fragments *fragments = &stacks->fragments;
 	fragment_ref fragment;
-	TRY(fragments_add(fragments, &addresses, &fragment));
+	TRY(fragments_add(fragments, addresses, &fragment));
 	if (!fragment)
 		return NULL;
-	if (fragments_end_in_kernel(fragments, &addresses))
+	if (fragments_end_in_kernel(fragments, addresses))
 		return add_half(stacks, owner, KERNEL_HALF, fragment);
 	// Windows 7 logs both halves as one.
 	bool whole = fragments->items.items[fragment - 1].kernel_depth;
 	return add_half(stacks, owner, whole ? WHOLE : USER_HALF, fragment);
 }
 
-static struct symfold_error *apply_stack_record(struct etl_stacks *stacks,
-						const struct stack_record *record)
+static struct symfold_error *apply_walk(struct etl_stacks *stacks, const struct stack_walk *walk)
 {
-	if (record->code == ETL_STACK)
-		return add_addresses(stacks, &record->owner, record->addresses);
-	if (record->code < ETL_STACK_KERNEL_KEY)
-		return fragments_define_key(&stacks->fragments, record->key, &record->addresses);
-	bool in_kernel = record->code == ETL_STACK_KERNEL_KEY;
+	if (walk->code == ETL_STACK)
+		return add_addresses(stacks, &walk->owner, &walk->addresses);
+	if (walk->code < ETL_STACK_KERNEL_KEY)
+		return fragments_define_key(&stacks->fragments, walk->key, &walk->addresses);
+	bool in_kernel = walk->code == ETL_STACK_KERNEL_KEY;
 	fragment_ref fragment;
-	TRY(fragments_use_key(&stacks->fragments, record->key, in_kernel, &fragment));
-	return add_half(stacks, &record->owner, in_kernel ? KERNEL_HALF : USER_HALF, fragment);
-}
-
-static struct symfold_error *apply_group(struct etl_stacks *stacks,
-					 const struct stack_record *records, size_t count)
-{
-	const struct fragments *fragments = &stacks->fragments;
-	const struct map *keys = &fragments->open_keys[false];
-	for (const struct stack_record *record = records; record < records + count; record++) {
-		if (record->addresses.depth)
-			table_prefetch(&fragments->table, record->addresses.hash.low);
-		if (record->key)
-			table_prefetch(&keys->table, hash_u64(record->key));
-	}
-	for (const struct stack_record *record = records; record < records + count; record++) {
-		if (record->addresses.depth)
-			TABLE_PREFETCH_ITEM(&fragments->table, record->addresses.hash.low,
-					    fragments->items.items);
-		if (record->key)
-			TABLE_PREFETCH_ITEM(&keys->table, hash_u64(record->key),
-					    keys->entries.items);
-	}
-	for (size_t i = 0; i < count; i++)
-		TRY(apply_stack_record(stacks, &records[i]));
-	return NULL;
-}
-
-static struct symfold_error *apply_batch(void *context, size_t slot)
-{
-	struct etl_stacks *stacks = context;
-	struct stack_batch *batch = &stacks->batches[slot];
-	size_t count = batch->records.count;
-	batch->records.count = batch->addresses.count = 0;
-	for (size_t i = 0; i < count; i += PREFETCH_GROUP)
-		TRY(apply_group(stacks, batch->records.items + i,
-				MIN_OF(count - i, PREFETCH_GROUP)));
-	return NULL;
+	TRY(fragments_use_key(&stacks->fragments, walk->key, in_kernel, &fragment));
+	return add_half(stacks, &walk->owner, in_kernel ? KERNEL_HALF : USER_HALF, fragment);
 }
 
 struct symfold_error *etl_stacks_settle(struct etl_stacks *stacks)
 {
-	if (stacks->relay)
-		TRY(relay_wait(stacks->relay));
-	return apply_batch(stacks, stacks->filling);
+	const struct fragments *fragments = &stacks->fragments;
+	const struct map *keys = &fragments->open_keys[false];
+	size_t count = stacks->held_count;
+	stacks->held_count = 0;
+	for (size_t i = 0; i < count; i++) {
+		const struct stack_walk *walk = stacks->held[i];
+		if (walk->addresses.depth)
+			TABLE_PREFETCH_ITEM(&fragments->table, walk->addresses.hash.low,
+					    fragments->items.items);
+		if (walk->key)
+			TABLE_PREFETCH_ITEM(&keys->table, hash_u64(walk->key), keys->entries.items);
+	}
+	for (size_t i = 0; i < count; i++)
+		TRY(apply_walk(stacks, stacks->held[i]));
+	return NULL;
 }
 
-static struct symfold_error *hold_stack_record(struct etl_stacks *stacks,
-					       const struct etl_record *record)
+struct symfold_error *etl_stacks_note_walk(struct etl_stacks *stacks, const struct stack_walk *walk)
 {
-	struct stack_batch *batch = &stacks->batches[stacks->filling];
-	TRY(vector_reserve(&batch->records, 1));
-	struct cursor cursor = cursor_over(record->payload);
-	struct stack_record *held = &batch->records.items[batch->records.count];
-	*held = (struct stack_record){.code = record->code, .owner.cpu = record->cpu};
-	if (record->code != ETL_STACK_KEY_DELETE && record->code != ETL_STACK_KEY_RUNDOWN) {
-		held->owner.ticks = (int64_t)cursor_le64(&cursor);
-		held->owner.pid = cursor_le32(&cursor);
-		held->owner.tid = cursor_le32(&cursor);
-	}
-	if (record->code != ETL_STACK)
-		held->key = cursor_pointer(&cursor, record->pointer_size);
-	if (cursor_failed(&cursor))
-		return NULL;
-	struct bytes addresses = cursor_rest(&cursor);
-	if (addresses.size) {
-		// All at once, so that the copies never move.
-		TRY(vector_reserve(&batch->addresses, BATCH_BYTES - batch->addresses.count));
-		held->addresses = raw_fragment_of(addresses, record->pointer_size);
-		held->addresses.data = memcpy(batch->addresses.items + batch->addresses.count,
-					      addresses.data, addresses.size);
-		batch->addresses.count += addresses.size;
-	}
-	bool has_room = BATCH_BYTES - batch->addresses.count >= UINT16_MAX;
-	if (++batch->records.count < BATCH_RECORDS && has_room)
-		return NULL;
-	if (!stacks->relay)
-		TRY(relay_create(stacks->jobs, apply_batch, stacks, &stacks->relay));
-	return relay_pass(stacks->relay, &stacks->filling);
+	table_prefetch(&stacks->fragments.table, walk->addresses.hash.low);
+	table_prefetch(&stacks->fragments.open_keys[false].table, hash_u64(walk->key));
+	stacks->held[stacks->held_count++] = walk;
+	return stacks->held_count < HELD_WALKS ? NULL : etl_stacks_settle(stacks);
 }
 
 // The runtime's own stack walk belongs to its previous event on the thread.
 static struct symfold_error *note_runtime_event(struct etl_stacks *stacks,
-						const struct etl_record *record, struct owner owner)
+						const struct etl_record *record,
+						struct stack_owner owner)
 {
 	struct thread_stacks *thread;
 	TRY(get_thread(stacks, &owner, &thread));
@@ -284,7 +215,8 @@ static struct symfold_error *note_runtime_event(struct etl_stacks *stacks,
 	struct bytes addresses = bytes_head(
 		cursor_rest(&cursor), (size_t)MIN_OF(depth, UINT16_MAX) * record->pointer_size);
 	fragment_ref fragment;
-	struct raw_fragment raw = raw_fragment_of(addresses, record->pointer_size);
+	struct raw_fragment raw;
+	raw_fragment_init(&raw, addresses, record->pointer_size);
 	TRY(fragments_add(&stacks->fragments, &raw, &fragment));
 	owner.ticks = thread->last_runtime_ticks;
 	return fragment && owner.ticks ? add_half(stacks, &owner, WHOLE, fragment) : NULL;
@@ -293,13 +225,17 @@ static struct symfold_error *note_runtime_event(struct etl_stacks *stacks,
 static struct symfold_error *note_provider_event(struct etl_stacks *stacks,
 						 const struct etl_record *record)
 {
-	struct owner owner = {record->ticks, record->pid, record->tid, record->cpu};
+	struct stack_owner owner = {record->ticks, record->pid, record->tid, record->cpu};
 	struct bytes item;
 	// The addresses follow an id for matching halves, which the thread's order makes needless.
-	if (etl_record_item(record, ETL_ITEM_STACK64, &item))
-		TRY(add_addresses(stacks, &owner, raw_fragment_of(bytes_skip(item, 8), 8)));
-	else if (etl_record_item(record, ETL_ITEM_STACK32, &item))
-		TRY(add_addresses(stacks, &owner, raw_fragment_of(bytes_skip(item, 8), 4)));
+	unsigned pointer_size = etl_record_item(record, ETL_ITEM_STACK64, &item)   ? 8
+				: etl_record_item(record, ETL_ITEM_STACK32, &item) ? 4
+										   : 0;
+	if (pointer_size) {
+		struct raw_fragment addresses;
+		raw_fragment_init(&addresses, bytes_skip(item, 8), pointer_size);
+		TRY(add_addresses(stacks, &owner, &addresses));
+	}
 	return etl_record_source(record) == ETL_CLR ? note_runtime_event(stacks, record, owner)
 						    : NULL;
 }
@@ -315,9 +251,6 @@ static void note_thread_start(struct etl_stacks *stacks, const struct etl_record
 
 struct symfold_error *etl_stacks_note(struct etl_stacks *stacks, const struct etl_record *record)
 {
-	if (record->code == ETL_STACK ||
-	    (record->code >= ETL_STACK_KEY_DELETE && record->code <= ETL_STACK_USER_KEY))
-		return hold_stack_record(stacks, record);
 	if (record->code != ETL_THREAD_START && !record->provider)
 		return NULL;
 	TRY(etl_stacks_settle(stacks));

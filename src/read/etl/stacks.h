@@ -5,26 +5,17 @@
 #ifndef SYMFOLD_READ_ETL_STACKS_H
 #define SYMFOLD_READ_ETL_STACKS_H
 
-#include "base/relay.h"
 #include "model/event.h"
-#include "read/etl/fragments.h"
-#include "read/etl/record.h"
 #include "read/etl/spool.h"
+#include "read/etl/stack_walk.h"
 
-// The kernel's stack records wait in batches, so that their look-ups can overlap, and
-// so that a second thread can apply them while the first reads on.
-struct stack_batch {
-	VECTOR(struct stack_record) records;
-	VECTOR(uint8_t) addresses;
-	char padding[RELAY_PADDING_BYTES];
-};
+enum { HELD_WALKS = 32 };
 
-// Set `jobs` and `fragments.kernel_start`, and zero the rest.
+// Set `fragments.kernel_start`, and zero the rest.
 struct etl_stacks {
-	unsigned jobs;
-	struct relay *relay;
-	size_t filling;
-	struct stack_batch batches[RELAY_SLOTS];
+	// Walks wait in groups, so that their look-ups wait for memory together.
+	const struct stack_walk *held[HELD_WALKS];
+	size_t held_count;
 
 	struct spool spool;
 	struct fragments fragments;
@@ -39,10 +30,13 @@ struct stack_ids {
 };
 
 void etl_stacks_deinit(struct etl_stacks *stacks);
-// The first pass. Takes every record, in time order.
+// The first pass gives every record to one of these two, in time order. A walk is borrowed until
+// etl_stacks_settle().
+MUST_USE struct symfold_error *etl_stacks_note_walk(struct etl_stacks *stacks,
+						    const struct stack_walk *walk);
 MUST_USE struct symfold_error *etl_stacks_note(struct etl_stacks *stacks,
 					       const struct etl_record *record);
-// Applies the records that still wait. Call it at the end of the first pass.
+// Applies the walks that still wait.
 MUST_USE struct symfold_error *etl_stacks_settle(struct etl_stacks *stacks);
 // The second pass: the stack of what a thread did at the time of `record`.
 // Times must not go back.

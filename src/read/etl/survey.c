@@ -47,6 +47,16 @@ static struct symfold_error *note(void *context, const struct etl_record *record
 	return etl_images_note(&survey->images, record);
 }
 
+static struct symfold_error *note_walk(void *context, const struct stack_walk *walk)
+{
+	return etl_stacks_note_walk(&((struct etl_survey *)context)->stacks, walk);
+}
+
+static struct symfold_error *release_walks(void *context)
+{
+	return etl_stacks_settle(&((struct etl_survey *)context)->stacks);
+}
+
 static void warn_of_gaps(const struct etl_survey *survey)
 {
 	const struct trace *trace = survey->session->trace;
@@ -65,7 +75,7 @@ static void warn_of_gaps(const struct etl_survey *survey)
 }
 
 struct symfold_error *etl_survey_run(struct etl_session *session, struct event_sink *sink,
-				     unsigned jobs, struct etl_survey *out)
+				     struct etl_survey *out)
 {
 	struct trace *trace = session->trace;
 	uint64_t kernel_start = session->files.items[0].header.pointer_size == 4
@@ -74,15 +84,23 @@ struct symfold_error *etl_survey_run(struct etl_session *session, struct event_s
 	*out = (struct etl_survey){
 		.session = session,
 		.sink = sink,
-		.stacks = {.jobs = jobs, .fragments.kernel_start = kernel_start},
+		.stacks = {.fragments.kernel_start = kernel_start},
 		.images = {.trace = trace, .kernel_start = kernel_start},
 		.samplers.trace = trace,
 		.catalog.trace = trace,
 		.batches.session = session,
 	};
-	struct etl_pass pass = {"surveying", ETL_TIMER_SAMPLE, ETL_COUNTER_SAMPLE + 1, note, out};
+	struct etl_pass pass = {
+		.stage = "surveying",
+		.selection = {.skip_from = ETL_TIMER_SAMPLE,
+			      .skip_to = ETL_COUNTER_SAMPLE + 1,
+			      .decodes_walks = !sink->ignores_stacks},
+		.visit = note,
+		.visit_walk = note_walk,
+		.release_walks = release_walks,
+		.context = out,
+	};
 	TRY(etl_merge(session, &pass));
-	TRY(etl_stacks_settle(&out->stacks));
 	TRY(etl_batches_finish(&out->batches));
 	TRY(etl_images_finish(&out->images));
 	trace->events_total = pass.record_count;

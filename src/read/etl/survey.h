@@ -25,6 +25,6 @@ void etl_survey_deinit(struct etl_survey *survey);
 // Learns what `sink` will need, and completes the trace's totals. `out` must be
 // zeroed, and needs etl_survey_deinit() even on failure.
 MUST_USE struct symfold_error *etl_survey_run(struct etl_session *session, struct event_sink *sink,
-					      unsigned jobs, struct etl_survey *out);
+					      struct etl_survey *out);
 
 #endif

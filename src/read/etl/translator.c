@@ -352,7 +352,7 @@ struct symfold_error *etl_translate(struct etl_survey *survey)
 	if (survey->sink->takes_sums) {
 		translator.sums =
 			(struct sample_sums){.next = survey->sink, .stacks = &survey->stacks};
-		TRY(sample_sums_init(&translator.sums));
+		TRY(sample_sums_init(&translator.sums, survey->session->jobs));
 		translator.sink = &translator.sums.sink;
 	}
 	TRY(clr_decoder_create(translator.trace, translator.sink, &translator.runtime));
@@ -362,8 +362,8 @@ struct symfold_error *etl_translate(struct etl_survey *survey)
 	struct etl_pass pass = {
 		.stage = "reading", .visit = translator_record, .context = &translator};
 	if (!event_sink_wants(translator.sink, EVENT_RECORD)) {
-		pass.skip_from = ETL_CODE(ETL_STACK_WALK, 0);
-		pass.skip_to = ETL_CODE(ETL_STACK_WALK + 1, 0);
+		pass.selection.skip_from = ETL_CODE(ETL_STACK_WALK, 0);
+		pass.selection.skip_to = ETL_CODE(ETL_STACK_WALK + 1, 0);
 	}
 	TRY(etl_merge(survey->session, &pass));
 	TRY(sample_sums_flush(&translator.sums));
