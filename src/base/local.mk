@@ -32,6 +32,8 @@ core_sources += \
 	src/base/lookahead.h \
 	src/base/map.c \
 	src/base/map.h \
+	src/base/mapped_stream.c \
+	src/base/mapped_stream.h \
 	src/base/mapping_guard.c \
 	src/base/mapping_guard.h \
 	src/base/monitor.c \

@@ -159,7 +159,22 @@ struct event_sink {
 	// Samples that differ only in time and CPU may come as one, out of time order
 	// but before the next event that places code or threads.
 	bool takes_sums;
+	// A reader may set this to memory that it lends: what events point to within it stays valid
+	// until the reader calls `settle`. That saves a copy for work that is put off.
+	struct bytes lent;
+	// Optional: finishes such work. Even if that fails, nothing lent is in use afterwards.
+	struct symfold_error *(*settle)(struct event_sink *sink);
 };
+
+static inline bool event_sink_was_lent(const struct event_sink *sink, const void *data)
+{
+	return (uintptr_t)data - (uintptr_t)sink->lent.data < sink->lent.size;
+}
+
+MUST_USE static inline struct symfold_error *event_sink_settle(struct event_sink *sink)
+{
+	return sink->settle ? sink->settle(sink) : NULL;
+}
 
 static inline bool event_sink_wants(const struct event_sink *sink, enum event_kind kind)
 {

@@ -14,11 +14,9 @@ static struct symfold_error *make_marker(struct collector *collector, struct byt
 }
 
 // Points `whole` at `unwound`, with a mark on top if it ends early.
-static struct symfold_error *unwind(struct collector *collector, uint32_t type,
-				    struct whole_stack *whole, struct unwound *unwound)
+static struct symfold_error *take_unwound(struct collector *collector, struct whole_stack *whole,
+					  const struct unwound *unwound)
 {
-	TRY(unwinding_apply(&collector->replay->unwinding, whole->space, whole->body,
-			    &collector->types.items[type].unwound, unwound));
 	whole->body = &unwound->stack;
 	if (!unwound->truncation)
 		return NULL;
@@ -26,6 +24,59 @@ static struct symfold_error *unwind(struct collector *collector, uint32_t type,
 			&collector->truncated_frame_plus_one));
 	whole->top_plus_one = collector->truncated_frame_plus_one;
 	return NULL;
+}
+
+// `unwound` is NULL unless the queue has done that work.
+static inline struct symfold_error *sum_sample(void *context, const struct summand *summand,
+					       struct whole_stack *whole,
+					       const struct unwound *unwound)
+{
+	struct collector *collector = context;
+	struct collected_type *type = &collector->types.items[summand->type];
+	struct unwound unwound_here;
+	if (unwound) {
+		unwinding_tally_add(&type->unwound, whole->body->context, unwound);
+		TRY(take_unwound(collector, whole, unwound));
+	} else if (whole->body->context) {
+		TRY(unwinding_apply(&collector->replay->unwinding, whole->space, whole->body,
+				    &type->unwound, &unwound_here));
+		TRY(take_unwound(collector, whole, &unwound_here));
+	}
+	if (UNLIKELY(!whole->body->depth) && !whole->top_plus_one && !whole->leaf_plus_one &&
+	    !collector->trace->stacks_only) {
+		TRY(make_marker(collector, BYTES_LITERAL(NO_STACK_FRAME_NAME),
+				&collector->no_stack_frame_plus_one));
+		whole->leaf_plus_one = collector->no_stack_frame_plus_one;
+		type->stackless_samples++;
+	}
+	bool is_lent = event_sink_was_lent(&collector->replay->sink, whole->body->addresses);
+	return sums_add(collector->sums, summand, whole, is_lent);
+}
+
+// To copy a saved stack costs about as much as to unwind it, so only one that is lent starts a
+// queue.
+static struct symfold_error *queue_or_sum(struct collector *collector,
+					  const struct summand *summand, struct whole_stack *whole)
+{
+	const struct saved_context *saved = whole->body->context;
+	bool is_lent = saved && event_sink_was_lent(&collector->replay->sink, saved->stack.data);
+	if (!is_lent && !collector->is_queueing)
+		return sum_sample(collector, summand, whole, NULL);
+	if (!collector->queue)
+		TRY(unwind_queue_create(&collector->replay->unwinding, collector->options.jobs,
+					sum_sample, collector, &collector->queue));
+	collector->is_queueing = true;
+	return unwind_queue_add(collector->queue, summand, whole, is_lent);
+}
+
+static struct symfold_error *settle(struct event_sink *sink)
+{
+	struct collector *collector = SINK_OWNER(sink, struct collector, sink);
+	struct symfold_error *err =
+		collector->is_queueing ? unwind_queue_drain(collector->queue) : NULL;
+	collector->is_queueing = false;
+	SCOPED(error_destroy) struct symfold_error *later = sums_settle(collector->sums);
+	return err ?: TAKE(later);
 }
 
 static struct symfold_error *add_to_row(struct collector *collector, const struct event *event,
@@ -41,16 +92,6 @@ static struct symfold_error *add_to_row(struct collector *collector, const struc
 		.space = space_of_process(process),
 		.leaf_plus_one = sample->leaf_plus_one,
 	};
-	struct unwound unwound;
-	if (event->stack.context)
-		TRY(unwind(collector, event->type, &whole, &unwound));
-	if (UNLIKELY(!whole.body->depth) && !whole.top_plus_one && !whole.leaf_plus_one &&
-	    !collector->trace->stacks_only) {
-		TRY(make_marker(collector, BYTES_LITERAL(NO_STACK_FRAME_NAME),
-				&collector->no_stack_frame_plus_one));
-		whole.leaf_plus_one = collector->no_stack_frame_plus_one;
-		collector->types.items[event->type].stackless_samples++;
-	}
 	bool is_logged = collector->options.keep_samples && !collector->trace->lacks_times;
 	struct summand summand = {
 		.type = event->type,
@@ -63,7 +104,7 @@ static struct symfold_error *add_to_row(struct collector *collector, const struc
 		.weight_thousandths = sample->weight_thousandths,
 		.is_logged = is_logged,
 	};
-	return sums_add(replay->sums, &summand, &whole);
+	return queue_or_sum(collector, &summand, &whole);
 }
 
 static struct symfold_error *add_sample(struct collector *collector, const struct event *event,
@@ -138,6 +179,7 @@ struct symfold_error *collector_create(struct replay *replay, struct collector_o
 		.sink.kinds =
 			EVENT_BIT(EVENT_SAMPLE) | (wants_records ? EVENT_BIT(EVENT_RECORD) : 0),
 		.sink.consume = consume,
+		.sink.settle = settle,
 		.sink.ignores_stacks_of = ignores_stacks_of,
 		.sink.takes_sums = !options.keep_samples,
 		.options = options,
@@ -145,24 +187,32 @@ struct symfold_error *collector_create(struct replay *replay, struct collector_o
 		.trace = replay->trace,
 		.default_type = NO_ID,
 	};
-	TRY(sums_create(&replay->locations, options.jobs, &replay->sums));
+	TRY(sums_create(&replay->locations, options.jobs, &collector->sums));
+	replay->lagging = &collector->sink;
 	*out = TAKE(collector);
 	return NULL;
 }
 
+static void stop_summing(struct collector *collector)
+{
+	collector->replay->lagging = NULL;
+	unwind_queue_destroy(TAKE(collector->queue));
+	sums_destroy(TAKE(collector->sums));
+}
+
 struct symfold_error *collector_finish(struct collector *collector)
 {
-	struct replay *replay = collector->replay;
-	TRY(sums_finish(replay->sums, &collector->summed));
-	sums_destroy(TAKE(replay->sums));
-	return replay_finish(replay);
+	TRY(settle(&collector->sink));
+	TRY(sums_finish(collector->sums, &collector->summed));
+	stop_summing(collector);
+	return replay_finish(collector->replay);
 }
 
 void collector_destroy(struct collector *collector)
 {
 	if (!collector)
 		return;
-	sums_destroy(TAKE(collector->replay->sums));
+	stop_summing(collector);
 	summed_deinit(&collector->summed);
 	vector_deinit(&collector->types);
 	free(collector);

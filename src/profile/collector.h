@@ -4,6 +4,7 @@
 #define SYMFOLD_PROFILE_COLLECTOR_H
 
 #include "profile/replay.h"
+#include "profile/unwind_queue.h"
 
 struct collector_options {
 	// The value of --event. Records that it names, and that are not samples, count at
@@ -32,7 +33,10 @@ struct collector {
 	struct summed summed; // after collector_finish()
 
 	// Private.
-	uint32_t default_type; // the first that has had samples so far, or NO_ID
+	struct sums *sums;
+	struct unwind_queue *queue; // made on first need
+	bool is_queueing;	    // samples wait there, so all later ones must too
+	uint32_t default_type;	    // the first that has had samples so far, or NO_ID
 	uint32_t truncated_frame_plus_one, no_stack_frame_plus_one; // in `trace.frames`
 };
 

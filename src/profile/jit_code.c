@@ -59,6 +59,7 @@ static struct symfold_error *announce(struct jit_code *jit, uint32_t process,
 	TRY(trace_add_module(trace_of(jit), anonymous, &source.module));
 	TRY(vector_push(&jit->sources, source));
 	jit->due_ns.items[process] = 0;
+	jit->rules_version++;
 	return vector_push(dumps, (uint32_t)jit->sources.count - 1);
 }
 
@@ -125,7 +126,7 @@ static struct symfold_error *replay_next(struct jit_code *jit, uint32_t process,
 	if (jit->replayed.count >= NO_ID / 4)
 		return error_create(ERROR_LIMIT, "too many JIT methods");
 	TRY(vector_push(&jit->replayed, name));
-	jit->rules_version += method->rules_plus_one != 0;
+	jit->rules_version += source->file.content->methods.rules.count != 0;
 	uint32_t space = space_of_process(process);
 	if (method->moved_from)
 		TRY(locations_vacate(jit->locations, space, LAYER_METHOD, method->moved_from,

@@ -38,7 +38,7 @@ struct jit_code {
 	// By process: when a jitdump next changes its code.
 	VECTOR(int64_t) due_ns;
 	VECTOR(struct jit_name) replayed; // what regions refer to
-	uint32_t rules_version;		  // advances as methods with unwind rules are replayed
+	uint32_t rules_version;		  // advances whenever an unwind rule may change
 	struct map last_process_of_pid;	  // of those with anonymous memory
 	bool is_finished;
 };

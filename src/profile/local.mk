@@ -32,5 +32,7 @@ core_sources += \
 	src/profile/sums.c \
 	src/profile/sums.h \
 	src/profile/thread_state.h \
+	src/profile/unwind_queue.c \
+	src/profile/unwind_queue.h \
 	src/profile/unwinding.c \
 	src/profile/unwinding.h

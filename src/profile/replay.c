@@ -2,7 +2,12 @@
 
 static struct symfold_error *settle(struct replay *replay)
 {
-	return replay->sums ? sums_settle(replay->sums) : NULL;
+	return replay->lagging ? event_sink_settle(replay->lagging) : NULL;
+}
+
+static struct symfold_error *settle_for_reader(struct event_sink *sink)
+{
+	return settle(SINK_OWNER(sink, struct replay, sink));
 }
 
 static struct symfold_error *apply_image(struct replay *replay, struct event event)
@@ -73,6 +78,7 @@ void replay_review_listeners(struct replay *replay)
 		.kinds = PROCESS_TABLE_KINDS | replay->options.code_kinds |
 			 (replay->options.keeps_il_maps ? EVENT_BIT(EVENT_IL_MAP) : 0),
 		.consume = consume,
+		.settle = settle_for_reader,
 		.ignores_stacks = true,
 		.ignores_stacks_of = ignores_stacks_of,
 		.takes_sums = !selection_limits_time(replay->options.selection),

@@ -10,7 +10,6 @@
 #include "profile/il_maps.h"
 #include "profile/jit_code.h"
 #include "profile/rewritten_files.h"
-#include "profile/sums.h"
 #include "profile/unwinding.h"
 
 struct replay_options {
@@ -47,8 +46,9 @@ struct replay {
 	struct il_maps il_maps;
 	struct unwinding unwinding;
 	VECTOR(struct origin) origins;
-	// If set, these are settled before any code changes, since they read the locations.
-	struct sums *sums;
+	// If set, it puts off work that reads the locations, and is settled before any code
+	// changes.
+	struct event_sink *lagging;
 
 	// Private.
 	VECTOR(struct event_sink *) listeners;

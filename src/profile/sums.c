@@ -15,6 +15,7 @@ struct waiting_sample {
 	struct hash128 stack_hash;
 	uint32_t row_hash;
 	// The rest is set unless the origin's sample before had the same stack.
+	const uint64_t *lent_addresses; // or NULL if they are in the batch
 	uint32_t first_word, depth, kernel_depth;
 	uint32_t space, top_plus_one, leaf_plus_one;
 	bool is_named, kernel_returns, user_returns;
@@ -67,6 +68,11 @@ static struct symfold_error *locate_addresses(struct sums *sums, uint32_t space,
 	return NULL;
 }
 
+static const uint64_t *addresses_of(const struct batch *batch, const struct waiting_sample *sample)
+{
+	return sample->lent_addresses ?: batch->addresses.items + sample->first_word;
+}
+
 static struct symfold_error *add_stack(struct sums *sums, const struct batch *batch,
 				       const struct waiting_sample *sample, uint32_t *out)
 {
@@ -77,7 +83,7 @@ static struct symfold_error *add_stack(struct sums *sums, const struct batch *ba
 			TRY(locate_named_frame(
 				sums, batch->named_frames.items[sample->first_word + i] + 1));
 	} else if (sample->depth) {
-		const uint64_t *addresses = batch->addresses.items + sample->first_word;
+		const uint64_t *addresses = addresses_of(batch, sample);
 		TRY(locate_addresses(sums, sample->space, addresses + sample->kernel_depth,
 				     sample->depth - sample->kernel_depth, sample->user_returns));
 		TRY(locate_addresses(sums, KERNEL_SPACE, addresses, sample->kernel_depth,
@@ -152,7 +158,7 @@ static void prefetch_row(const struct sums *sums, const struct batch *batch,
 	table_prefetch(&sums->stack_index, sample->stack_hash.low);
 	size_t depth = sample->is_named ? 0 : MIN_OF(sample->depth, MOST_ADDRESSES);
 	for (size_t i = 0; i < depth; i += ADDRESSES_PER_LINE)
-		__builtin_prefetch(&batch->addresses.items[sample->first_word + i]);
+		__builtin_prefetch(addresses_of(batch, sample) + i);
 }
 
 // Each sample's slot is asked for two groups ahead of its turn, and its row one group ahead.
@@ -222,7 +228,7 @@ static struct hash128 hash_stack(const struct whole_stack *whole, uint64_t code_
 }
 
 static struct symfold_error *copy_stack(struct batch *batch, const struct whole_stack *whole,
-					struct waiting_sample *sample)
+					bool is_lent, struct waiting_sample *sample)
 {
 	const struct event_stack *stack = whole->body;
 	sample->is_named = stack->named_frames;
@@ -238,7 +244,8 @@ static struct symfold_error *copy_stack(struct batch *batch, const struct whole_
 	sample->leaf_plus_one = whole->leaf_plus_one;
 	if (sample->is_named)
 		return vector_append(&batch->named_frames, stack->named_frames, stack->depth);
-	return vector_append(&batch->addresses, stack->addresses, stack->depth);
+	sample->lent_addresses = is_lent ? stack->addresses : NULL;
+	return is_lent ? NULL : vector_append(&batch->addresses, stack->addresses, stack->depth);
 }
 
 static void empty_batch(struct batch *batch)
@@ -263,7 +270,7 @@ static bool joins_earlier(struct sums *sums, const struct last_stack *last,
 }
 
 struct symfold_error *sums_add(struct sums *sums, const struct summand *summand,
-			       const struct whole_stack *stack)
+			       const struct whole_stack *stack, bool is_lent)
 {
 	if (UNLIKELY(summand->origin >= sums->last_of_origin.count))
 		TRY(vector_resize(&sums->last_of_origin, (size_t)summand->origin + 1));
@@ -293,7 +300,7 @@ struct symfold_error *sums_add(struct sums *sums, const struct summand *summand,
 	sample->is_named = false;
 	// Last, since these stores miss the cache and would hold up the loads above.
 	if (!repeats)
-		TRY(copy_stack(batch, stack, sample));
+		TRY(copy_stack(batch, stack, is_lent, sample));
 	last->sample_number = ++sums->sample_count;
 	if (++batch->samples.count < BATCH_SAMPLES &&
 	    batch->addresses.count + batch->named_frames.count / 2 < BATCH_WORDS)

@@ -45,9 +45,10 @@ MUST_USE struct symfold_error *sums_create(struct locations *locations, unsigned
 					   struct sums **out);
 void sums_destroy(struct sums *sums);
 // From here to the next sums_settle(), the locations are in use: only their regions and
-// their spaces' code may be read, and nothing may be changed.
+// their spaces' code may be read, and nothing may be changed. The stack is copied, unless
+// `is_lent` says that its addresses last until then.
 MUST_USE struct symfold_error *sums_add(struct sums *sums, const struct summand *summand,
-					const struct whole_stack *stack);
+					const struct whole_stack *stack, bool is_lent);
 MUST_USE struct symfold_error *sums_settle(struct sums *sums);
 // Settles, and moves the result out.
 MUST_USE struct symfold_error *sums_finish(struct sums *sums, struct summed *out);

@@ -21,9 +21,12 @@ static struct symfold_error *find_generated_rule(void *context, uint32_t space, 
 	return jit_code_find_rule(unwinding->jit, space - 1, address, out);
 }
 
-static void count(struct unwinding_tally *tally, const struct saved_context *context,
-		  const struct unwound *unwound)
+void unwinding_tally_add(struct unwinding_tally *tally, const struct saved_context *context,
+			 const struct unwound *unwound)
 {
+	// Nothing shows whether a chain of frame pointers reached its root.
+	if (context->completes_chain)
+		return;
 	tally->stacks[unwound->truncation]++;
 	if (unwound->truncation == TRUNCATION_STACK_SIZE)
 		tally->stack_size = MAX_OF(tally->stack_size, context->stack.size);
@@ -37,22 +40,29 @@ static void count(struct unwinding_tally *tally, const struct saved_context *con
 		tally->missing_module_lead--;
 }
 
+struct symfold_error *unwinding_start(struct unwinding *unwinding)
+{
+	if (unwinding->unwinder)
+		return NULL;
+	return unwinder_create(unwinding->locations->processes->trace,
+			       (struct rule_source){load_rules, find_generated_rule, unwinding},
+			       &unwinding->unwinder);
+}
+
+struct unwind_space unwinding_space(const struct unwinding *unwinding, uint32_t space)
+{
+	const struct locations *locations = unwinding->locations;
+	return (struct unwind_space){space, &locations->spaces.items[space].code,
+				     &locations->regions, unwinding->jit->rules_version};
+}
+
 struct symfold_error *unwinding_apply(struct unwinding *unwinding, uint32_t space,
 				      const struct event_stack *stack,
 				      struct unwinding_tally *tally, struct unwound *out)
 {
-	const struct locations *locations = unwinding->locations;
-	if (!unwinding->unwinder)
-		TRY(unwinder_create(
-			locations->processes->trace,
-			(struct rule_source){load_rules, find_generated_rule, unwinding},
-			&unwinding->unwinder));
-	struct unwind_space code = {space, &locations->spaces.items[space].code,
-				    &locations->regions, unwinding->jit->rules_version};
-	TRY(unwinder_unwind(unwinding->unwinder, code, stack, out));
-	// Nothing shows whether a chain of frame pointers reached its root.
-	if (!stack->context->completes_chain)
-		count(tally, stack->context, out);
+	TRY(unwinding_start(unwinding));
+	TRY(unwinder_unwind(unwinding->unwinder, unwinding_space(unwinding, space), stack, out));
+	unwinding_tally_add(tally, stack->context, out);
 	return NULL;
 }
 

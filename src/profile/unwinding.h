@@ -23,10 +23,18 @@ struct unwinding {
 };
 
 void unwinding_deinit(struct unwinding *unwinding);
+// Makes the unwinder, unless there is one.
+MUST_USE struct symfold_error *unwinding_start(struct unwinding *unwinding);
+// Valid until any code changes.
+struct unwind_space unwinding_space(const struct unwinding *unwinding, uint32_t space);
 // `stack` must have a context. `out` is valid until the next call.
 MUST_USE struct symfold_error *unwinding_apply(struct unwinding *unwinding, uint32_t space,
 					       const struct event_stack *stack,
 					       struct unwinding_tally *tally, struct unwound *out);
+
+// For a stack that unwinding_apply() did not unwind.
+void unwinding_tally_add(struct unwinding_tally *tally, const struct saved_context *context,
+			 const struct unwound *unwound);
 uint64_t unwinding_tally_total(const struct unwinding_tally *tally);
 
 #endif

@@ -1,5 +1,7 @@
 #include "unwind/unwinder.h"
 
+#include <pthread.h>
+
 #include "base/map.h"
 #include "symbols/cfi/table.h"
 #include "unwind/step.h"
@@ -16,7 +18,7 @@ enum { X86_AX = 0, X86_CX = 2, SYSCALL_BYTES = 2, CLONE_TAIL_BYTES = 8 };
 enum { CACHED_SITES = 1 << 13 };
 
 struct module_rules {
-	bool asked, lacks_binary;
+	bool asked, lacks_binary, is_vdso;
 	const struct segment_table *segments; // NULL if it has no rules
 	struct unwind_table table;
 };
@@ -31,7 +33,10 @@ struct site {
 
 struct unwinder {
 	const struct trace *trace;
+	enum architecture architecture;
 	struct rule_source source;
+	struct unwinder *leader; // a follower has one, and neither a trace nor a source
+	pthread_mutex_t lock;	 // a leader's, for changes to `modules`
 	VECTOR(struct module_rules) modules;
 	u64_vector addresses;
 	// Callers repeat, so most steps take one look here instead of three searches.
@@ -53,7 +58,17 @@ struct symfold_error *unwinder_create(const struct trace *trace, struct rule_sou
 {
 	TRY(ALLOCATE(*out, 1));
 	(*out)->trace = trace;
+	(*out)->architecture = trace->architecture;
 	(*out)->source = source;
+	(*out)->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+	return NULL;
+}
+
+struct symfold_error *unwinder_create_follower(struct unwinder *leader, struct unwinder **out)
+{
+	TRY(ALLOCATE(*out, 1));
+	(*out)->architecture = leader->architecture;
+	(*out)->leader = leader;
 	return NULL;
 }
 
@@ -66,24 +81,65 @@ void unwinder_destroy(struct unwinder *unwinder)
 	free(unwinder);
 }
 
-static struct symfold_error *load_rules(struct unwinder *unwinder, uint32_t module,
-					const struct module_rules **out)
+static struct symfold_error *leave_to_leader(void)
+{
+	return error_create(ERROR_STOP, "the rules are not loaded");
+}
+
+static struct symfold_error *keep_rules(struct unwinder *unwinder, uint32_t module,
+					struct module_rules rules)
 {
 	if (module >= unwinder->modules.count)
 		TRY(vector_resize(&unwinder->modules, (size_t)module + 1));
-	struct module_rules *rules = &unwinder->modules.items[module];
-	*out = rules;
-	enum module_form form = unwinder->trace->modules.items[module].form;
-	if (rules->asked || (form != FORM_ELF && form != FORM_VDSO))
-		return NULL;
-	const struct index_info *info;
-	TRY(unwinder->source.load(unwinder->source.context, unwinder->trace, module, &info));
-	*rules = (struct module_rules){.asked = true, .lacks_binary = !info};
-	if (info) {
-		rules->segments = &info->segments;
-		rules->table = unwind_table_open(info->unwind_table);
-	}
+	unwinder->modules.items[module] = rules;
 	return NULL;
+}
+
+static bool has_asked(const struct unwinder *unwinder, uint32_t module)
+{
+	return module < unwinder->modules.count && unwinder->modules.items[module].asked;
+}
+
+static struct symfold_error *copy_rules(struct unwinder *follower, uint32_t module)
+{
+	struct unwinder *leader = follower->leader;
+	pthread_mutex_lock(&leader->lock);
+	struct symfold_error *err =
+		has_asked(leader, module)
+			? keep_rules(follower, module, leader->modules.items[module])
+			: leave_to_leader();
+	pthread_mutex_unlock(&leader->lock);
+	return err;
+}
+
+static struct symfold_error *load_rules(struct unwinder *unwinder, uint32_t module)
+{
+	enum module_form form = unwinder->trace->modules.items[module].form;
+	struct module_rules rules = {.asked = true, .is_vdso = form == FORM_VDSO};
+	if (form == FORM_ELF || form == FORM_VDSO) {
+		const struct index_info *info;
+		TRY(unwinder->source.load(unwinder->source.context, unwinder->trace, module,
+					  &info));
+		rules.lacks_binary = !info;
+		if (info) {
+			rules.segments = &info->segments;
+			rules.table = unwind_table_open(info->unwind_table);
+		}
+	}
+	pthread_mutex_lock(&unwinder->lock);
+	struct symfold_error *err = keep_rules(unwinder, module, rules);
+	pthread_mutex_unlock(&unwinder->lock);
+	return err;
+}
+
+static struct symfold_error *look_up_generated(struct walk *walk, struct site *site)
+{
+	if (walk->unwinder->leader)
+		return walk->space.generated_version ? leave_to_leader() : NULL;
+	const struct rule_source *source = &walk->unwinder->source;
+	return source->find_generated ? source->find_generated(source->context, walk->space.id,
+							       site->address, &site->rule)
+				      : NULL;
 }
 
 static struct symfold_error *look_up_site(struct walk *walk, struct site *site)
@@ -92,16 +148,16 @@ static struct symfold_error *look_up_site(struct walk *walk, struct site *site)
 	if (index == NO_ID)
 		return NULL;
 	const struct region *region = &walk->space.regions->items[index];
-	const struct module_rules *rules;
-	TRY(load_rules(walk->unwinder, region->module, &rules));
+	struct unwinder *unwinder = walk->unwinder;
+	if (!has_asked(unwinder, region->module))
+		TRY(unwinder->leader ? copy_rules(unwinder, region->module)
+				     : load_rules(unwinder, region->module));
+	const struct module_rules *rules = &unwinder->modules.items[region->module];
 	site->module = region->module;
-	const struct rule_source *source = &walk->unwinder->source;
-	if (!rules->segments && source->find_generated)
-		return source->find_generated(source->context, walk->space.id, site->address,
-					      &site->rule);
+	if (!rules->segments)
+		return look_up_generated(walk, site);
 	uint64_t address;
-	if (rules->segments &&
-	    segment_table_address(rules->segments, region_offset_of(region, site->address),
+	if (segment_table_address(rules->segments, region_offset_of(region, site->address),
 				  &address))
 		site->rule = unwind_table_find(&rules->table, address);
 	return NULL;
@@ -201,7 +257,7 @@ static bool may_be_in_x86_system_call(const struct walk *walk)
 {
 	return walk->stack.abi.is_32bit && walk->frame->interrupted && !walk->site.rule.data &&
 	       walk->site.module != NO_ID &&
-	       walk->unwinder->trace->modules.items[walk->site.module].form == FORM_VDSO;
+	       walk->unwinder->modules.items[walk->site.module].is_vdso;
 }
 
 static struct symfold_error *find_caller(struct walk *walk, struct site *site, enum truncation *out)
@@ -251,19 +307,19 @@ static struct symfold_error *walk_callers(struct walk *walk, enum truncation *ou
 	return NULL;
 }
 
-static const struct unwind_abi *abi_of(const struct trace *trace,
+static const struct unwind_abi *abi_of(enum architecture architecture,
 				       const struct saved_context *context)
 {
-	if (trace->architecture == ARCHITECTURE_X86_64 || trace->architecture == ARCHITECTURE_X86)
+	if (architecture == ARCHITECTURE_X86_64 || architecture == ARCHITECTURE_X86)
 		return context->is_32bit ? &x86_abi : &x86_64_abi;
-	return trace->architecture == ARCHITECTURE_ARM64 && !context->is_32bit ? &arm64_abi : NULL;
+	return architecture == ARCHITECTURE_ARM64 && !context->is_32bit ? &arm64_abi : NULL;
 }
 
 static struct symfold_error *unwind_user_half(struct unwinder *unwinder, struct unwind_space space,
 					      const struct event_stack *stack, struct unwound *out)
 {
 	const struct saved_context *context = stack->context;
-	const struct unwind_abi *abi = abi_of(unwinder->trace, context);
+	const struct unwind_abi *abi = abi_of(unwinder->architecture, context);
 	struct unwind_frame frames[2] = {
 		{.ip = context->ip, .known = context->present, .interrupted = true}};
 	if (!abi || !context->ip || !frame_knows(frames, abi->sp)) {

@@ -28,7 +28,8 @@ struct unwind_space {
 	uint32_t id; // the same only for the same `code`
 	const struct address_space *code;
 	const region_vector *regions;
-	uint32_t generated_version; // advances when generated code gets rules
+	// Advances when the rules of generated code may change. While it is 0, there are none.
+	uint32_t generated_version;
 };
 
 struct unwound {
@@ -41,6 +42,11 @@ struct unwound {
 
 MUST_USE struct symfold_error *unwinder_create(const struct trace *trace, struct rule_source source,
 					       struct unwinder **out);
+// An unwinder for another thread, which uses the rules that `leader` has loaded and must not
+// outlive it. It never asks their source, so a stack that needs more fails with ERROR_STOP.
+// Any thread may call this.
+MUST_USE struct symfold_error *unwinder_create_follower(struct unwinder *leader,
+							struct unwinder **out);
 void unwinder_destroy(struct unwinder *unwinder);
 DEFINE_SCOPED(unwinder_destroy, struct unwinder)
 

@@ -140,9 +140,8 @@ struct perf_attr *perf_attrs_of_record(const struct perf_attrs *attrs, struct pe
 	return perf_attrs_find(attrs, id) ?: (is_sample && id ? NULL : first);
 }
 
-uint64_t perf_attrs_sort_time(const struct perf_attrs *attrs, const uint8_t *start)
+uint64_t perf_attrs_sort_time(const struct perf_attrs *attrs, struct perf_record record)
 {
-	struct perf_record record = perf_record_at(start);
 	const struct perf_attr *attr =
 		attrs->layouts_differ ? perf_attrs_of_record(attrs, record) : attrs->list.items;
 	if (!attr || !is_sortable(attr))

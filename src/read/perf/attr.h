@@ -59,6 +59,6 @@ struct perf_attr *perf_attrs_find(const struct perf_attrs *attrs, uint64_t id);
 // NULL for a sample of no known event. There must be an event.
 struct perf_attr *perf_attrs_of_record(const struct perf_attrs *attrs, struct perf_record record);
 // What to sort a kernel record by: its time, or 0 to keep it in file order.
-uint64_t perf_attrs_sort_time(const struct perf_attrs *attrs, const uint8_t *record);
+uint64_t perf_attrs_sort_time(const struct perf_attrs *attrs, struct perf_record record);
 
 #endif

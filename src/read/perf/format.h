@@ -127,6 +127,40 @@ static inline struct perf_record perf_record_at(const uint8_t *start)
 					     perf_record_size(start) - PERF_RECORD_HEADER_BYTES)};
 }
 
+// False unless `bytes` start with a whole record. The size is read only once, since the bytes
+// may be those of a mapped file that another program changes.
+static inline bool perf_record_in(struct bytes bytes, struct perf_record *out)
+{
+	if (bytes.size < PERF_RECORD_HEADER_BYTES)
+		return false;
+	uint64_t header = load_le64(bytes.data);
+	size_t size = header >> 48;
+	*out = (struct perf_record){
+		(uint32_t)header, (uint16_t)(header >> 32),
+		bytes_of(bytes.data + PERF_RECORD_HEADER_BYTES, size - PERF_RECORD_HEADER_BYTES)};
+	return size >= PERF_RECORD_HEADER_BYTES && size <= bytes.size;
+}
+
+// The record with its header.
+static inline struct bytes perf_record_bytes(struct perf_record record)
+{
+	return bytes_of(record.body.data - PERF_RECORD_HEADER_BYTES,
+			record.body.size + PERF_RECORD_HEADER_BYTES);
+}
+
+// Each record's size leads to the next, so a walk over a mapped file would wait for main memory at
+// every step. This asks for what comes some records later. Large records are samples with saved
+// stacks, which are mostly of one size, and only their ends are read.
+static inline void perf_prefetch_after(struct bytes record)
+{
+	enum { LINE = 64, SMALL_BYTES = 2048, AHEAD_BYTES = 2048, AHEAD_RECORDS = 4, HEAD = 320 };
+	bool is_small = record.size < SMALL_BYTES;
+	uintptr_t at = (uintptr_t)record.data +
+		       (is_small ? AHEAD_BYTES : AHEAD_RECORDS * record.size - LINE / 4);
+	for (uintptr_t end = at + (is_small ? record.size : HEAD); at < end; at += LINE)
+		__builtin_prefetch((const void *)at); // NOLINT(performance-no-int-to-ptr)
+}
+
 // perf puts the tracing data after its record, but simpleperf once put it inside.
 static inline bool perf_holds_tracing_data(struct perf_record record)
 {

@@ -6,10 +6,14 @@
 #include "read/perf/linux_threads.h"
 #include "read/perf/scanner.h"
 
+// How far the work that a sink puts off tends to lag behind the decoder.
+enum { LAG_BYTES = 2 << 20, LAG_BYTES_WITH_SAVED_STACKS = 10 << 20 };
+
 struct session {
 	struct perf_header header;
 	struct perf_decoder decoder;
 	struct perf_queue *queue;
+	VECTOR(struct mapped_stream) files; // by input
 	// With several files, a round in one says nothing about the others.
 	bool trusts_rounds;
 	uint64_t newest_in_round, newest_in_last_round;
@@ -19,6 +23,9 @@ struct session {
 static void session_deinit(struct session *session)
 {
 	perf_queue_destroy(session->queue);
+	VECTOR_FOR_EACH(file, &session->files)
+		mapped_stream_deinit(file);
+	vector_deinit(&session->files);
 	perf_decoder_deinit(&session->decoder);
 	perf_header_deinit(&session->header);
 }
@@ -27,15 +34,14 @@ static void session_deinit(struct session *session)
 static struct symfold_error *release(struct session *session, uint64_t limit)
 {
 	for (;;) {
-		const uint8_t *start;
+		const struct perf_oldest *oldest;
 		TRY(monitor_check(session->header.trace->monitor));
-		TRY(perf_queue_peek(session->queue, limit, &start));
-		if (!start)
+		TRY(perf_queue_peek(session->queue, limit, &oldest));
+		if (!oldest || (limit != UINT64_MAX &&
+				!perf_decoder_is_ready(&session->decoder, oldest->record)))
 			return NULL;
-		struct perf_record record = perf_record_at(start);
-		if (limit != UINT64_MAX && !perf_decoder_is_ready(&session->decoder, record))
-			return NULL;
-		TRY(perf_decoder_take(&session->decoder, record));
+		session->decoder.sink->lent = oldest->file;
+		TRY(perf_decoder_take(&session->decoder, oldest->record));
 		perf_queue_pop(session->queue);
 	}
 }
@@ -62,11 +68,10 @@ static void add_to_digest(struct session *session, struct perf_record record, ui
 	session->digest = hash_u64(session->digest + time) + content;
 }
 
-static struct symfold_error *take_record(void *context, const uint8_t *start,
-					 struct perf_place place)
+static struct symfold_error *take_record(void *context, struct perf_record record,
+					 const struct perf_place *place)
 {
 	struct session *session = context;
-	struct perf_record record = perf_record_at(start);
 	if (UNLIKELY(record.type != PERF_SAMPLE)) {
 		if (record.type == PERF_FINISHED_ROUND)
 			return finish_round(session);
@@ -76,10 +81,10 @@ static struct symfold_error *take_record(void *context, const uint8_t *start,
 	}
 	if (UNLIKELY(!session->header.attrs.list.count))
 		return error_create(ERROR_DAMAGED, "records come before any event is described");
-	uint64_t time = perf_attrs_sort_time(&session->header.attrs, start);
+	uint64_t time = perf_attrs_sort_time(&session->header.attrs, record);
 	session->newest_in_round = MAX_OF(session->newest_in_round, time);
 	add_to_digest(session, record, time);
-	return perf_queue_add(session->queue, start, time, place);
+	return perf_queue_add(session->queue, record, time, place);
 }
 
 static struct symfold_error *take_tracing_data(void *context, struct bytes data)
@@ -94,28 +99,70 @@ static struct symfold_error *scan(struct session *session, struct perf_stream st
 			 (struct perf_scanner_hooks){take_record, take_tracing_data, session});
 }
 
-static struct symfold_error *scan_part(struct session *session, struct input *input)
+static struct mapped_stream *map_file(struct session *session, size_t index, int fd)
+{
+	size_t lag_bytes = LAG_BYTES;
+	VECTOR_FOR_EACH(attr, &session->header.attrs.list) {
+		if (attr->sample_type & PERF_HAS_STACK_USER)
+			lag_bytes = LAG_BYTES_WITH_SAVED_STACKS;
+	}
+	struct mapped_stream *file = &session->files.items[index];
+	mapped_stream_init(file, fd, lag_bytes, session->files.count);
+	return file;
+}
+
+static struct symfold_error *scan_part(struct session *session, struct input *input, size_t index)
 {
 	SCOPED_VALUE(buffer_deinit) struct buffer part = {0};
 	buffer_printf(&part,
 		      "%.*s: ", BYTES_FORMAT(text_base_name(bytes_of_string(input_name(input)))));
 	struct perf_stream stream = {input, -1, {0, UINT64_MAX}, buffer_string(&part)};
-	TRY(input_seekable(input, &stream.fd, &stream.file_size));
+	uint64_t size;
+	TRY(input_seekable(input, &stream.fd, &size));
+	stream.mapped = map_file(session, index, stream.fd);
 	return scan(session, stream);
 }
 
 static struct symfold_error *scan_file(struct session *session, const struct reading *reading)
 {
 	struct perf_stream stream = {.input = reading->inputs[0], .part = ""};
-	TRY(input_seekable(stream.input, &stream.fd, &stream.file_size));
-	TRY(perf_header_read_file(&session->header, stream.fd, stream.file_size, &stream.extent));
+	uint64_t size;
+	TRY(input_seekable(stream.input, &stream.fd, &size));
+	TRY(perf_header_read_file(&session->header, stream.fd, size, &stream.extent));
 	if (session->header.is_directory && reading->input_count == 1)
 		trace_report_cut(reading->trace,
 				 "this is one file of a `perf record --threads` directory, and the "
 				 "samples are in the others; name the directory");
+	TRY(vector_resize(&session->files, reading->input_count));
+	stream.mapped = map_file(session, 0, stream.fd);
 	TRY(scan(session, stream));
 	for (size_t i = 1; i < reading->input_count; i++)
-		TRY(scan_part(session, reading->inputs[i]));
+		TRY(scan_part(session, reading->inputs[i], i));
+	return NULL;
+}
+
+static struct symfold_error *decode_records(struct session *session, const struct reading *reading,
+					    bool is_pipe)
+{
+	struct perf_stream pipe = {
+		reading->inputs[0], -1, {PERF_PIPE_HEADER_BYTES, UINT64_MAX}, ""};
+	TRY(is_pipe ? scan(session, pipe) : scan_file(session, reading));
+	if (!session->header.attrs.list.count)
+		return error_create(ERROR_TRUNCATED,
+				    "the stream ends before it describes an event");
+	return release(session, UINT64_MAX);
+}
+
+// The mapped files were lent to the sink, so this must come before they go, whatever has failed.
+static struct symfold_error *recall_files(struct session *session)
+{
+	struct event_sink *sink = session->decoder.sink;
+	sink->lent = (struct bytes){0};
+	TRY(event_sink_settle(sink));
+	VECTOR_FOR_EACH(file, &session->files) {
+		if (!mapped_stream_is_intact(file))
+			return perf_error_file_changed();
+	}
 	return NULL;
 }
 
@@ -160,15 +207,10 @@ static struct symfold_error *read_perf_data(const struct reading *reading)
 		.trusts_rounds = reading->input_count == 1,
 	};
 	TRY(perf_queue_create(&session.header.attrs, &session.queue));
-	if (load_le64(head.data + 8) == PERF_PIPE_HEADER_BYTES)
-		TRY(scan(&session, (struct perf_stream){
-					   input, -1, {PERF_PIPE_HEADER_BYTES, UINT64_MAX}, ""}));
-	else
-		TRY(scan_file(&session, reading));
-	if (!session.header.attrs.list.count)
-		return error_create(ERROR_TRUNCATED,
-				    "the stream ends before it describes an event");
-	TRY(release(&session, UINT64_MAX));
+	struct symfold_error *err = decode_records(
+		&session, reading, load_le64(head.data + 8) == PERF_PIPE_HEADER_BYTES);
+	SCOPED(error_destroy) struct symfold_error *later = recall_files(&session);
+	TRY(err ?: TAKE(later));
 	trace->digest = session.digest;
 	TRY(simpleperf_files_give_methods(&session.header.modules.listed, trace, reading->sink));
 	return perf_decoder_finish(&session.decoder);

@@ -12,7 +12,7 @@ enum { MOST_HELD_BYTES = 16 << 20 };
 struct run {
 	uint64_t time; // of the record at `position`
 	uint64_t sequence;
-	uint8_t *data; // NULL while it is only at `place`
+	uint8_t *copy; // NULL while it is only at `place`
 	uint32_t size, position;
 	struct perf_place place;
 };
@@ -20,6 +20,7 @@ struct run {
 struct perf_queue {
 	const struct perf_attrs *attrs;
 	VECTOR(struct run) heap;
+	struct perf_oldest oldest;
 	struct run growing;
 	uint64_t growing_last_time;
 	size_t held_bytes;
@@ -41,7 +42,7 @@ void perf_queue_destroy(struct perf_queue *queue)
 	if (!queue)
 		return;
 	VECTOR_FOR_EACH(run, &queue->heap)
-		free(run->data);
+		free(run->copy);
 	vector_deinit(&queue->heap);
 	fd_close(&queue->spill.fd);
 	free(queue);
@@ -90,10 +91,10 @@ static void try_to_spill(struct perf_queue *queue, struct run *run)
 	}
 }
 
-static struct symfold_error *allocate_data(struct perf_queue *queue, struct run *run)
+static struct symfold_error *allocate_copy(struct perf_queue *queue, struct run *run)
 {
-	run->data = malloc(run->size);
-	if (!run->data)
+	run->copy = malloc(run->size);
+	if (!run->copy)
 		return error_no_memory();
 	queue->held_bytes += run->size;
 	return NULL;
@@ -106,8 +107,8 @@ static struct symfold_error *close_run(struct perf_queue *queue)
 	if (run.place.fd < 0 && queue->held_bytes > MOST_HELD_BYTES && !queue->cannot_spill)
 		try_to_spill(queue, &run);
 	if (run.place.fd < 0) {
-		TRY(allocate_data(queue, &run));
-		memcpy(run.data, queue->staged, run.size);
+		TRY(allocate_copy(queue, &run));
+		memcpy(run.copy, queue->staged, run.size);
 	}
 	queue->heap.items[queue->heap.count] = run;
 	sift_up(queue->heap.items, queue->heap.count++);
@@ -115,28 +116,28 @@ static struct symfold_error *close_run(struct perf_queue *queue)
 	return NULL;
 }
 
-struct symfold_error *perf_queue_add(struct perf_queue *queue, const uint8_t *record, uint64_t time,
-				     struct perf_place place)
+struct symfold_error *perf_queue_add(struct perf_queue *queue, struct perf_record record,
+				     uint64_t time, const struct perf_place *place)
 {
 	struct run *run = &queue->growing;
-	size_t size = perf_record_size(record);
-	bool adjacent = place.fd == run->place.fd &&
-			(place.fd < 0 || place.offset == run->place.offset + run->size);
+	struct bytes whole = perf_record_bytes(record);
+	bool adjacent = place->fd == run->place.fd && place->mapped == run->place.mapped &&
+			(place->fd < 0 || place->offset == run->place.offset + run->size);
 	if (run->size &&
-	    (!adjacent || time < queue->growing_last_time || run->size + size > RUN_BYTES))
+	    (!adjacent || time < queue->growing_last_time || run->size + whole.size > RUN_BYTES))
 		TRY(close_run(queue));
 	if (!run->size) {
 		run->time = time;
-		run->place = place;
+		run->place = *place;
 	}
-	if (place.fd < 0)
-		memcpy(queue->staged + run->size, record, size);
-	run->size += (uint32_t)size;
+	if (place->fd < 0)
+		memcpy(queue->staged + run->size, whole.data, whole.size);
+	run->size += (uint32_t)whole.size;
 	queue->growing_last_time = time;
 	return NULL;
 }
 
-static struct symfold_error *file_changed(void)
+struct symfold_error *perf_error_file_changed(void)
 {
 	return error_create(ERROR_DAMAGED, "the file changed while it was being read");
 }
@@ -144,50 +145,59 @@ static struct symfold_error *file_changed(void)
 static struct symfold_error *load_run(struct perf_queue *queue, struct run *run)
 {
 	size_t size;
-	TRY(allocate_data(queue, run));
-	TRY(file_read_at(run->place.fd, run->place.offset, run->data, run->size, &size));
+	TRY(allocate_copy(queue, run));
+	TRY(file_read_at(run->place.fd, run->place.offset, run->copy, run->size, &size));
 	if (run->place.fd == queue->spill.fd)
 		fallocate(run->place.fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
 			  (off_t)run->place.offset, run->size);
-	return size == run->size ? NULL : file_changed();
+	return size == run->size ? NULL : perf_error_file_changed();
 }
 
 // The bytes were checked when they were added, but a file can change between two reads.
-static inline bool has_record(const struct run *run)
+static inline bool find_record(const struct run *run, struct perf_record *out)
 {
-	size_t left = run->size - run->position;
-	if (left < PERF_RECORD_HEADER_BYTES)
-		return false;
-	size_t size = perf_record_size(run->data + run->position);
-	return size >= PERF_RECORD_HEADER_BYTES && size <= left;
+	const uint8_t *data = run->copy ?: run->place.mapped->bytes.data + run->place.offset;
+	return perf_record_in(bytes_of(data + run->position, run->size - run->position), out);
 }
 
-struct symfold_error *perf_queue_peek(struct perf_queue *queue, uint64_t limit, const uint8_t **out)
+struct symfold_error *perf_queue_peek(struct perf_queue *queue, uint64_t limit,
+				      const struct perf_oldest **out)
 {
 	*out = NULL;
 	if (UNLIKELY(queue->growing.size))
 		TRY(close_run(queue));
-	struct run *oldest = queue->heap.items;
-	if (!queue->heap.count || oldest->time > limit)
+	struct run *run = queue->heap.items;
+	if (!queue->heap.count || run->time > limit)
 		return NULL;
-	if (UNLIKELY(!oldest->data))
-		TRY(load_run(queue, oldest));
-	if (UNLIKELY(!has_record(oldest)))
-		return file_changed();
-	*out = oldest->data + oldest->position;
+	if (UNLIKELY(!run->copy && !run->place.mapped))
+		TRY(load_run(queue, run));
+	if (UNLIKELY(!find_record(run, &queue->oldest.record)))
+		return perf_error_file_changed();
+	queue->oldest.file = run->place.mapped ? run->place.mapped->bytes : (struct bytes){0};
+	perf_prefetch_after(perf_record_bytes(queue->oldest.record));
+	*out = &queue->oldest;
 	return NULL;
+}
+
+static void release_run(struct perf_queue *queue, struct run *run)
+{
+	if (run->place.mapped)
+		mapped_stream_finish(run->place.mapped, run->place.offset, run->size);
+	else
+		queue->held_bytes -= run->size;
+	free(run->copy);
 }
 
 void perf_queue_pop(struct perf_queue *queue)
 {
-	struct run *oldest = queue->heap.items;
-	oldest->position += (uint32_t)perf_record_size(oldest->data + oldest->position);
-	if (oldest->position == oldest->size) {
-		queue->held_bytes -= oldest->size;
-		free(oldest->data);
-		*oldest = queue->heap.items[--queue->heap.count];
-	} else if (has_record(oldest)) {
-		oldest->time = perf_attrs_sort_time(queue->attrs, oldest->data + oldest->position);
+	struct run *run = queue->heap.items;
+	struct perf_record next;
+	run->position += (uint32_t)perf_record_bytes(queue->oldest.record).size;
+	if (run->position == run->size) {
+		release_run(queue, run);
+		*run = queue->heap.items[--queue->heap.count];
+	} else if (find_record(run, &next)) {
+		run->time = perf_attrs_sort_time(queue->attrs, next);
 	}
 	sift_down(queue->heap.items, queue->heap.count);
 }

@@ -1,19 +1,16 @@
 #include "read/perf/scanner.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <zstd.h>
 
 #include "base/cursor.h"
 #include "base/decompress.h"
-#include "base/file.h"
 #include "base/limits.h"
 
 // Several times the largest record.
 enum { UNPACKED_BYTES = 256 << 10 };
-// Reading past a sample of this size costs more than a system call does.
-enum { LARGE_SAMPLE_BYTES = 6 << 10, SAMPLE_HEAD_BYTES = 64, GLANCE_BYTES = 1024 };
-enum { STRIDE_BYTES = 8 << 20 };
+// Of a mapped file, so much is scanned between two reports of progress.
+enum { STRIDE_BYTES = 2 << 20 };
 // The "PERF" of another recording's header, where a record's type should be.
 enum { PERF_MAGIC_AS_TYPE = 0x46524550 };
 
@@ -60,17 +57,14 @@ static struct symfold_error *stop_at_cut(struct scanner *scanner)
 static struct symfold_error *give_unpacked(struct scanner *scanner)
 {
 	struct bytes rest = bytes_of(scanner->unpacked, scanner->unpacked_size);
-	while (rest.size >= PERF_RECORD_HEADER_BYTES) {
-		size_t size = perf_record_size(rest.data);
-		if (size < PERF_RECORD_HEADER_BYTES)
-			return stop_at_damage(scanner,
-					      "a compressed record has an impossible size");
-		if (size > rest.size)
-			break;
-		TRY(scanner->hooks.record(scanner->hooks.context, rest.data,
-					  (struct perf_place){.fd = -1}));
-		rest = bytes_skip(rest, size);
+	for (struct perf_record record; perf_record_in(rest, &record);) {
+		TRY(scanner->hooks.record(scanner->hooks.context, record,
+					  &(struct perf_place){.fd = -1}));
+		rest = bytes_skip(rest, perf_record_bytes(record).size);
 	}
+	if (rest.size >= PERF_RECORD_HEADER_BYTES &&
+	    perf_record_size(rest.data) < PERF_RECORD_HEADER_BYTES)
+		return stop_at_damage(scanner, "a compressed record has an impossible size");
 	memmove(scanner->unpacked, rest.data, rest.size);
 	scanner->unpacked_size = rest.size;
 	return NULL;
@@ -134,55 +128,39 @@ static bool is_plain(struct perf_record record)
 		type != PERF_COMPRESSED && type != PERF_COMPRESSED2 && type != PERF_MAGIC_AS_TYPE);
 }
 
-// Takes the plain records that lie whole in the window, and gives their size in all.
+// Takes the plain records that lie whole in the window, which is at `*place`, and moves that on.
 static struct symfold_error *take_plain(struct scanner *scanner, struct bytes window,
-					uint64_t offset, size_t *size_out)
+					struct perf_place *place)
 {
-	size_t at = 0;
-	while (window.size - at >= PERF_RECORD_HEADER_BYTES) {
-		const uint8_t *record = window.data + at;
-		size_t size = perf_record_size(record);
-		if (size < PERF_RECORD_HEADER_BYTES || size > window.size - at ||
-		    !is_plain(perf_record_at(record)))
-			break;
-		TRY(scanner->hooks.record(scanner->hooks.context, record,
-					  (struct perf_place){scanner->stream.fd, offset + at}));
-		at += size;
+	for (struct perf_record record; perf_record_in(window, &record) && is_plain(record);) {
+		struct bytes whole = perf_record_bytes(record);
+		perf_prefetch_after(whole);
+		TRY(scanner->hooks.record(scanner->hooks.context, record, place));
+		place->offset += whole.size;
+		window = bytes_of(whole.data + whole.size, window.size - whole.size);
 	}
-	*size_out = at;
 	return NULL;
 }
 
-static bool is_large_sample(const uint8_t *record)
-{
-	return load_le32(record) == PERF_SAMPLE && perf_record_size(record) >= LARGE_SAMPLE_BYTES;
-}
-
-// Samples with saved stacks are nearly all of their file, but sorting them takes only
-// their heads. Stepping from head to head halves the time of this pass. It stops at
-// anything unusual, and leaves that to scan_some().
-static struct symfold_error *take_heads(struct scanner *scanner)
+// Takes plain records where they lie in the mapped file. It stops at anything unusual, and leaves
+// that to scan_some().
+static struct symfold_error *take_mapped(struct scanner *scanner)
 {
 	const struct perf_stream *stream = &scanner->stream;
-	uint64_t start = input_offset(stream->input), offset = start;
-	uint64_t end = MIN_OF(MIN_OF(stream->extent.end, stream->file_size), start + STRIDE_BYTES);
-	// The kernel does not read ahead of reads with gaps.
-	posix_fadvise(stream->fd, (off_t)start, STRIDE_BYTES, POSIX_FADV_WILLNEED);
-	for (uint8_t glance[GLANCE_BYTES]; offset < end;) {
-		size_t size, taken;
-		TRY(file_read_at(stream->fd, offset, glance, MIN_OF(sizeof(glance), end - offset),
-				 &size));
-		TRY(take_plain(scanner, bytes_of(glance, size), offset, &taken));
-		offset += taken;
-		const uint8_t *head = glance + taken;
-		if (size - taken < SAMPLE_HEAD_BYTES || !is_large_sample(head) ||
-		    perf_record_size(head) > end - offset)
+	struct bytes records =
+		bytes_head(stream->mapped->bytes, MIN_OF(stream->extent.end, SIZE_MAX));
+	struct perf_place place = {stream->fd, input_offset(stream->input), stream->mapped};
+	while (place.offset < records.size) {
+		uint64_t start = place.offset;
+		TRY(monitor_progress(scanner->trace->monitor, "reading", start,
+				     stream->mapped->bytes.size));
+		TRY(take_plain(scanner, bytes_head(bytes_skip(records, start), STRIDE_BYTES),
+			       &place));
+		if (place.offset == start)
 			break;
-		TRY(scanner->hooks.record(scanner->hooks.context, head,
-					  (struct perf_place){stream->fd, offset}));
-		offset += perf_record_size(head);
+		mapped_stream_look_ahead(stream->mapped, place.offset);
 	}
-	return input_skip(stream->input, offset - start);
+	return input_skip(stream->input, place.offset - input_offset(stream->input));
 }
 
 static struct symfold_error *scan_some(struct scanner *scanner)
@@ -204,24 +182,26 @@ static struct symfold_error *scan_some(struct scanner *scanner)
 	size_t size = perf_record_size(window.data);
 	if (size < PERF_RECORD_HEADER_BYTES || size > left)
 		return stop_at_damage(scanner, "a record has an impossible size");
-	if (window.size < size && scanner->stream.fd >= 0 && is_large_sample(window.data)) {
+	// Compressed records are read once and whole, so they would gain nothing by a mapping.
+	if (scanner->stream.mapped && !scanner->zstd) {
 		uint64_t before = input_offset(input);
-		TRY(take_heads(scanner));
+		TRY(take_mapped(scanner));
 		if (input_offset(input) > before)
 			return NULL;
 	}
 	TRY(input_peek(input, size, &window));
-	if (window.size < size)
+	struct perf_record record;
+	if (!perf_record_in(window, &record))
 		return stop_at_cut(scanner);
-
-	struct perf_record record = perf_record_at(window.data);
-	if (is_plain(record))
-		TRY(take_plain(scanner, bytes_head(window, MIN_OF(left, window.size)),
-			       input_offset(input), &size));
-	else if (record.type == PERF_COMPRESSED || record.type == PERF_COMPRESSED2)
+	if (is_plain(record)) {
+		struct perf_place place = {scanner->stream.fd, input_offset(input)};
+		TRY(take_plain(scanner, bytes_head(window, MIN_OF(left, window.size)), &place));
+		size = place.offset - input_offset(input);
+	} else if (record.type == PERF_COMPRESSED || record.type == PERF_COMPRESSED2) {
 		TRY(unpack(scanner, record));
-	else
+	} else {
 		return take_payload(scanner, record);
+	}
 	input_consume(input, size);
 	return NULL;
 }

@@ -8,10 +8,9 @@
 #include "read/perf/queue.h"
 
 struct perf_scanner_hooks {
-	// `record` is valid during the call. It is whole, unless it is a sample that has
-	// a place: that may end after its time and id.
-	struct symfold_error *(*record)(void *context, const uint8_t *record,
-					struct perf_place place);
+	// `record` is valid during the call.
+	struct symfold_error *(*record)(void *context, struct perf_record record,
+					const struct perf_place *place);
 	// What follows a TRACING_DATA record.
 	struct symfold_error *(*tracing_data)(void *context, struct bytes data);
 	void *context;
@@ -21,8 +20,8 @@ struct perf_stream {
 	struct input *input;
 	int fd; // of a file that holds the same bytes, or -1
 	struct perf_extent extent;
-	const char *part;   // for messages, with a final ": "; empty for the main file
-	uint64_t file_size; // of `fd`
+	const char *part;	      // for messages, with a final ": "; empty for the main file
+	struct mapped_stream *mapped; // of `fd`, or NULL
 };
 
 MUST_USE struct symfold_error *perf_scan(struct perf_stream stream, struct trace *trace,

@@ -187,10 +187,33 @@ static void save_context(struct saved_context *context, uint64_t mask,
 	}
 }
 
+// Most chains are one marker and then user addresses, from the sample's own on. Such a chain is
+// the stack as it lies in the record, which saves a copy. Every marker has its top bit set.
+static inline bool is_plain_user_chain(const struct perf_attr *attr,
+				       const struct perf_sample *sample)
+{
+	struct bytes chain = sample->chain;
+	if (sample->mode != PERF_MODE_USER || sample->registers.size || sample->branches.size ||
+	    chain.size < 16 || (uintptr_t)chain.data % 8 || BYTE_ORDER != LITTLE_ENDIAN ||
+	    load_le64(chain.data) != PERF_CONTEXT_USER ||
+	    (attr->sample_type & PERF_HAS_IP && load_le64(chain.data + 8) != sample->ip))
+		return false;
+	uint64_t all = load_le64(chain.data + chain.size - 8);
+	for (size_t at = 8; at + 16 <= chain.size; at += 16)
+		all |= load_le64(chain.data + at) | load_le64(chain.data + at + 8);
+	return all <= INT64_MAX;
+}
+
 struct symfold_error *perf_stacks_build(struct perf_stacks *stacks, const struct perf_attr *attr,
 					const struct perf_sample *sample,
 					enum architecture architecture, struct event_stack *out)
 {
+	*out = (struct event_stack){.kernel_returns = true, .user_returns = true};
+	if (is_plain_user_chain(attr, sample)) {
+		out->addresses = (const void *)(sample->chain.data + 8);
+		out->depth = (uint32_t)(sample->chain.size / 8 - 1);
+		return NULL;
+	}
 	const uint8_t *cookie = find_cookie(sample->chain);
 	const struct deferred_chain *deferred =
 		cookie ? chain_in_slot(map_find(&stacks->deferred, load_le64(cookie))) : NULL;
@@ -199,7 +222,6 @@ struct symfold_error *perf_stacks_build(struct perf_stacks *stacks, const struct
 	TRY(vector_reserve(&stacks->addresses, most_bytes / 8 + 2));
 
 	struct draft draft = {.addresses = stacks->addresses.items + 1};
-	*out = (struct event_stack){.kernel_returns = true, .user_returns = true};
 	bool in_kernel = sample->mode == PERF_MODE_KERNEL;
 	bool foreign = sample->mode > PERF_MODE_USER;
 	add_chain(&draft, sample->chain, in_kernel ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER);
