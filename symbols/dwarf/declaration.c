@@ -54,7 +54,7 @@ struct symfold_error *declarations_get(struct declarations *declarations, const 
 				       struct debug_file *file, uint64_t offset,
 				       struct declaration *out)
 {
-	uint64_t key = offset << 1 | (file != unit->file);
+	uint64_t key = offset << 2 | (file == unit->file->whole) << 1 | (file == unit->file);
 	const uint64_t *known = map_find(&declarations->known, key);
 	if (known) {
 		*out = declarations->list.items[*known];

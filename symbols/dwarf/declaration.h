@@ -14,9 +14,9 @@ struct declaration {
 	uint64_t file, line;
 };
 
-// Zeroed, it is empty. It serves one unit, and the dwz file of that.
+// Zeroed, it is empty. It serves one unit, and the files that its entries refer to.
 struct declarations {
-	struct map known; // an entry's offset, doubled, plus 1 in the dwz file, to a position
+	struct map known; // an entry's offset, with two bits for its file, to a position
 	VECTOR(struct declaration) list;
 };
 

@@ -1,118 +1,193 @@
+// First the root of each unit is read, which tells the units that hold wanted code. Threads then
+// read those, each into a builder of its own, and the results are added to the module's builder in
+// the order of the file. So the index has the same bytes for any number of threads.
 #include "symbols/dwarf/dwarf_index.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 
+#include "base/lookahead.h"
 #include "symbols/dwarf/entry_ranges.h"
-#include "symbols/dwarf/functions.h"
-#include "symbols/dwarf/split_unit.h"
+#include "symbols/dwarf/unit_reader.h"
 
-struct reader {
-	struct index_builder *builder;
-	struct debug_file file, alternate;
-	struct split_finder split;
-	struct function_reader functions;
-	const intervals *code;
-	intervals extent; // of the current unit
-	struct symfold_error *first_damage;
+// Units differ a thousandfold in size, and the others must be able to run ahead of a large one.
+enum { SLOTS_FOR_EACH_JOB = 16 };
+
+struct slot {
+	struct unit_place place;
+	struct unit_result result;
 };
 
-static void reader_deinit(struct reader *reader)
+struct reading {
+	struct dwarf_module module;
+	struct claims claims;
+	VECTOR(struct unit_place) wanted_units;
+	struct symfold_error *first_damage;
+	uint64_t damaged_offset;
+
+	struct lookahead *lookahead;
+	VECTOR(struct slot) slots;
+	VECTOR(struct unit_reader) readers; // one for each job
+	pthread_mutex_t lock;
+	VECTOR(struct unit_reader *) idle_readers;
+};
+
+static void reading_deinit(struct reading *reading)
 {
-	split_finder_deinit(&reader->split);
-	debug_file_close(&reader->file);
-	debug_file_close(&reader->alternate);
-	function_reader_deinit(&reader->functions);
-	vector_deinit(&reader->extent);
-	error_destroy(reader->first_damage);
+	lookahead_destroy(reading->lookahead);
+	VECTOR_FOR_EACH(slot, &reading->slots)
+		unit_result_deinit(&slot->result);
+	VECTOR_FOR_EACH(reader, &reading->readers)
+		unit_reader_deinit(reader);
+	vector_deinit(&reading->slots);
+	vector_deinit(&reading->readers);
+	vector_deinit(&reading->idle_readers);
+	vector_deinit(&reading->wanted_units);
+	split_packages_deinit(&reading->module.packages);
+	claims_deinit(&reading->claims);
+	error_destroy(reading->first_damage);
 }
 
-static bool wants_extent(const struct reader *reader)
-{
-	VECTOR_FOR_EACH(range, &reader->extent) {
-		if (index_builder_wants(reader->builder, range->start, range->end))
-			return true;
-	}
-	return false;
-}
-
-static struct symfold_error *survive(struct reader *reader, uint64_t offset,
+static struct symfold_error *survive(struct reading *reading, uint64_t offset,
 				     struct symfold_error *err)
 {
 	if (!err || error_is_fatal(err))
 		return err;
-	if (reader->first_damage)
+	if (reading->first_damage && reading->damaged_offset <= offset) {
 		error_destroy(err);
-	else
-		reader->first_damage = error_wrap(err, "the unit at %#" PRIx64, offset);
+		return NULL;
+	}
+	error_destroy(reading->first_damage);
+	reading->first_damage = error_wrap(err, "the unit at %#" PRIx64, offset);
+	reading->damaged_offset = offset;
 	return NULL;
 }
 
-static struct symfold_error *read_lines(struct reader *reader, const struct unit *unit,
-					struct line_program *lines)
+static struct symfold_error *read_alternate(struct dwarf_module *module)
 {
-	if (!entry_has(&unit->root, AT_LINE_PROGRAM))
-		return NULL;
-	struct bytes directory;
-	TRY(entry_string(unit, &unit->root, AT_DIRECTORY, &directory));
-	TRY(line_program_open(lines, &reader->file.sections,
-			      entry_number(&unit->root, AT_LINE_PROGRAM), directory,
-			      reader->builder));
-	return line_program_run(lines, reader->code);
+	const struct dwarf_source *source = module->source;
+	SCOPED_VALUE(debug_file_close) struct debug_file trial = {0};
+	TRY(debug_sections_read(&source->alternate, "", source->jobs, &trial.sections));
+	// It may hold nothing but strings, and those serve even if its entries cannot be read.
+	struct symfold_error *err =
+		trial.sections.of[DEBUG_INFO].size ? debug_file_open(&trial) : NULL;
+	module->has_alternate = true;
+	module->alternate_sections = trial.sections;
+	if (err)
+		module->alternate_sections.of[DEBUG_INFO].size = 0;
+	return err;
 }
 
-static struct symfold_error *read_unit(struct reader *reader, Dwarf_Die root)
+static struct symfold_error *create_readers(struct reading *reading, unsigned jobs)
 {
-	unsigned tag = die_tag(&reader->file, root);
+	TRY(vector_resize(&reading->readers, jobs));
+	// The first is taken first, and the survey has left its handle knowing all the units.
+	for (size_t i = jobs; i--;) {
+		unit_reader_init(&reading->readers.items[i], &reading->module);
+		TRY(vector_push(&reading->idle_readers, &reading->readers.items[i]));
+	}
+	return NULL;
+}
+
+static struct symfold_error *survey_unit(struct reading *reading, struct debug_file *file,
+					 Dwarf_Die root)
+{
+	unsigned tag = die_tag(file, root);
 	if (tag != DW_TAG_compile_unit && tag != DW_TAG_skeleton_unit)
 		return NULL;
-	struct unit *unit, *split = NULL;
-	TRY(debug_file_unit_of(&reader->file, root, &unit));
+	const struct dwarf_source *source = reading->module.source;
+	struct unit *unit;
+	SCOPED_VALUE(vector_deinit) intervals extent = {0};
+	TRY(debug_file_unit_of(file, root, &unit));
 	// Not from .debug_aranges, which clang leaves out.
-	TRY(entry_ranges(unit, &unit->root, reader->code, &reader->extent));
-	if (!wants_extent(reader))
+	TRY(entry_ranges(unit, &unit->root, source->code, &extent));
+	if (!index_builder_wants_any(reading->claims.builder, &extent))
 		return NULL;
-
-	SCOPED_VALUE(line_program_deinit) struct line_program lines = {0};
-	TRY(survive(reader, unit->root_offset, read_lines(reader, unit, &lines)));
 	if (entry_has(&unit->root, AT_DWO_NAME))
-		TRY(split_finder_find(&reader->split, unit, &split));
-	return function_reader_add_unit(&reader->functions, split ?: unit, &reader->extent, &lines);
+		TRY(split_packages_seek(&reading->module.packages, source));
+	TRY(claims_foresee(&reading->claims, unit->offset, &extent));
+	return vector_push(&reading->wanted_units,
+			   (struct unit_place){.offset = unit->offset,
+					       .size = unit->end_offset - unit->offset,
+					       .root_offset = unit->root_offset});
 }
 
-static struct symfold_error *open_alternate(struct reader *reader,
-					    const struct container *container)
+static struct symfold_error *survey(struct reading *reading)
 {
-	struct debug_file *alternate = &reader->alternate;
-	TRY(debug_sections_read(container, "", &alternate->sections));
-	reader->file.alternate = alternate;
-	// It may hold nothing but strings.
-	return alternate->sections.of[DEBUG_INFO].size ? debug_file_open(alternate) : NULL;
+	struct debug_file *file = &reading->readers.items[0].whole;
+	TRY(debug_file_open(file));
+	for (;;) {
+		SCOPED(dwarf_dealloc_die) Dwarf_Die root = NULL;
+		TRY(debug_file_next_unit(file, &root));
+		if (!root)
+			return NULL;
+		TRY(survive(reading, die_offset(file, root), survey_unit(reading, file, root)));
+	}
+}
+
+static struct symfold_error *read_slot(void *context, size_t index)
+{
+	struct reading *reading = context;
+	struct slot *slot = &reading->slots.items[index];
+	pthread_mutex_lock(&reading->lock);
+	struct unit_reader *reader = reading->idle_readers.items[--reading->idle_readers.count];
+	pthread_mutex_unlock(&reading->lock);
+
+	struct symfold_error *err = unit_reader_read(reader, slot->place, &slot->result);
+
+	pthread_mutex_lock(&reading->lock);
+	reading->idle_readers.items[reading->idle_readers.count++] = reader;
+	pthread_mutex_unlock(&reading->lock);
+	return err;
+}
+
+static struct symfold_error *add_next_unit(struct reading *reading, struct buffer *missing_units)
+{
+	uint32_t index;
+	TRY(lookahead_take(reading->lookahead, &index));
+	struct slot *slot = &reading->slots.items[index];
+	TRY(claims_add_unit(&reading->claims, &slot->result.code));
+	TRY(survive(reading, slot->place.root_offset, TAKE(slot->result.damage)));
+	buffer_append(missing_units, buffer_bytes(&slot->result.missing_unit));
+	unit_result_deinit(&slot->result);
+	return buffer_check(missing_units);
+}
+
+static struct symfold_error *read_units(struct reading *reading, struct buffer *missing_units)
+{
+	unsigned jobs = reading->readers.count;
+	TRY(vector_resize(&reading->slots, (size_t)jobs * SLOTS_FOR_EACH_JOB));
+	TRY(lookahead_create(jobs, reading->slots.count, read_slot, reading, &reading->lookahead));
+	VECTOR_FOR_EACH(place, &reading->wanted_units) {
+		if (lookahead_free_slot(reading->lookahead) == NO_ID)
+			TRY(add_next_unit(reading, missing_units));
+		reading->slots.items[lookahead_free_slot(reading->lookahead)].place = *place;
+		lookahead_submit(reading->lookahead);
+	}
+	while (lookahead_pending(reading->lookahead))
+		TRY(add_next_unit(reading, missing_units));
+	return NULL;
 }
 
 struct symfold_error *dwarf_index(const struct dwarf_source *source, struct index_builder *builder,
 				  struct buffer *missing_units)
 {
-	SCOPED_VALUE(reader_deinit)
-	struct reader reader = {
-		.builder = builder,
-		.split = {source, missing_units},
-		.code = source->code,
-		.functions = {builder, index_builder_wanted(builder), source->symbols,
-			      source->code},
+	SCOPED_VALUE(reading_deinit)
+	struct reading reading = {
+		.module = {.source = source, .claims = &reading.claims},
+		.claims = {.builder = builder, .symbols = source->symbols},
+		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
-	TRY(debug_sections_read(&source->file, "", &reader.file.sections));
-	TRY(debug_file_open(&reader.file));
-	struct symfold_error *err =
-		source->alternate.file ? open_alternate(&reader, &source->alternate) : NULL;
+	TRY(debug_sections_read(&source->file, "", source->jobs, &reading.module.sections));
+	struct symfold_error *err = source->alternate.file ? read_alternate(&reading.module) : NULL;
 	if (error_is_fatal(err))
 		return err;
-	reader.first_damage = err ? error_wrap(err, "its dwz file") : NULL;
+	reading.first_damage = err ? error_wrap(err, "its dwz file") : NULL;
 
-	for (;;) {
-		SCOPED(dwarf_dealloc_die) Dwarf_Die root = NULL;
-		TRY(debug_file_next_unit(&reader.file, &root));
-		if (!root)
-			return TAKE(reader.first_damage);
-		TRY(survive(&reader, die_offset(&reader.file, root), read_unit(&reader, root)));
-	}
+	TRY(create_readers(&reading, workers_count(source->jobs)));
+	// The units before one that cannot be found are still read.
+	SCOPED(error_destroy) struct symfold_error *early_end = survey(&reading);
+	if (!error_is_fatal(early_end))
+		TRY(read_units(&reading, missing_units));
+	return early_end ? TAKE(early_end) : TAKE(reading.first_damage);
 }

@@ -13,6 +13,7 @@ struct dwarf_source {
 	struct split_places places;
 	const intervals *code;	    // the executable sections, disjoint
 	const symbol_list *symbols; // sorted
+	unsigned jobs;		    // as for workers_count()
 };
 
 // Reads only the units that hold a wanted address. After a damaged unit it goes on

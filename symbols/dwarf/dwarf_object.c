@@ -88,6 +88,13 @@ static const access_methods methods = {
 #endif
 };
 
+// Tracking would put every entry and attribute in a search tree. This runs as the program loads,
+// since it sets a global of libdwarf's that threads then read.
+__attribute__((constructor)) static void stop_tracking_allocations(void)
+{
+	dwarf_set_de_alloc_flag(0);
+}
+
 struct symfold_error *dwarf_object_open(struct dwarf_object *object,
 					const struct dwarf_object_section *sections, size_t count,
 					unsigned pointer_size)
@@ -101,8 +108,6 @@ struct symfold_error *dwarf_object_open(struct dwarf_object *object,
 		if (sections[i].content.size)
 			object->sections[object->section_count++] = sections[i];
 	}
-	// Tracking would put every entry and attribute in a search tree.
-	dwarf_set_de_alloc_flag(0);
 	return dwarf_object_require(object, dwarf_object_init_b(&object->access, NULL, NULL,
 								DW_GROUPNUMBER_ANY, &object->debug,
 								&object->error));

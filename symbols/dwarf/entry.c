@@ -24,6 +24,17 @@ void debug_file_close(struct debug_file *file)
 	*file = (struct debug_file){0};
 }
 
+struct debug_file debug_file_narrow(struct debug_file *whole, uint64_t offset, uint64_t size)
+{
+	struct debug_file file = {.sections = whole->sections,
+				  .alternate = whole->alternate,
+				  .whole = whole,
+				  .offset_in_whole = offset};
+	struct bytes *info = &file.sections.of[DEBUG_INFO];
+	*info = bytes_head(bytes_skip(*info, offset), size);
+	return file;
+}
+
 struct symfold_error *debug_file_next_unit(struct debug_file *file, Dwarf_Die *out)
 {
 	struct dwarf_object *object = &file->object;
@@ -46,6 +57,8 @@ struct symfold_error *debug_file_die_at(struct debug_file *file, uint64_t offset
 	struct dwarf_object *object = &file->object;
 	if (offset >= file->sections.of[DEBUG_INFO].size)
 		return error_create(ERROR_DAMAGED, "a reference points past .debug_info");
+	if (!object->debug)
+		TRY(debug_file_open(file));
 	return dwarf_object_require(
 		object, dwarf_offdie_b(object->debug, offset, true, out, &object->error));
 }
@@ -65,6 +78,8 @@ static struct symfold_error *read_unit(struct unit *unit)
 							&unit->offset_size, &unit->address_size,
 							&extension_size, &signature, &offset,
 							&length, &object->error)));
+	unit->offset = offset;
+	unit->end_offset = offset + length;
 	if (unit->address_size != 4 && unit->address_size != 8)
 		return error_create(ERROR_UNSUPPORTED, "addresses of %u bytes", unit->address_size);
 	TRY(entry_read(unit->file, root, ~AT_BIT(AT_NAME), &unit->root));
@@ -92,26 +107,37 @@ struct symfold_error *debug_file_unit_of(struct debug_file *file, Dwarf_Die die,
 	return map_set(&file->units, root_offset, (uintptr_t)*out);
 }
 
-struct symfold_error *die_first_child(struct debug_file *file, Dwarf_Die die, Dwarf_Die *out)
+bool unit_is_same(const struct unit *unit, const struct unit *other)
+{
+	return unit == other ||
+	       (other->file == unit->file->whole && other->offset == unit->file->offset_in_whole);
+}
+
+bool die_has_children(Dwarf_Die die)
 {
 	Dwarf_Half has_children = 0;
 	dwarf_die_abbrev_children_flag(die, &has_children);
-	return has_children ? dwarf_object_check(&file->object,
-						 dwarf_child(die, out, &file->object.error))
-			    : NULL;
+	return has_children;
 }
 
-struct symfold_error *die_advance(struct debug_file *file, Dwarf_Die *die)
+struct symfold_error *die_first_child(struct debug_file *file, Dwarf_Die die, Dwarf_Die *out)
+{
+	return die_has_children(die)
+		       ? dwarf_object_check(&file->object,
+					    dwarf_child(die, out, &file->object.error))
+		       : NULL;
+}
+
+struct symfold_error *die_next_sibling(struct debug_file *file, Dwarf_Die die, Dwarf_Die *out)
 {
 	struct dwarf_object *object = &file->object;
-	SCOPED(dwarf_dealloc_die) Dwarf_Die previous = TAKE(*die);
-	Dwarf_Die next = NULL;
-	int status = dwarf_siblingof_b(object->debug, previous, true, &next, &object->error);
+	SCOPED(dwarf_dealloc_die) Dwarf_Die next = NULL;
+	int status = dwarf_siblingof_b(object->debug, die, true, &next, &object->error);
 	if (status != DW_DLV_OK)
 		return dwarf_object_check(object, status);
-	*die = next;
-	if (die_offset(file, next) <= die_offset(file, previous))
+	if (die_offset(file, next) <= die_offset(file, die))
 		return error_create(ERROR_DAMAGED, "an entry's sibling comes before it");
+	*out = TAKE(next);
 	return NULL;
 }
 
@@ -245,6 +271,15 @@ static int decode_in_place(struct debug_file *file, Dwarf_Die die, Dwarf_Attribu
 	return status == DW_DLV_OK && cursor_failed(&cursor) ? DW_DLV_NO_ENTRY : status;
 }
 
+// An offset in the whole file that leads into this very unit needs no other handle.
+static void keep_within_unit(const struct debug_file *file, struct attribute *value)
+{
+	uint64_t offset = value->number - file->offset_in_whole;
+	if (value->form == DW_FORM_ref_addr && file->whole &&
+	    offset < file->sections.of[DEBUG_INFO].size)
+		*value = (struct attribute){.form = DW_FORM_ref8, .number = offset};
+}
+
 static struct symfold_error *read_attribute(struct debug_file *file, Dwarf_Die die,
 					    Dwarf_Attribute attribute, uint32_t wanted,
 					    struct entry *entry)
@@ -269,6 +304,7 @@ static struct symfold_error *read_attribute(struct debug_file *file, Dwarf_Die d
 		Dwarf_Unsigned number = 0;
 		status = decode_number(attribute, form, &number, &object->error);
 		value->number = number;
+		keep_within_unit(file, value);
 	}
 	entry->present |= status == DW_DLV_OK ? AT_BIT(kind) : 0;
 	return dwarf_object_check(object, status);
@@ -327,7 +363,10 @@ struct debug_file *entry_origin_file(struct debug_file *file, const struct entry
 	if (!entry_has(entry, AT_ORIGIN))
 		return NULL;
 	unsigned form = entry->at[AT_ORIGIN].form;
+	if (form == DW_FORM_ref_addr)
+		return file->whole ?: file;
 	if (form != DW_FORM_GNU_ref_alt && form != DW_FORM_ref_sup4 && form != DW_FORM_ref_sup8)
 		return file;
-	return file->alternate && file->alternate->object.debug ? file->alternate : NULL;
+	return file->alternate && file->alternate->sections.of[DEBUG_INFO].size ? file->alternate
+										: NULL;
 }

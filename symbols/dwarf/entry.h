@@ -52,8 +52,8 @@ struct entry {
 
 struct unit {
 	struct debug_file *file;
-	const struct unit *skeleton; // of a split unit
-	uint64_t root_offset;
+	const struct unit *skeleton;		  // of a split unit
+	uint64_t offset, root_offset, end_offset; // in its file's .debug_info
 	Dwarf_Half version, offset_size, address_size;
 	uint64_t dwo_id;
 	struct entry root;
@@ -64,15 +64,20 @@ struct debug_file {
 	struct debug_sections sections;
 	struct dwarf_object object;
 	struct debug_file *alternate; // of dwz; NULL if there is none or it was not found
+	// If this is one unit of a larger file: that file, and where the unit starts in it.
+	struct debug_file *whole;
+	uint64_t offset_in_whole;
 	bool is_split;
 	struct map units; // a root's offset to its unit, once read
 	struct arena arena;
 	struct entry_names *names; // see entry_name.h
 };
 
-// The sections must have been filled in.
+// The sections must have been filled in. A file that is not open opens when an entry is asked for.
 MUST_USE struct symfold_error *debug_file_open(struct debug_file *file);
 void debug_file_close(struct debug_file *file);
+// A closed file of one unit of `whole`, whose offsets count from the unit's start.
+struct debug_file debug_file_narrow(struct debug_file *whole, uint64_t offset, uint64_t size);
 // The root of the next unit, or NULL after the last.
 MUST_USE struct symfold_error *debug_file_next_unit(struct debug_file *file, Dwarf_Die *out);
 MUST_USE struct symfold_error *debug_file_die_at(struct debug_file *file, uint64_t offset,
@@ -81,11 +86,15 @@ MUST_USE struct symfold_error *debug_file_die_at(struct debug_file *file, uint64
 MUST_USE struct symfold_error *debug_file_unit_of(struct debug_file *file, Dwarf_Die die,
 						  struct unit **out);
 
-// `*out` must be NULL, and stays so if there is no child.
+// `other` may have been reached through the whole file.
+bool unit_is_same(const struct unit *unit, const struct unit *other);
+
+bool die_has_children(Dwarf_Die die);
+// For these two, `*out` must be NULL, and stays so if there is no such entry.
 MUST_USE struct symfold_error *die_first_child(struct debug_file *file, Dwarf_Die die,
 					       Dwarf_Die *out);
-// Frees `*die` and replaces it with its next sibling, or NULL.
-MUST_USE struct symfold_error *die_advance(struct debug_file *file, Dwarf_Die *die);
+MUST_USE struct symfold_error *die_next_sibling(struct debug_file *file, Dwarf_Die die,
+						Dwarf_Die *out);
 unsigned die_tag(struct debug_file *file, Dwarf_Die die);
 uint64_t die_offset(struct debug_file *file, Dwarf_Die die);
 

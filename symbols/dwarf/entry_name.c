@@ -43,26 +43,41 @@ bool unit_is_c(const struct unit *unit)
 	       language == DW_LANG_C11 || language == LANG_C17 || language == LANG_C23;
 }
 
+struct symfold_error *entry_names_note_children(struct debug_file *file, uint64_t offset,
+						const u64_vector *children)
+{
+	if (!file->names)
+		TRY(ALLOCATE(file->names, 1));
+	struct entry_names *names = file->names;
+	size_t first = names->children.count;
+	TRY(vector_append(&names->children, children->items, children->count));
+	if (names->children.count > UINT32_MAX)
+		return error_create(ERROR_LIMIT, "too many entries");
+	return map_set(&names->families, offset, map_key(first, children->count));
+}
+
+static struct symfold_error *read_children(struct debug_file *file, uint64_t offset)
+{
+	SCOPED_VALUE(vector_deinit) u64_vector children = {0};
+	SCOPED(dwarf_dealloc_die) Dwarf_Die parent = NULL;
+	SCOPED(dwarf_dealloc_die) Dwarf_Die next = NULL;
+	TRY(debug_file_die_at(file, offset, &parent));
+	TRY(die_first_child(file, parent, &next));
+	while (next) {
+		SCOPED(dwarf_dealloc_die) Dwarf_Die child = TAKE(next);
+		TRY(vector_push(&children, die_offset(file, child)));
+		TRY(die_next_sibling(file, child, &next));
+	}
+	return entry_names_note_children(file, offset, &children);
+}
+
 static struct symfold_error *list_children(struct debug_file *file, uint64_t offset,
 					   u64_vector *out)
 {
 	struct entry_names *names = file->names;
-	uint64_t *family = map_find(&names->families, offset);
-	if (!family) {
-		SCOPED(dwarf_dealloc_die) Dwarf_Die parent = NULL;
-		SCOPED(dwarf_dealloc_die) Dwarf_Die child = NULL;
-		size_t first = names->children.count;
-		TRY(debug_file_die_at(file, offset, &parent));
-		TRY(die_first_child(file, parent, &child));
-		while (child) {
-			TRY(vector_push(&names->children, die_offset(file, child)));
-			TRY(die_advance(file, &child));
-		}
-		if (names->children.count > UINT32_MAX)
-			return error_create(ERROR_LIMIT, "too many entries");
-		TRY(map_slot(&names->families, offset, &family));
-		*family = map_key(first, names->children.count - first);
-	}
+	if (!map_find(&names->families, offset))
+		TRY(read_children(file, offset));
+	const uint64_t *family = map_find(&names->families, offset);
 	uint32_t count = *family;
 	*out = (u64_vector){count ? names->children.items + (*family >> 32) : NULL, count};
 	return NULL;

@@ -10,6 +10,9 @@
 struct entry_names;
 
 void entry_names_destroy(struct entry_names *names);
+// Takes the offsets of an entry's children from whoever has them, which saves listing them again.
+MUST_USE struct symfold_error *entry_names_note_children(struct debug_file *file, uint64_t offset,
+							 const u64_vector *children);
 // Zig calls itself C too.
 bool unit_is_c(const struct unit *unit);
 // Empty if unknown. It lives as long as the file and its alternate.

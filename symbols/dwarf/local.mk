@@ -3,6 +3,8 @@ core_sources += \
 	symbols/dwarf/split_places.h
 
 indexer_sources += \
+	symbols/dwarf/claims.c \
+	symbols/dwarf/claims.h \
 	symbols/dwarf/container.h \
 	symbols/dwarf/declaration.c \
 	symbols/dwarf/declaration.h \
@@ -18,6 +20,8 @@ indexer_sources += \
 	symbols/dwarf/entry_ranges.h \
 	symbols/dwarf/functions.c \
 	symbols/dwarf/functions.h \
+	symbols/dwarf/gaps.c \
+	symbols/dwarf/gaps.h \
 	symbols/dwarf/line_program.c \
 	symbols/dwarf/line_program.h \
 	symbols/dwarf/package.c \
@@ -27,7 +31,11 @@ indexer_sources += \
 	symbols/dwarf/sections.c \
 	symbols/dwarf/sections.h \
 	symbols/dwarf/split_unit.c \
-	symbols/dwarf/split_unit.h
+	symbols/dwarf/split_unit.h \
+	symbols/dwarf/unit_reader.c \
+	symbols/dwarf/unit_reader.h \
+	symbols/dwarf/unit_walk.c \
+	symbols/dwarf/unit_walk.h
 
 unit_tests += \
 	tests/unit/line_program_test

@@ -94,6 +94,7 @@ struct symfold_error *section_list_index(struct section_list *list, const symbol
 		.file = section_list_container(list),
 		.code = &list->code,
 		.symbols = symbols,
+		.jobs = job->jobs,
 	};
 	struct symfold_error *err = dwarf_index(&source, job->builder, &job->missing_units);
 	return index_job_tolerate(

@@ -36,15 +36,14 @@ static struct symfold_error *read_one(void *context, size_t section)
 }
 
 struct symfold_error *debug_sections_read(const struct container *file, const char *suffix,
-					  struct debug_sections *out)
+					  unsigned jobs, struct debug_sections *out)
 {
 	if (file->is_big_endian)
 		return error_create(ERROR_UNSUPPORTED, "big-endian DWARF is not supported");
 	out->pointer_size = file->pointer_size;
 	out->image_base = file->image_base;
-	// Inflating .debug_info takes as long as all the others, so two threads are enough.
-	return workers_run(file->reads_in_parallel ? MIN_OF(workers_count(0), 2) : 1,
-			   DEBUG_SECTION_COUNT, read_one, &(struct reading){file, suffix, out});
+	return workers_run(file->reads_in_parallel ? jobs : 1, DEBUG_SECTION_COUNT, read_one,
+			   &(struct reading){file, suffix, out});
 }
 
 struct symfold_error *debug_sections_string(const struct debug_sections *sections,

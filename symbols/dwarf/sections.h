@@ -27,7 +27,7 @@ struct debug_sections {
 const char *debug_section_name(enum debug_section section);
 // `suffix` is "" or ".dwo". The result borrows `file`.
 MUST_USE struct symfold_error *debug_sections_read(const struct container *file, const char *suffix,
-						   struct debug_sections *out);
+						   unsigned jobs, struct debug_sections *out);
 MUST_USE struct symfold_error *debug_sections_string(const struct debug_sections *sections,
 						     enum debug_section section, uint64_t offset,
 						     struct bytes *out);

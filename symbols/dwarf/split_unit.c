@@ -9,8 +9,6 @@ static void release_unit(struct split_finder *finder)
 void split_finder_deinit(struct split_finder *finder)
 {
 	release_unit(finder);
-	for (size_t i = 0; i < SPLIT_PACKAGE_PLACES; i++)
-		container_close(&finder->packages[i].container);
 	buffer_deinit(&finder->path);
 }
 
@@ -48,37 +46,49 @@ static struct symfold_error *find_in_sections(struct split_finder *finder,
 	}
 }
 
-static struct symfold_error *open_place(struct split_finder *finder, struct container *out)
+static struct symfold_error *open_place(const struct dwarf_source *source,
+					const struct buffer *path, struct container *out)
 {
-	TRY(buffer_check(&finder->path));
-	return finder->source->file.type->open(buffer_string(&finder->path), out);
+	TRY(buffer_check(path));
+	return source->file.type->open(buffer_string(path), out);
 }
 
-static struct symfold_error *open_package(struct split_finder *finder, size_t position)
+static struct symfold_error *open_package(const struct dwarf_source *source, size_t position,
+					  const struct buffer *path, struct package *out)
 {
-	struct package *package = &finder->packages[position];
-	const struct container *container = &finder->source->package;
+	const struct container *container = &source->package;
 	// The first place is that of the package which the source has open.
 	if (position || !container->file) {
-		TRY(open_place(finder, &package->container));
-		container = &package->container;
+		TRY(open_place(source, path, &out->container));
+		container = &out->container;
 	}
-	TRY(debug_sections_read(container, ".dwo", &package->sections));
-	return container_read(container, ".debug_cu_index", 0, &package->unit_index);
+	TRY(debug_sections_read(container, ".dwo", source->jobs, &out->sections));
+	return container_read(container, ".debug_cu_index", 0, &out->unit_index);
+}
+
+void split_packages_deinit(struct split_packages *packages)
+{
+	for (size_t i = 0; i < SPLIT_PACKAGE_PLACES; i++)
+		container_close(&packages->items[i].container);
+}
+
+struct symfold_error *split_packages_seek(struct split_packages *packages,
+					  const struct dwarf_source *source)
+{
+	SCOPED_VALUE(buffer_deinit) struct buffer path = {0};
+	for (size_t i = 0; !packages->are_sought && split_package_place(&source->places, i, &path);
+	     i++)
+		TRY(only_fatal(open_package(source, i, &path, &packages->items[i])));
+	packages->are_sought = true;
+	return NULL;
 }
 
 static struct symfold_error *find_in_packages(struct split_finder *finder,
 					      const struct unit *skeleton, struct unit **out)
 {
-	for (size_t i = 0; !finder->has_sought_packages &&
-			   split_package_place(&finder->source->places, i, &finder->path);
-	     i++)
-		TRY(only_fatal(open_package(finder, i)));
-	finder->has_sought_packages = true;
-
 	for (size_t i = 0; i < SPLIT_PACKAGE_PLACES && !*out; i++) {
 		struct debug_sections sections;
-		if (package_slice(&finder->packages[i], skeleton->dwo_id, &sections))
+		if (package_slice(&finder->packages->items[i], skeleton->dwo_id, &sections))
 			TRY(only_fatal(find_in_sections(finder, &sections, skeleton, out)));
 	}
 	return NULL;
@@ -89,8 +99,8 @@ static struct symfold_error *find_in_file(struct split_finder *finder, const str
 {
 	release_unit(finder);
 	struct debug_sections sections;
-	TRY(open_place(finder, &finder->container));
-	TRY(debug_sections_read(&finder->container, ".dwo", &sections));
+	TRY(open_place(finder->source, &finder->path, &finder->container));
+	TRY(debug_sections_read(&finder->container, ".dwo", 1, &sections));
 	// gcc gives each type unit a section of that name too.
 	for (size_t next = 1; sections.of[DEBUG_INFO].size; next++) {
 		TRY(find_in_sections(finder, &sections, skeleton, out));
@@ -103,7 +113,7 @@ static struct symfold_error *find_in_file(struct split_finder *finder, const str
 }
 
 struct symfold_error *split_finder_find(struct split_finder *finder, const struct unit *skeleton,
-					struct unit **out)
+					struct buffer *missing_units, struct unit **out)
 {
 	*out = NULL;
 	TRY(find_in_packages(finder, skeleton, out));
@@ -116,6 +126,6 @@ struct symfold_error *split_finder_find(struct split_finder *finder, const struc
 	     !*out && split_unit_place(&finder->source->places, unit, i, &finder->path); i++)
 		TRY(only_fatal(find_in_file(finder, skeleton, out)));
 	if (!*out)
-		split_list_unit(finder->missing_units, unit);
-	return buffer_check(finder->missing_units);
+		split_list_unit(missing_units, unit);
+	return buffer_check(missing_units);
 }

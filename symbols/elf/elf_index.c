@@ -124,6 +124,7 @@ static struct symfold_error *read_dwarf(struct elf_module *module)
 			   .sysroot_count = job->sysroot_count},
 		.code = &code,
 		.symbols = &module->table.symbols,
+		.jobs = job->jobs,
 	};
 	struct symfold_error *err = dwarf_index(&source, job->builder, &job->missing_units);
 	return index_job_tolerate(

@@ -29,7 +29,7 @@ enum {
 };
 
 // Unix times. Both are 0 if nothing is known.
-struct interval {
+struct time_span {
 	int64_t earliest_ns, latest_ns;
 };
 
@@ -130,22 +130,22 @@ bool trace_is_from_this_boot(struct this_boot *boot, const struct trace *trace)
 	return !kernel_has_moved(boot, trace);
 }
 
-static struct interval start_by_file(const struct trace *trace)
+static struct time_span start_by_file(const struct trace *trace)
 {
 	struct statx status;
 	if (trace->duration_ns <= 0 || trace->modified_unix_ns <= 0 ||
 	    statx(AT_FDCWD, trace->path, 0, STATX_BTIME, &status) ||
 	    !(status.stx_mask & STATX_BTIME))
-		return (struct interval){0};
-	struct interval start = {
+		return (struct time_span){0};
+	struct time_span start = {
 		date_of((struct timespec){status.stx_btime.tv_sec, status.stx_btime.tv_nsec}),
 		MIN_OF(trace->modified_unix_ns, LATEST_DATE_NS) - bounded(trace->duration_ns),
 	};
 	return start.earliest_ns && start.earliest_ns <= start.latest_ns ? start
-									 : (struct interval){0};
+									 : (struct time_span){0};
 }
 
-static struct interval start_by_clock(struct this_boot *boot, const struct trace *trace)
+static struct time_span start_by_clock(struct this_boot *boot, const struct trace *trace)
 {
 	int64_t start_ns = rough_start_ns(trace), drift_ns = 0;
 	if (trace->clock.kind == RECORDER_CLOCK_DEFAULT) {
@@ -157,10 +157,10 @@ static struct interval start_by_clock(struct this_boot *boot, const struct trace
 	}
 	int64_t age_ns = now_ns(CLOCK_REALTIME) - start_ns - bounded(trace->duration_ns);
 	int64_t asleep_ns = age_ns < JUST_NOW_NS ? 0 : suspended_ns();
-	return (struct interval){start_ns - asleep_ns - drift_ns, start_ns + drift_ns};
+	return (struct time_span){start_ns - asleep_ns - drift_ns, start_ns + drift_ns};
 }
 
-static enum date_order order_of(int64_t unix_ns, struct interval interval)
+static enum date_order order_of(int64_t unix_ns, struct time_span interval)
 {
 	if (!interval.latest_ns)
 		return DATE_UNKNOWN;
@@ -177,7 +177,7 @@ enum date_order recording_date_order(struct this_boot *boot, const struct trace 
 	if (trace->start_unix_ns > 0)
 		return date_ns < trace->start_unix_ns ? DATE_BEFORE : DATE_AFTER;
 
-	struct interval by_file = start_by_file(trace);
+	struct time_span by_file = start_by_file(trace);
 	enum date_order order = order_of(date_ns, by_file);
 	if (!has_boot_clock(trace))
 		return order;
@@ -191,7 +191,7 @@ enum date_order recording_date_order(struct this_boot *boot, const struct trace 
 	if (date_ns > rough_ns + rough_error_ns())
 		return DATE_AFTER;
 
-	struct interval start = start_by_clock(boot, trace);
+	struct time_span start = start_by_clock(boot, trace);
 	// A file that was created after the first event is a copy, however long it took to write.
 	if (by_file.latest_ns && by_file.earliest_ns <= start.latest_ns) {
 		start.earliest_ns = MAX_OF(start.earliest_ns, by_file.earliest_ns);
@@ -204,7 +204,7 @@ bool recorder_may_have_run_until(struct this_boot *boot, const struct trace *tra
 {
 	if (trace->modified_unix_ns > 0 && unix_ns > trace->modified_unix_ns)
 		return false;
-	struct interval by_file = start_by_file(trace);
+	struct time_span by_file = start_by_file(trace);
 	if (by_file.latest_ns &&
 	    recording_date_order(boot, trace, by_file.earliest_ns, 0) != DATE_AFTER)
 		return true;

@@ -87,6 +87,15 @@ bool index_builder_wants(const struct index_builder *builder, uint64_t start, ui
 	       (!wanted.items || wanted_from(wanted, wanted_addresses_next(wanted, start), end));
 }
 
+bool index_builder_wants_any(const struct index_builder *builder, const intervals *ranges)
+{
+	VECTOR_FOR_EACH(range, ranges) {
+		if (index_builder_wants(builder, range->start, range->end))
+			return true;
+	}
+	return false;
+}
+
 // Line rows come in order and by the million, so the last answer usually still holds.
 static bool wants_row(struct index_builder *builder, uint64_t start, uint64_t end)
 {
@@ -122,6 +131,22 @@ struct symfold_error *index_builder_scope(struct index_builder *builder, struct 
 	return index_builder_detailed_scope(builder, scope, &none, out);
 }
 
+static struct symfold_error *append_scope(struct index_builder *builder, struct index_scope scope,
+					  const struct scope_detail *detail, uint32_t *out)
+{
+	*out = builder->content.scopes.count;
+	if (*out >= INDEX_AMBIGUOUS - 1)
+		return error_create(ERROR_LIMIT, "too many functions and inlined calls");
+	struct lineage lineage = {.function = *out};
+	if (scope.parent != NO_ID) {
+		lineage = builder->lineages.items[scope.parent];
+		lineage.depth++;
+	}
+	TRY(vector_push(&builder->lineages, lineage));
+	TRY(vector_push(&builder->content.scopes, scope));
+	return builder->is_detailed ? vector_push(&builder->content.scope_details, *detail) : NULL;
+}
+
 struct symfold_error *index_builder_detailed_scope(struct index_builder *builder,
 						   struct index_scope scope,
 						   const struct scope_detail *detail, uint32_t *out)
@@ -138,19 +163,7 @@ struct symfold_error *index_builder_detailed_scope(struct index_builder *builder
 			return NULL;
 		}
 	}
-
-	*out = builder->content.scopes.count;
-	if (*out >= INDEX_AMBIGUOUS - 1)
-		return error_create(ERROR_LIMIT, "too many functions and inlined calls");
-	struct lineage lineage = {.function = *out};
-	if (scope.parent != NO_ID) {
-		lineage = builder->lineages.items[scope.parent];
-		lineage.depth++;
-	}
-	TRY(vector_push(&builder->lineages, lineage));
-	TRY(vector_push(&builder->content.scopes, scope));
-	if (builder->is_detailed)
-		TRY(vector_push(&builder->content.scope_details, *detail));
+	TRY(append_scope(builder, scope, detail, out));
 	return table_insert(&builder->scope_table, hash, *out);
 }
 
@@ -261,6 +274,59 @@ struct symfold_error *index_builder_add_source(struct index_builder *builder,
 					       const struct source_record *record)
 {
 	return source_table_add(&builder->content.sources, &builder->content.strings, record);
+}
+
+struct symfold_error *index_builder_create_like(const struct index_builder *builder,
+						struct index_builder **out)
+{
+	TRY(index_builder_create(builder->wanted, out));
+	(*out)->is_detailed = builder->is_detailed;
+	return NULL;
+}
+
+struct symfold_error *index_builder_presort(struct index_builder *part)
+{
+	return intervals_make_disjoint(&part->content.lines)
+		       ?: intervals_make_disjoint(&part->content.columns);
+}
+
+static struct symfold_error *merge_scope(struct index_builder *builder,
+					 const struct index_builder *part, size_t id,
+					 const uint32_t *strings, uint32_t *scopes)
+{
+	struct index_scope scope = part->content.scopes.items[id];
+	struct scope_detail detail = {0};
+	if (part->is_detailed)
+		detail = part->content.scope_details.items[id];
+	scope.name = strings[scope.name];
+	scope.call_file = strings[scope.call_file];
+	detail.start_file = strings[detail.start_file];
+	if (scope.parent == NO_ID)
+		return index_builder_detailed_scope(builder, scope, &detail, &scopes[id]);
+	// Two parts seldom have equal calls, so looking for those would only cost time.
+	scope.parent = scopes[scope.parent];
+	return append_scope(builder, scope, &detail, &scopes[id]);
+}
+
+struct symfold_error *index_builder_merge(struct index_builder *builder,
+					  const struct index_builder *part, u32_vector *scopes_out)
+{
+	const struct index_content *content = &part->content;
+	SCOPED_VALUE(vector_deinit) u32_vector strings = {0};
+	TRY(vector_resize(&strings, string_pool_count(&content->strings)));
+	for (uint32_t id = 1; id < strings.count; id++)
+		TRY(index_builder_string(builder, string_pool_bytes(&content->strings, id),
+					 &strings.items[id]));
+	TRY(vector_resize(scopes_out, content->scopes.count));
+	for (size_t id = 0; id < content->scopes.count; id++)
+		TRY(merge_scope(builder, part, id, strings.items, scopes_out->items));
+	VECTOR_FOR_EACH(row, &content->lines)
+		TRY(index_builder_add_line(builder, row->start, row->end,
+					   strings.items[row->value >> 32], (uint32_t)row->value));
+	VECTOR_FOR_EACH(row, &content->columns)
+		TRY(add_row(builder, &builder->content.columns, row->start, row->end, row->value));
+	return source_table_merge(&builder->content.sources, &builder->content.strings,
+				  &content->sources, &content->strings);
 }
 
 static int compare_symbols(const void *left, const void *right)

@@ -7,6 +7,7 @@
 #define SYMFOLD_SYMBOLS_INDEX_BUILDER_H
 
 #include "symbols/index/details.h"
+#include "symbols/index/intervals.h"
 #include "symbols/index/source_record.h"
 
 struct index_builder;
@@ -48,6 +49,7 @@ DEFINE_SCOPED(index_builder_destroy, struct index_builder)
 struct wanted_addresses index_builder_wanted(const struct index_builder *builder);
 // Whether a wanted address is in the range: ask before costly reading.
 bool index_builder_wants(const struct index_builder *builder, uint64_t start, uint64_t end);
+bool index_builder_wants_any(const struct index_builder *builder, const intervals *ranges);
 // Copies `text`. Equal strings share an id.
 MUST_USE struct symfold_error *index_builder_string(struct index_builder *builder,
 						    struct bytes text, uint32_t *out);
@@ -80,6 +82,17 @@ MUST_USE struct symfold_error *index_builder_add_source(struct index_builder *bu
 MUST_USE struct symfold_error *index_builder_add_bounds(struct index_builder *builder,
 							uint64_t start, uint64_t end,
 							uint64_t function_start);
+
+// These let threads share the work. Each fills a builder that wants what `builder` does, with
+// strings, scopes, lines and sources.
+MUST_USE struct symfold_error *index_builder_create_like(const struct index_builder *builder,
+							 struct index_builder **out);
+// Does some of the sorting ahead, on that thread. Nothing may be added afterwards.
+MUST_USE struct symfold_error *index_builder_presort(struct index_builder *part);
+// Adds all that as if it had been added to `builder`, and lists the new id of each of its scopes.
+MUST_USE struct symfold_error *index_builder_merge(struct index_builder *builder,
+						   const struct index_builder *part,
+						   u32_vector *scopes_out);
 
 // The rest of these calls are for a detailed index (details.h). Make it one before adding anything.
 void index_builder_make_detailed(struct index_builder *builder);

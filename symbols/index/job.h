@@ -25,6 +25,7 @@ struct index_job {
 	symbol_list loaded_symbols; // where the kernel put a module's functions, if that is known
 	const char *const *sysroots;
 	size_t sysroot_count;
+	unsigned jobs;		 // as for workers_count()
 	bool skips_dwarf;	 // use only symbol tables
 	bool wants_unwind_rules; // all of them, whatever addresses are wanted
 

@@ -21,6 +21,8 @@ static bool has_checksum(const struct source_record *record)
 static struct symfold_error *add_checksum(struct source_row *row, struct string_pool *strings,
 					  const struct source_record *record)
 {
+	if (record->checksum_kind == CHECKSUM_CONFLICT)
+		row->checksum_kind = CHECKSUM_CONFLICT;
 	if (!has_checksum(record))
 		return NULL;
 	if (!row->checksum_kind) {
@@ -64,5 +66,23 @@ struct symfold_error *source_table_add(struct source_table *table, struct string
 		TRY(string_pool_intern(strings, record->url, &row->url));
 	if (!row->build_directory && record->build_directory.size <= LIMIT_SOURCE_PATH_BYTES)
 		TRY(string_pool_intern(strings, record->build_directory, &row->build_directory));
+	return NULL;
+}
+
+struct symfold_error *source_table_merge(struct source_table *table, struct string_pool *strings,
+					 const struct source_table *other,
+					 const struct string_pool *other_strings)
+{
+	VECTOR_FOR_EACH(row, &other->rows) {
+		struct source_record record = {
+			.path = string_pool_bytes(other_strings, row->path),
+			.checksum_kind = row->checksum_kind,
+			.checksum = string_pool_bytes(other_strings, row->checksum),
+			.text = string_pool_bytes(other_strings, row->text),
+			.url = string_pool_bytes(other_strings, row->url),
+			.build_directory = string_pool_bytes(other_strings, row->build_directory),
+		};
+		TRY(source_table_add(table, strings, &record));
+	}
 	return NULL;
 }

@@ -22,5 +22,10 @@ void source_table_deinit(struct source_table *table);
 MUST_USE struct symfold_error *source_table_add(struct source_table *table,
 						struct string_pool *strings,
 						const struct source_record *record);
+// Adds the rows of `other`, whose ids are those of `other_strings`.
+MUST_USE struct symfold_error *source_table_merge(struct source_table *table,
+						  struct string_pool *strings,
+						  const struct source_table *other,
+						  const struct string_pool *other_strings);
 
 #endif

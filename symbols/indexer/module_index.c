@@ -58,6 +58,7 @@ struct symfold_error *module_index_build(const struct indexer_request *request, 
 	struct index_job job = {
 		.sysroots = request->sysroots,
 		.sysroot_count = request->sysroot_count,
+		.jobs = request->jobs,
 		.skips_dwarf = request->skip_dwarf,
 		.wants_unwind_rules = request->unwind_rules,
 	};

@@ -3,7 +3,7 @@
 #include "base/cursor.h"
 
 // Raised whenever the encoding changes.
-enum { REQUEST_VERSION = 3 };
+enum { REQUEST_VERSION = 4 };
 enum { FLAG_PARTIAL = 1, FLAG_UNWIND_RULES = 2, FLAG_SKIP_DWARF = 4, FLAG_DETAILS = 8 };
 
 static void append_number(struct buffer *out, uint64_t value)
@@ -36,6 +36,7 @@ void indexer_request_encode(const struct indexer_request *request, struct buffer
 				   (request->unwind_rules ? FLAG_UNWIND_RULES : 0) |
 				   (request->details ? FLAG_DETAILS : 0) |
 				   (request->skip_dwarf ? FLAG_SKIP_DWARF : 0));
+	append_number(out, request->jobs);
 	append_text(out, request->format->name);
 	for (size_t role = 0; role < FILE_ROLE_COUNT; role++) {
 		append_number(out, (uint64_t)request->files[role].fd);
@@ -96,6 +97,7 @@ struct symfold_error *indexer_request_decode(struct bytes data, struct arena *ar
 	*out = (struct indexer_request){.unwind_rules = flags & FLAG_UNWIND_RULES,
 					.details = flags & FLAG_DETAILS,
 					.skip_dwarf = flags & FLAG_SKIP_DWARF};
+	out->jobs = (unsigned)cursor_le64(&cursor);
 	out->format = symbol_format_named(read_text(&cursor));
 	for (size_t role = 0; role < FILE_ROLE_COUNT; role++) {
 		out->files[role].fd = (int)(cursor_le64(&cursor) & INT_MAX);

@@ -31,6 +31,7 @@ struct indexer_request {
 	const char *source;
 	// Virtual addresses: see segment_table_address(). Zeroed for a whole index.
 	struct wanted_addresses wanted;
+	unsigned jobs;	   // as for workers_count()
 	bool unwind_rules; // fill index_info's unwind_table, whole whatever is wanted
 	bool details;	   // see index/details.h
 	bool skip_dwarf;   // use only symbol tables

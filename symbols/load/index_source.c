@@ -143,6 +143,7 @@ static struct symfold_error *run(const struct index_source *source, struct index
 {
 	SCOPED_VALUE(close_files) struct indexer_request request = asked;
 	request.id = source->id;
+	request.jobs = source->jobs;
 	request.sysroots = source->sysroots;
 	request.sysroot_count = source->sysroot_count;
 	if (source->kallsyms_source)

@@ -18,6 +18,7 @@ struct index_source {
 	const char *const *sysroots;
 	size_t sysroot_count;
 	bool wants_details; // where the format gives them
+	unsigned jobs;	    // as for workers_count()
 	const struct monitor *monitor;
 };
 

@@ -299,6 +299,16 @@ static int compare_largest_first(const void *a, const void *b)
 		       size_of(*(struct module_load *const *)a));
 }
 
+// One module often has most of the work, so each gets threads in proportion to its size.
+static void share_jobs(load_list *loads, unsigned jobs)
+{
+	uint64_t total = 1;
+	VECTOR_FOR_EACH(load, loads)
+		total += size_of(*load);
+	VECTOR_FOR_EACH(load, loads)
+		(*load)->jobs = 1 + size_of(*load) * jobs / total;
+}
+
 struct symfold_error *indexing_run(load_list *loads,
 				   struct symfold_error *(*task)(struct module_load *load))
 {
@@ -307,6 +317,7 @@ struct symfold_error *indexing_run(load_list *loads,
 	const struct search_context *context = loads->items[0]->search.context;
 	// No core should be left to start the longest task last.
 	vector_sort(loads, compare_largest_first);
+	share_jobs(loads, workers_count(context->options.jobs));
 	return workers_run_watched(context->options.jobs, loads->count, run_task, show_progress,
 				   &(struct parallel_run){loads, task, context->monitor});
 }

@@ -37,6 +37,7 @@ struct index_source module_load_source(const struct module_load *load)
 		.sysroots = options->sysroots.items,
 		.sysroot_count = options->sysroots.count,
 		.wants_details = load->wants_details,
+		.jobs = load->jobs ?: options->jobs,
 		.monitor = search->context->monitor,
 	};
 }

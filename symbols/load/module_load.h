@@ -17,6 +17,7 @@ struct module_load {
 	bool was_wanted_before; // in this run
 	// The index is of the very file that the user named, and the cache may have a richer one.
 	bool must_not_be_stored;
+	unsigned jobs;	  // its share while others are indexed beside it; 0 for all
 	const char *loss; // what went wrong in indexing, or NULL
 };
 

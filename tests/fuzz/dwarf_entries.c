@@ -17,7 +17,8 @@ static struct symfold_error *parse(struct bytes image, struct index_builder *bui
 	struct dwarf_source source = {.file = elf_container_of(file),
 				      .alternate = elf_container_of(file),
 				      .code = &code,
-				      .symbols = &table.symbols};
+				      .symbols = &table.symbols,
+				      .jobs = 1};
 	SCOPED_VALUE(buffer_deinit) struct buffer missing_units = {0};
 	error_destroy(dwarf_index(&source, builder, &missing_units));
 	return NULL;

@@ -20,7 +20,7 @@ static struct symfold_error *parse(struct bytes image, struct index_builder *bui
 	elf_probe_file(file, &probe);
 	struct container container = elf_container_of(file);
 	info->segments = probe.segments;
-	error_destroy(debug_sections_read(&container, "", &sections));
+	error_destroy(debug_sections_read(&container, "", 1, &sections));
 	error_destroy(symbol_table_add(&table, file, SHT_SYMTAB));
 	error_destroy(symbol_table_add(&table, file, SHT_DYNSYM));
 	error_destroy(symbol_table_add_mini(&table, file));

@@ -22,7 +22,7 @@ static struct symfold_error *inflate(struct bytes content)
 	struct listed_section section = {.name = BYTES_LITERAL("zdebug_info"), .content = content};
 	TRY(vector_push(&list.sections, section));
 	struct container container = section_list_container(&list);
-	return debug_sections_read(&container, "", &(struct debug_sections){0});
+	return debug_sections_read(&container, "", 1, &(struct debug_sections){0});
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
