@@ -3,7 +3,7 @@
 #define SYMFOLD_ANALYSIS_CODE_SHARES_H
 
 #include "analysis/analysis.h"
-#include "analysis/time_range.h"
+#include "model/time_range.h"
 
 enum code_place {
 	PLACE_COMPILING,

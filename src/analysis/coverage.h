@@ -2,7 +2,7 @@
 #ifndef SYMFOLD_ANALYSIS_COVERAGE_H
 #define SYMFOLD_ANALYSIS_COVERAGE_H
 
-#include "analysis/time_range.h"
+#include "model/time_range.h"
 #include "model/trace.h"
 
 // A zeroed coverage has no traces.

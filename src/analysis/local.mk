@@ -55,5 +55,4 @@ core_sources += \
 	src/analysis/tally.c \
 	src/analysis/tally.h \
 	src/analysis/thread_times.c \
-	src/analysis/thread_times.h \
-	src/analysis/time_range.h
+	src/analysis/thread_times.h

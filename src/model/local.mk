@@ -22,5 +22,6 @@ core_sources += \
 	src/model/selection.h \
 	src/model/stack_table.h \
 	src/model/thread_state.h \
+	src/model/time_range.h \
 	src/model/trace.c \
 	src/model/trace.h

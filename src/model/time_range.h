@@ -1,6 +1,6 @@
 // A stretch of a trace's time.
-#ifndef SYMFOLD_ANALYSIS_TIME_RANGE_H
-#define SYMFOLD_ANALYSIS_TIME_RANGE_H
+#ifndef SYMFOLD_MODEL_TIME_RANGE_H
+#define SYMFOLD_MODEL_TIME_RANGE_H
 
 #include "model/selection.h"
 
