@@ -59,9 +59,23 @@ static struct symfold_error *follow_pause(struct activity *activity, const struc
 	return add_span(activity, span, bytes_of_string(pause->reason));
 }
 
+// One event answers the question, so the reader need not decode the rest of its kind.
+static void note_scheduling(struct activity *activity, enum event_kind kind)
+{
+	bool is_wakeup = kind == EVENT_WAKEUP;
+	activity->has_wakeups |= is_wakeup;
+	activity->has_waits |= !is_wakeup;
+	activity->analysis.sink.kinds &= ~(is_wakeup ? EVENT_BIT(kind) : ACTIVITY_WAIT_KINDS);
+	replay_review_listeners(activity->analysis.replay);
+}
+
 static struct symfold_error *consume(struct event_sink *sink, const struct event *event)
 {
 	struct activity *activity = SINK_OWNER(sink, struct activity, analysis.sink);
+	if (event->kind != EVENT_GC && event->kind != EVENT_COMPILE) {
+		note_scheduling(activity, event->kind);
+		return NULL;
+	}
 	struct process_table *table = activity->analysis.processes;
 	uint32_t thread;
 	TRY(process_table_thread(table, event->pid, event->tid, &thread));
@@ -92,16 +106,18 @@ static struct symfold_error *end(struct analysis *analysis)
 {
 	struct activity *activity = SINK_OWNER(analysis, struct activity, analysis);
 	activity->first_process += (uint32_t)analysis->processes->processes.count;
+	VECTOR_FOR_EACH(type, &analysis->trace->types)
+		activity->has_waits |= type->quantity == QUANTITY_WALL_TIME && type->tells_managed;
 	compile_log_deinit(&activity->compilations);
 	activity->compilations = (struct compile_log){0};
 	return activity->gc.analysis.end(&activity->gc.analysis);
 }
 
-void activity_init(struct activity *activity)
+void activity_init(struct activity *activity, uint32_t more_kinds)
 {
 	*activity = (struct activity){.analysis = {.begin = begin, .end = end}};
 	activity->analysis.sink = (struct event_sink){
-		.kinds = EVENT_BIT(EVENT_GC) | EVENT_BIT(EVENT_COMPILE),
+		.kinds = EVENT_BIT(EVENT_GC) | more_kinds,
 		.consume = consume,
 		.ignores_stacks = true,
 	};

@@ -1,4 +1,5 @@
-// When a managed runtime collected, paused and compiled, for a timeline beside the samples.
+// When a managed runtime collected, paused and compiled, for a timeline beside the samples, and
+// whether the traces tell when their threads waited.
 // It rides along with a load (`pipeline.companion`), and leaves the selection to its user.
 #ifndef SYMFOLD_ANALYSIS_ACTIVITY_H
 #define SYMFOLD_ANALYSIS_ACTIVITY_H
@@ -23,6 +24,7 @@ struct activity {
 	struct analysis analysis;
 	VECTOR(struct activity_span) spans;
 	struct string_pool names;
+	bool has_waits, has_wakeups;
 
 	// Private. The reports' own code pairs the events, so that the figures agree.
 	struct gc_analysis gc;
@@ -31,7 +33,11 @@ struct activity {
 	uint32_t first_process;
 };
 
-void activity_init(struct activity *activity);
+#define ACTIVITY_WAIT_KINDS (EVENT_BIT(EVENT_SWITCH) | EVENT_BIT(EVENT_WAIT))
+
+// Follows the collector, and of `more_kinds`, EVENT_COMPILE for compilations, ACTIVITY_WAIT_KINDS
+// for `has_waits` and EVENT_WAKEUP for `has_wakeups`.
+void activity_init(struct activity *activity, uint32_t more_kinds);
 void activity_deinit(struct activity *activity);
 
 #endif

@@ -4,7 +4,7 @@
 static struct symfold_error *run(struct invocation *invocation, void *settings)
 {
 	SCOPED_VALUE(activity_deinit) struct activity activity;
-	activity_init(&activity);
+	activity_init(&activity, EVENT_BIT(EVENT_COMPILE));
 	SCOPED_VALUE(loaded_view_deinit) struct loaded_view loaded = {0};
 	invocation->pipeline.companion = &activity.analysis;
 	struct symfold_error *err = invocation_load_view(invocation, LOAD_SAMPLES, &loaded);

@@ -5,6 +5,8 @@ core_sources += \
 	src/query/call_tree.h \
 	src/query/callers.c \
 	src/query/callers.h \
+	src/query/chart.c \
+	src/query/chart.h \
 	src/query/comparison.c \
 	src/query/comparison.h \
 	src/query/diff.c \
@@ -18,6 +20,8 @@ core_sources += \
 	src/query/gate.h \
 	src/query/label_list.c \
 	src/query/label_list.h \
+	src/query/lanes.c \
+	src/query/lanes.h \
 	src/query/lineup/files.c \
 	src/query/lineup/inlining.c \
 	src/query/lineup/line_match.c \
@@ -58,6 +62,8 @@ core_sources += \
 	src/query/stack_list.h \
 	src/query/statistics.c \
 	src/query/statistics.h \
+	src/query/thread_log.c \
+	src/query/thread_log.h \
 	src/query/totals.c \
 	src/query/totals.h \
 	src/query/view.c \

@@ -8,6 +8,7 @@ static void exploration_destroy(struct exploration *exploration)
 		return;
 	for (size_t i = 0; i < ARRAY_LENGTH(exploration->lists); i++)
 		stack_list_destroy(exploration->lists[i]);
+	thread_log_destroy(exploration->thread_log);
 	if (exploration->view != exploration->trace.view)
 		view_destroy(exploration->view);
 	view_destroy(exploration->trace.view);
@@ -182,6 +183,15 @@ struct symfold_error *exploration_list(struct exploration *exploration, bool inv
 			node_test_init_rows(&exploration->node_tests[invert], *list);
 	}
 	*out = *list;
+	return NULL;
+}
+
+struct symfold_error *exploration_thread_log(struct exploration *exploration,
+					     const struct thread_log **out)
+{
+	if (!exploration->thread_log)
+		TRY(thread_log_create(exploration->trace.view, &exploration->thread_log));
+	*out = exploration->thread_log;
 	return NULL;
 }
 

@@ -4,10 +4,11 @@
 #define SYMFOLD_VIEWER_EXPLORER_H
 
 #include "query/comparison.h"
+#include "query/thread_log.h"
 #include "viewer/loads.h"
 
-// The page asks for a view with its time range and without; one more makes Back quick.
-enum { EXPLORER_KEPT_VIEWS = 3 };
+// The page asks for a view with and without its time range, and with and without its thread.
+enum { EXPLORER_KEPT_VIEWS = 4 };
 
 // The runs of a diff.
 enum { BASE_RUN, TRACE_RUN };
@@ -26,7 +27,8 @@ struct exploration {
 	struct view *view;	      // the trace's, or the diff
 	// For each of its names, that of the one module that has it; NO_ID for none or several.
 	uint32_t *module_of_name;
-	struct stack_list *lists[2]; // plain and inverted; made on first use
+	struct stack_list *lists[2];   // plain and inverted; made on first use
+	struct thread_log *thread_log; // of the trace's view; made on first use
 	// In a diff: the tests for functions, and for the nodes of each of the lists.
 	struct row_test function_test, node_tests[2];
 };
@@ -53,6 +55,8 @@ MUST_USE struct symfold_error *explorer_get(struct explorer *explorer,
 MUST_USE struct symfold_error *exploration_list(struct exploration *exploration, bool invert,
 						struct monitor *monitor,
 						const struct stack_list **out);
+MUST_USE struct symfold_error *exploration_thread_log(struct exploration *exploration,
+						      const struct thread_log **out);
 // For each frame of a side's view, whether the exploration's view shows it under this name. The
 // caller frees the array.
 MUST_USE struct symfold_error *exploration_find_frames(const struct exploration *exploration,

@@ -10,6 +10,7 @@ static void load_destroy(struct load *load)
 	spelling_deinit(&load->spelling);
 	profile_destroy(load->profile);
 	messages_deinit(&load->messages);
+	activity_deinit(&load->activity);
 	free(load);
 }
 DEFINE_SCOPED(load_destroy, struct load)
@@ -145,11 +146,14 @@ static struct symfold_error *add_load(struct loads *loads, const struct request 
 	pipeline->options.view = request->options.view;
 	pipeline->options.view.naming = original.view.naming;
 	load->has_default_event = !pipeline->options.event;
+	activity_init(&load->activity, ACTIVITY_WAIT_KINDS | EVENT_BIT(EVENT_WAKEUP));
+	pipeline->companion = &load->activity.analysis;
 	messages_collect(&load->messages, pipeline->monitor);
 	struct symfold_error *err =
 		pipeline_load(pipeline, &loads->paths, LOAD_SAMPLES | LOAD_EVERYTHING | LOAD_CODE,
 			      &load->profile);
 	messages_stop(&load->messages);
+	pipeline->companion = NULL;
 	pipeline->options.event = original.event;
 	pipeline->options.view = original.view;
 	TRY(err);

@@ -4,6 +4,7 @@
 #ifndef SYMFOLD_VIEWER_LOADS_H
 #define SYMFOLD_VIEWER_LOADS_H
 
+#include "analysis/activity.h"
 #include "analysis/derived.h"
 #include "viewer/messages.h"
 #include "viewer/request.h"
@@ -12,6 +13,7 @@ struct load {
 	struct profile *profile;
 	struct spelt_frames spelling; // under the naming options of the command line
 	struct messages messages;
+	struct activity activity;
 	const struct derived_event *derived; // or NULL
 	bool has_default_event;		     // as its first
 	struct selection range;		     // only its times, if the derived event depends on them

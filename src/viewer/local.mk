@@ -15,6 +15,8 @@ page_files = \
 	src/viewer/page/base.css \
 	src/viewer/page/boxes.js \
 	src/viewer/page/callers.js \
+	src/viewer/page/chart.js \
+	src/viewer/page/chart_picture.js \
 	src/viewer/page/choosers.js \
 	src/viewer/page/code.css \
 	src/viewer/page/code.js \
@@ -31,6 +33,8 @@ page_files = \
 	src/viewer/page/header.js \
 	src/viewer/page/icon.svg \
 	src/viewer/page/index.html \
+	src/viewer/page/lane.js \
+	src/viewer/page/lanes.js \
 	src/viewer/page/main.js \
 	src/viewer/page/modules.js \
 	src/viewer/page/overlays.css \
@@ -39,6 +43,9 @@ page_files = \
 	src/viewer/page/table.js \
 	src/viewer/page/tables.css \
 	src/viewer/page/theme.js \
+	src/viewer/page/time.css \
+	src/viewer/page/time_bar.js \
+	src/viewer/page/time_window.js \
 	src/viewer/page/timeline.js \
 	src/viewer/page/tree.js \
 	src/viewer/page/views.css
@@ -79,11 +86,15 @@ answering_sources = \
 	src/viewer/namesakes.h \
 	src/viewer/reply.c \
 	src/viewer/reply.h \
+	src/viewer/reply_time.c \
+	src/viewer/reply_time.h \
 	src/viewer/request.c \
 	src/viewer/request.h \
 	src/viewer/route_annotation.c \
+	src/viewer/route_chart.c \
 	src/viewer/route_flame.c \
 	src/viewer/route_function.c \
+	src/viewer/route_lanes.c \
 	src/viewer/route_profile.c \
 	src/viewer/route_timeline.c \
 	src/viewer/route_top.c \

@@ -89,11 +89,11 @@ void reply_name(struct reply *reply, struct bytes name)
 		json_bytes(&reply->json, "short", buffer_bytes(&reply->scratch));
 }
 
-void reply_color(struct reply *reply, uint32_t color)
+void reply_color(struct reply *reply, const char *key, uint32_t color)
 {
 	char text[16];
 	snprintf(text, sizeof(text), "#%06" PRIx32, color);
-	json_string(&reply->json, "color", text);
+	json_string(&reply->json, key, text);
 }
 
 void reply_frame(struct reply *reply, uint32_t id)
@@ -112,10 +112,12 @@ void reply_frame(struct reply *reply, uint32_t id)
 		json_bytes(&reply->json, "last_part", last_part);
 	json_string(&reply->json, "key", frame_key_of(name).text);
 	json_string(&reply->json, "kind", is_root ? "root" : kinds[palette_kind_of(view, id)]);
-	uint32_t module = reply->exploration->module_of_name[frame->name];
+	const struct exploration *exploration = reply->exploration;
+	uint32_t module =
+		view == exploration->view ? exploration->module_of_name[frame->name] : NO_ID;
 	if (module != NO_ID)
 		json_bytes(&reply->json, "module", view->names[module]);
-	reply_color(reply, palette_color(NULL, view, id));
+	reply_color(reply, "color", palette_color(NULL, view, id));
 }
 
 void reply_when(struct reply *reply, const struct when *when)

@@ -12,7 +12,7 @@ struct reply {
 	const struct explorer *explorer;
 	const struct request *request;
 	struct exploration *exploration;
-	const struct view *view; // the exploration's
+	const struct view *view; // the exploration's, unless a route turns to one side of a diff
 	struct monitor *monitor;
 	struct json json; // whose output also takes a reply that is not JSON
 	struct buffer scratch;
@@ -34,7 +34,7 @@ void reply_node_weights(struct reply *reply, const struct call_tree *tree,
 void reply_name(struct reply *reply, struct bytes name);
 // Those, and "last_part", "key", "kind", "module" and "color".
 void reply_frame(struct reply *reply, uint32_t frame);
-void reply_color(struct reply *reply, uint32_t color);
+void reply_color(struct reply *reply, const char *key, uint32_t color);
 // Nothing for NULL.
 void reply_when(struct reply *reply, const struct when *when);
 

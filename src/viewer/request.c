@@ -14,6 +14,14 @@ static const char view_parameters[] =
 static const char naming_parameters[] =
 	"root modules unnamed annotate signatures no-demangle no-inlines show-art-frames";
 
+static struct symfold_error *parse_bound(const struct option *option, const char *value,
+					 void *field)
+{
+	struct time_bound *bound = field;
+	bound->is_given = true;
+	return option_milliseconds(option, value, &bound->time_ns);
+}
+
 static const struct option route_options[] = {
 	{"absolute", NULL, .parse = option_flag, FIELD(absolute)},
 	{"function", "NAME", .parse = option_text, FIELD(function)},
@@ -29,6 +37,14 @@ static const struct option route_options[] = {
 	{"reverse", NULL, .parse = option_flag, FIELD(reverse)},
 	{"reveal", NULL, .parse = option_flag, FIELD(reveal)},
 	{"base", NULL, .parse = option_flag, FIELD(base)},
+	{"from", "MS", .parse = parse_bound, FIELD(from)},
+	{"to", "MS", .parse = parse_bound, FIELD(to)},
+	{"thread", "TID", .parse = option_id_list, FIELD(threads)},
+	{"closed", "PID", .parse = option_id_list, FIELD(closed)},
+	{"lane", "N", .parse = option_unsigned, FIELD(lane)},
+	{"first", "N", .parse = option_unsigned, FIELD(first)},
+	{"find", "TEXT", .parse = option_text, FIELD(find)},
+	{"order", LANE_ORDER_CHOICES, .parse = option_choice, FIELD(order)},
 	{0},
 };
 
@@ -48,6 +64,8 @@ void request_deinit(struct request *request)
 {
 	view_options_deinit(&request->options.view);
 	buffer_deinit(&request->view_key);
+	vector_deinit(&request->threads);
+	vector_deinit(&request->closed);
 }
 
 static bool is_among(const char *name, const char *names)

@@ -5,9 +5,15 @@
 
 #include "pipeline/option.h"
 #include "pipeline/pipeline.h"
+#include "query/lanes.h"
 #include "query/totals.h"
 
 enum table_order { ORDER_EXCLUSIVE, ORDER_INCLUSIVE, ORDER_NAME, ORDER_FIRST };
+
+struct time_bound {
+	bool is_given;
+	int64_t time_ns;
+};
 
 // A zeroed request has no parameters. Strings are borrowed.
 struct request {
@@ -22,6 +28,14 @@ struct request {
 	enum table_order sort;
 	unsigned rows, width;
 	bool invert, reverse, reveal, base;
+
+	// For lanes and the chart. These choose within a view, so a change of them needs no new
+	// one.
+	struct time_bound from, to;
+	u32_vector threads, closed;
+	unsigned lane, first;
+	const char *find;
+	enum lane_order order;
 };
 
 void request_deinit(struct request *request);

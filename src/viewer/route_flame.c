@@ -62,7 +62,7 @@ static struct symfold_error *write_nodes(struct reply *reply, const struct call_
 		json_u64(json, "frame", *place_plus_one - 1);
 		reply_node_weights(reply, tree, &node);
 		if (view->is_diff)
-			reply_color(reply,
+			reply_color(reply, "color",
 				    color_of_change(view, diff_pair_of_stacks(tree, node.stacks)));
 		json_end_object(json);
 	}

@@ -200,6 +200,9 @@ struct symfold_error *route_profile(struct reply *reply)
 		    explorer_is_diff(explorer) ? explorer->base.paths.items[0] : NULL);
 	TRY(write_fixed_options(json, &explorer->fixed_options));
 	TRY(write_events(json, &explorer->trace));
+	const struct activity *activity = &reply->exploration->trace.load->activity;
+	json_bool(json, "has_waits", activity->has_waits);
+	json_bool(json, "has_wakers", activity->has_waits && activity->has_wakeups);
 	write_presets(json);
 	TRY(write_choices(reply));
 	return reply_end(reply);

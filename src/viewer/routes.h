@@ -25,6 +25,6 @@ MUST_USE struct symfold_error *route_answer(const struct route *route, struct ex
 					    struct output *output);
 
 route_writer route_profile, route_flame, route_top, route_tree, route_callers, route_function,
-	route_module, route_annotation, route_timeline;
+	route_module, route_annotation, route_timeline, route_lanes, route_chart;
 
 #endif

@@ -17,6 +17,7 @@
  * @typedef {{name: string, pid: number, tid?: number | null, weight: number}} Thread
  * @typedef {Reply & {traces: string[], base: string | null, options: {name: string, value: string | null}[],
  *   default_event: string | null, events: string[], derived_events: string[],
+ *   has_waits: boolean, has_wakers: boolean,
  *   presets: {name: string, summary: string}[], processes: Thread[], threads: Thread[],
  *   labels: {key: string, values: string[], values_omitted: number}[]}} Profile
  */

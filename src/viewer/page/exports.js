@@ -30,6 +30,8 @@ function commandFor({ traces, base }, view) {
 	const name = state.get("function");
 	const table = [...optionsOf(["by"]), ...(state.get("sort") === "inclusive" ? ["--inclusive"] : [])];
 	if (view === "modules") return [["modules"], base && state.has("side") ? [base] : traces];
+	if (view === "lanes" && !base) return [["top", "--by", "thread", "--when"], traces];
+	if (view === "chart" && !base) return [["speedscope", "-o", "profile.speedscope.json"], traces];
 	if (view === "code") return [["annotate", "--asm", ...optionsOf(["function"])], traces];
 	// Only the viewer takes an id for its name on both sides.
 	if (base && (traces.length > 1 || state.has("pid") || state.has("tid")))

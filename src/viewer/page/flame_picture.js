@@ -61,7 +61,7 @@ export function changeColor(color) {
  * @param {Frame} frame
  * @param {number} room in characters
  */
-function fittingName(frame, room) {
+export function fittingName(frame, room) {
 	const name =
 		[frame.name, frame.short].find((form) => form && form.length <= room) ??
 		frame.last_part ??

@@ -6,12 +6,14 @@ import { showDialog } from "./overlays.js";
 import { onThemeChange, toggleTheme } from "./theme.js";
 
 const KEYS = {
-	"1 2 3 4 5 6": "Go to a view",
+	"1 … 8": "Go to a view",
 	"↑ ↓ ← →": "Move among frames and rows; open and close the tree; move the timeline's range",
-	Enter: "Zoom to a frame, open a node, or go to a function's callers",
+	Enter: "Zoom to a frame, open a node, or go to a function's callers or a thread's chart",
 	m: "The menu of a frame or row",
 	"*": "Open the hot path below a node of the tree",
-	"+ -": "On the timeline, narrow or widen the range",
+	Space: "Choose a lane's thread, or open or close its process",
+	"+ -": "On the timeline, the lanes or the chart, narrow or widen the range",
+	"w a s d": "On the lanes or the chart, zoom in, pan left, zoom out and pan right",
 	Escape: "Reset the zoom, then the chosen function, then the search",
 	"/": "Search",
 	f: "Go to the filters",

@@ -3,6 +3,7 @@ import { hasModifier } from "./actions.js";
 import { Channel, messageOf, Refusal } from "./api.js";
 import { clearEverything, showFault, updateBoxes } from "./boxes.js";
 import { callersView } from "./callers.js";
+import { chartView } from "./chart.js";
 import { fillChoosers, updateChoosers } from "./choosers.js";
 import { codeView } from "./code.js";
 import { loadDetails } from "./details.js";
@@ -11,6 +12,7 @@ import { commandLine, showDownloads } from "./exports.js";
 import { flameView } from "./flame.js";
 import { matched } from "./format.js";
 import { showKeys, showTitle, showTotal, textOf, toggleFilters } from "./header.js";
+import { lanesView } from "./lanes.js";
 import { modulesView } from "./modules.js";
 import { below, copyText, hideTooltip, showToast } from "./overlays.js";
 import {
@@ -28,6 +30,7 @@ import {
 } from "./state.js";
 import { tableView } from "./table.js";
 import { toggleTheme } from "./theme.js";
+import { firstSightOfTime, offerWaits } from "./time_bar.js";
 import { loadTimeline, updateTimeline } from "./timeline.js";
 import { treeView } from "./tree.js";
 
@@ -36,6 +39,7 @@ import { treeView } from "./tree.js";
  * @typedef {object} View
  * @property {string} title
  * @property {string[]} tools the ids of the controls beside the tabs that it uses
+ * @property {boolean} [showsTime] its reply's total is that of all threads and the whole trace
  * @property {HTMLElement} element
  * @property {() => void} focus
  * @property {() => string} query it is loaded again whenever this changes
@@ -55,6 +59,8 @@ const views = {
 	callers: callersView,
 	modules: modulesView,
 	code: codeView,
+	lanes: lanesView,
+	chart: chartView,
 };
 const TOOLS = ["by-tool", "side-tool", "invert", "search-tool"];
 const viewChannel = new Channel();
@@ -71,7 +77,8 @@ let refreshCount = 0;
 const viewName = () => Object.keys(views).find((name) => name === state.get("view")) ?? "flame";
 
 /** @param {string} name */
-const openView = (name) => change({ view: name === "flame" ? null : name });
+const openView = (name) =>
+	change({ view: name === "flame" ? null : name, ...(views[name].showsTime && firstSightOfTime()) });
 
 const tabs = Object.entries(views).map(([name, view], index) =>
 	make(
@@ -110,7 +117,7 @@ function showView(view, reply) {
 	view.show(reply);
 	if (reply.total || reply.total_before) showState();
 	else showEmptyState(reply);
-	if (reply.messages) showTotal(reply);
+	if (reply.messages && !view.showsTime) showTotal(reply);
 	fill(byId("matched"), ...(reply.matched === undefined ? [] : matched(reply)));
 	if (hadFocus || focusWhenShown) view.focus();
 	focusWhenShown = false;
@@ -150,7 +157,7 @@ async function loadView() {
 
 /** The reply about modules is the command line's, which lacks the notes and a diff's other side. */
 function loadTotal() {
-	if (viewName() !== "modules") return totalChannel.cancel();
+	if (viewName() !== "modules" && !views[viewName()].showsTime) return totalChannel.cancel();
 	return totalChannel.load(`timeline?${pick(VIEW_PARAMETERS, { width: 1 })}`, showTotal);
 }
 
@@ -158,6 +165,7 @@ async function loadProfile() {
 	await profileChannel.load(`profile?${pick(WEIGHING)}`, (/** @type {import("./api.js").Profile} */ reply) => {
 		profile = reply;
 		showTitle(reply);
+		offerWaits(reply);
 	});
 	if (profile) fillChoosers(profile);
 	updateControls();
@@ -165,7 +173,8 @@ async function loadProfile() {
 
 /** @param {unknown} error */
 function showFailure(error) {
-	const name = error instanceof Refusal ? error.parameter : undefined;
+	const parameter = error instanceof Refusal ? error.parameter : undefined;
+	const name = parameter && ({ from: "start", to: "end", thread: "tid" }[parameter] ?? parameter);
 	const culprit = name === "start" && !state.has("start") ? "end" : name;
 	if (culprit && state.has(culprit)) {
 		// A range that ends too early is told as a fault of its start.
