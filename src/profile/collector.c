@@ -26,6 +26,23 @@ static struct symfold_error *take_unwound(struct collector *collector, struct wh
 	return NULL;
 }
 
+static struct symfold_error *unwind_here(struct collector *collector, uint32_t type,
+					 struct whole_stack *whole, struct unwound *unwound)
+{
+	TRY(unwinding_apply(&collector->replay->unwinding, whole->space, whole->body,
+			    &collector->types.items[type].unwound, unwound));
+	return take_unwound(collector, whole, unwound);
+}
+
+static struct symfold_error *mark_as_stackless(struct collector *collector,
+					       struct whole_stack *whole)
+{
+	TRY(make_marker(collector, BYTES_LITERAL(NO_STACK_FRAME_NAME),
+			&collector->no_stack_frame_plus_one));
+	whole->leaf_plus_one = collector->no_stack_frame_plus_one;
+	return NULL;
+}
+
 // `unwound` is NULL unless the queue has done that work.
 static inline struct symfold_error *sum_sample(void *context, const struct summand *summand,
 					       struct whole_stack *whole,
@@ -38,15 +55,11 @@ static inline struct symfold_error *sum_sample(void *context, const struct summa
 		unwinding_tally_add(&type->unwound, whole->body->context, unwound);
 		TRY(take_unwound(collector, whole, unwound));
 	} else if (whole->body->context) {
-		TRY(unwinding_apply(&collector->replay->unwinding, whole->space, whole->body,
-				    &type->unwound, &unwound_here));
-		TRY(take_unwound(collector, whole, &unwound_here));
+		TRY(unwind_here(collector, summand->type, whole, &unwound_here));
 	}
 	if (UNLIKELY(!whole->body->depth) && !whole->top_plus_one && !whole->leaf_plus_one &&
 	    !collector->trace->stacks_only) {
-		TRY(make_marker(collector, BYTES_LITERAL(NO_STACK_FRAME_NAME),
-				&collector->no_stack_frame_plus_one));
-		whole->leaf_plus_one = collector->no_stack_frame_plus_one;
+		TRY(mark_as_stackless(collector, whole));
 		type->stackless_samples++;
 	}
 	bool is_lent = event_sink_was_lent(&collector->replay->sink, whole->body->addresses);
@@ -79,21 +92,26 @@ static struct symfold_error *settle(struct event_sink *sink)
 	return err ?: TAKE(later);
 }
 
-static struct symfold_error *add_to_row(struct collector *collector, const struct event *event,
+// Also brings the code of the thread's process up to the event's time.
+static inline struct symfold_error *whole_stack_of(struct collector *collector, uint32_t thread,
+						   const struct event *event,
+						   struct whole_stack *out)
+{
+	struct replay *replay = collector->replay;
+	uint32_t process = replay->processes.threads.items[thread].process;
+	*out = (struct whole_stack){.body = &event->stack, .space = space_of_process(process)};
+	return UNLIKELY(replay_lags(replay, process, event->time_ns))
+		       ? replay_catch_up(replay, process, event->time_ns)
+		       : NULL;
+}
+
+static inline struct summand summand_of(const struct collector *collector,
+					const struct event *event,
 					const struct sample_event *sample,
 					const struct counted_sample *counted)
 {
-	struct replay *replay = collector->replay;
-	uint32_t process = replay->processes.threads.items[counted->thread].process;
-	if (UNLIKELY(replay_lags(replay, process, event->time_ns)))
-		TRY(replay_catch_up(replay, process, event->time_ns));
-	struct whole_stack whole = {
-		.body = &event->stack,
-		.space = space_of_process(process),
-		.leaf_plus_one = sample->leaf_plus_one,
-	};
 	bool is_logged = collector->options.keep_samples && !collector->trace->lacks_times;
-	struct summand summand = {
+	return (struct summand){
 		.type = event->type,
 		.origin = counted->origin,
 		.cpu = event->cpu,
@@ -104,6 +122,16 @@ static struct symfold_error *add_to_row(struct collector *collector, const struc
 		.weight_thousandths = sample->weight_thousandths,
 		.is_logged = is_logged,
 	};
+}
+
+static struct symfold_error *add_to_row(struct collector *collector, const struct event *event,
+					const struct sample_event *sample,
+					const struct counted_sample *counted)
+{
+	struct whole_stack whole;
+	TRY(whole_stack_of(collector, counted->thread, event, &whole));
+	whole.leaf_plus_one = sample->leaf_plus_one;
+	struct summand summand = summand_of(collector, event, sample, counted);
 	return queue_or_sum(collector, &summand, &whole);
 }
 
@@ -141,14 +169,20 @@ static void check_type(struct collector *collector, uint32_t id)
 	}
 }
 
+static inline struct symfold_error *meet_type(struct collector *collector, uint32_t id)
+{
+	if (UNLIKELY(id >= collector->types.count))
+		TRY(vector_resize(&collector->types, collector->trace->types.count));
+	if (UNLIKELY(!collector->types.items[id].checked))
+		check_type(collector, id);
+	return NULL;
+}
+
 static struct symfold_error *consume(struct event_sink *sink, const struct event *event)
 {
 	struct collector *collector = SINK_OWNER(sink, struct collector, sink);
-	if (UNLIKELY(event->type >= collector->types.count))
-		TRY(vector_resize(&collector->types, collector->trace->types.count));
+	TRY(meet_type(collector, event->type));
 	const struct collected_type *seen = &collector->types.items[event->type];
-	if (UNLIKELY(!seen->checked))
-		check_type(collector, event->type);
 	if (event->kind == EVENT_SAMPLE)
 		return add_sample(collector, event, &event->sample);
 	bool has_wanted_stack = collector->options.counts_every_stack && event->stack.depth;
@@ -167,6 +201,80 @@ static bool ignores_stacks_of(const struct event_sink *sink, uint32_t type)
 		return type > collector->default_type;
 	return type < collector->types.count && collector->types.items[type].checked &&
 	       !collector->types.items[type].is_named;
+}
+
+bool collector_may_keep(const struct collector *collector, uint32_t thread)
+{
+	const struct process_table *table = &collector->replay->processes;
+	if (!selection_limits_threads(collector->replay->options.selection))
+		return true;
+	struct selection selection = *collector->replay->options.selection;
+	selection.labels.count = 0;
+	if (!table->processes.items[table->threads.items[thread].process].is_named)
+		selection.process_names.count = 0;
+	return process_table_selects(table, &selection, thread);
+}
+
+struct symfold_error *collector_place_stack(struct collector *collector, uint32_t type,
+					    uint32_t thread, const struct event *event,
+					    uint32_t *out)
+{
+	*out = NO_ID;
+	if (!event->stack.depth && !event->stack.context)
+		return NULL;
+	struct whole_stack whole;
+	struct unwound unwound;
+	TRY(settle(&collector->sink));
+	TRY(meet_type(collector, type));
+	TRY(whole_stack_of(collector, thread, event, &whole));
+	if (event->stack.context)
+		TRY(unwind_here(collector, type, &whole, &unwound));
+	return whole.body->depth || whole.top_plus_one
+		       ? sums_place_stack(collector->sums, &whole, out)
+		       : NULL;
+}
+
+// Settles, and replaces NO_ID with a placed stack that says so.
+static struct symfold_error *prepare_placed(struct collector *collector, uint32_t *stack)
+{
+	TRY(settle(&collector->sink));
+	if (*stack != NO_ID)
+		return NULL;
+	if (!collector->no_stack_plus_one) {
+		struct whole_stack whole = {.body = &(struct event_stack){0},
+					    .space = KERNEL_SPACE};
+		TRY(locations_add_spaces(&collector->replay->locations));
+		TRY(mark_as_stackless(collector, &whole));
+		TRY(sums_place_stack(collector->sums, &whole, stack));
+		collector->no_stack_plus_one = *stack + 1;
+	}
+	*stack = collector->no_stack_plus_one - 1;
+	return NULL;
+}
+
+struct symfold_error *collector_join_stacks(struct collector *collector, uint32_t first,
+					    uint32_t frame, uint32_t second, uint32_t *out)
+{
+	TRY(prepare_placed(collector, &first));
+	return sums_join_stacks(collector->sums, first, frame, second, out);
+}
+
+struct symfold_error *collector_add_placed(struct collector *collector,
+					   const struct placed_sample *placed)
+{
+	TRY(meet_type(collector, placed->type));
+	collector->types.items[placed->type].samples++;
+	collector->trace->lacks_times |= placed->is_total;
+	struct event event = {.type = placed->type, .time_ns = placed->time_ns, .cpu = placed->cpu};
+	struct sample_event sample = {.weight = placed->weight, .labels = placed->labels};
+	struct counted_sample counted;
+	TRY(replay_count_on_thread(collector->replay, placed->thread, &event, &sample, &counted));
+	if (!counted.is_kept)
+		return NULL;
+	uint32_t stack = placed->stack;
+	TRY(prepare_placed(collector, &stack));
+	struct summand summand = summand_of(collector, &event, &sample, &counted);
+	return sums_add_placed(collector->sums, &summand, stack);
 }
 
 struct symfold_error *collector_create(struct replay *replay, struct collector_options options,

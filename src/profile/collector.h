@@ -38,6 +38,7 @@ struct collector {
 	bool is_queueing;	    // samples wait there, so all later ones must too
 	uint32_t default_type;	    // the first that has had samples so far, or NO_ID
 	uint32_t truncated_frame_plus_one, no_stack_frame_plus_one; // in `trace.frames`
+	uint32_t no_stack_plus_one;				    // as a placed stack
 };
 
 // The collector borrows the replay, which must track all of LOCATIONS_KINDS.
@@ -47,6 +48,31 @@ collector_create(struct replay *replay, struct collector_options options, struct
 MUST_USE struct symfold_error *collector_finish(struct collector *collector);
 void collector_destroy(struct collector *collector);
 DEFINE_SCOPED(collector_destroy, struct collector)
+
+// A wait's weight is known only long after its stack was recorded, when other code may be mapped
+// there. So the stack is placed at once, which unwinds it and gives its addresses their code, and
+// samples then refer to it by id. NO_ID stands for a stack that was not recorded.
+struct placed_sample {
+	uint32_t type, thread, stack;
+	uint32_t labels, cpu;
+	int64_t time_ns;
+	uint64_t weight;
+	bool is_total; // as in `struct sample_event`
+};
+
+// False if the selection refuses all of a thread's samples under its present names.
+bool collector_may_keep(const struct collector *collector, uint32_t thread);
+// `event` gives the time and the stack. Failures to unwind are counted for `type`.
+MUST_USE struct symfold_error *collector_place_stack(struct collector *collector, uint32_t type,
+						     uint32_t thread, const struct event *event,
+						     uint32_t *out);
+// One placed stack, then one of `trace.frames`, and then the other stack if there is one.
+MUST_USE struct symfold_error *collector_join_stacks(struct collector *collector, uint32_t first,
+						     uint32_t frame, uint32_t second,
+						     uint32_t *out);
+// Its type must be one that the options name.
+MUST_USE struct symfold_error *collector_add_placed(struct collector *collector,
+						    const struct placed_sample *placed);
 
 static inline uint64_t collector_type_samples(const struct collector *collector, size_t type)
 {

@@ -217,15 +217,12 @@ static inline struct symfold_error *find_origin(struct replay *replay, uint32_t 
 	return NULL;
 }
 
-struct symfold_error *replay_count(struct replay *replay, const struct event *event,
-				   const struct sample_event *sample, struct counted_sample *out)
+static inline struct symfold_error *count_on_thread(struct replay *replay,
+						    const struct event *event,
+						    const struct sample_event *sample,
+						    struct counted_sample *out)
 {
 	const struct selection *selection = replay->options.selection;
-	out->is_kept = false;
-	if (replay_hides(replay, sample) || (sample->unmanaged && replay->options.managed_only))
-		return NULL;
-	// Even a sample outside the range shows that its thread exists.
-	TRY(process_table_thread(&replay->processes, event->pid, event->tid, &out->thread));
 	out->weight = sample->weight;
 	out->count = sample->count ?: 1;
 	if (UNLIKELY(selection_limits_time(selection))) {
@@ -236,4 +233,24 @@ struct symfold_error *replay_count(struct replay *replay, const struct event *ev
 	TRY(find_origin(replay, out->thread, sample->labels, &out->origin));
 	out->is_kept = !replay->origins.items[out->origin].is_refused;
 	return NULL;
+}
+
+struct symfold_error *replay_count(struct replay *replay, const struct event *event,
+				   const struct sample_event *sample, struct counted_sample *out)
+{
+	out->is_kept = false;
+	if (replay_hides(replay, sample) || (sample->unmanaged && replay->options.managed_only))
+		return NULL;
+	// Even a sample outside the range shows that its thread exists.
+	TRY(process_table_thread(&replay->processes, event->pid, event->tid, &out->thread));
+	return count_on_thread(replay, event, sample, out);
+}
+
+struct symfold_error *replay_count_on_thread(struct replay *replay, uint32_t thread,
+					     const struct event *event,
+					     const struct sample_event *sample,
+					     struct counted_sample *out)
+{
+	*out = (struct counted_sample){.thread = thread};
+	return count_on_thread(replay, event, sample, out);
 }

@@ -89,6 +89,11 @@ static inline bool replay_hides(const struct replay *replay, const struct sample
 MUST_USE struct symfold_error *replay_count(struct replay *replay, const struct event *event,
 					    const struct sample_event *sample,
 					    struct counted_sample *out);
+// The same for a sample that is not idle or unmanaged, and whose thread's lifetime is known.
+MUST_USE struct symfold_error *replay_count_on_thread(struct replay *replay, uint32_t thread,
+						      const struct event *event,
+						      const struct sample_event *sample,
+						      struct counted_sample *out);
 // The rule's last word on an origin, once all names are known.
 bool replay_keeps_origin(const struct replay *replay, uint32_t origin);
 

@@ -99,43 +99,57 @@ static struct symfold_error *add_stack(struct sums *sums, const struct batch *ba
 	return stack_table_close(&sums->summed.stacks, out);
 }
 
+// NO_ID if it is new.
+static inline uint32_t find_stack(const struct sums *sums, struct hash128 hash)
+{
+	TABLE_FOR_EACH_MATCH(id, &sums->stack_index, hash.low) {
+		if (sums->stack_hashes.items[id] == hash.high)
+			return id;
+	}
+	return NO_ID;
+}
+
+static struct symfold_error *index_stack(struct sums *sums, struct hash128 hash, uint32_t id)
+{
+	TRY(vector_push(&sums->stack_hashes, hash.high));
+	return table_insert(&sums->stack_index, hash.low, id);
+}
+
 static struct symfold_error *intern_stack(struct sums *sums, const struct batch *batch,
 					  const struct waiting_sample *sample, uint32_t *out)
 {
-	TABLE_FOR_EACH_MATCH(id, &sums->stack_index, sample->stack_hash.low) {
-		*out = id;
-		if (sums->stack_hashes.items[id] == sample->stack_hash.high)
-			return NULL;
-	}
+	*out = find_stack(sums, sample->stack_hash);
+	if (*out != NO_ID)
+		return NULL;
 	TRY(add_stack(sums, batch, sample, out));
-	TRY(vector_push(&sums->stack_hashes, sample->stack_hash.high));
-	return table_insert(&sums->stack_index, sample->stack_hash.low, *out);
+	return index_stack(sums, sample->stack_hash, *out);
 }
 
-static struct symfold_error *find_row(struct sums *sums, const struct batch *batch,
-				      const struct waiting_sample *sample, uint32_t *out)
+// NO_ID if it is new.
+static inline uint32_t find_row(const struct sums *sums, const struct summand *key,
+				uint64_t stack_hash, uint32_t row_hash)
 {
-	const struct summand *key = &sample->summand;
-	TABLE_FOR_EACH_MATCH(id, &sums->row_index, sample->row_hash) {
+	TABLE_FOR_EACH_MATCH(id, &sums->row_index, row_hash) {
 		const struct summed_row *row = &sums->summed.rows.items[id];
-		*out = id;
-		if (row->stack_hash == sample->stack_hash.high && row->origin == key->origin &&
+		if (row->stack_hash == stack_hash && row->origin == key->origin &&
 		    row->type == key->type)
-			return NULL;
+			return id;
 	}
-	struct summed_row row = {key->type, key->origin, .stack_hash = sample->stack_hash.high};
-	TRY(intern_stack(sums, batch, sample, &row.stack));
+	return NO_ID;
+}
+
+static struct symfold_error *add_row(struct sums *sums, const struct summand *key, uint32_t stack,
+				     uint32_t row_hash, uint32_t *out)
+{
+	struct summed_row row = {key->type, key->origin, stack, sums->stack_hashes.items[stack]};
 	*out = (uint32_t)sums->summed.rows.count;
 	TRY(vector_push(&sums->summed.rows, row));
-	return table_insert(&sums->row_index, sample->row_hash, *out);
+	return table_insert(&sums->row_index, row_hash, *out);
 }
 
-static struct symfold_error *add_sample(struct sums *sums, const struct batch *batch,
-					const struct waiting_sample *sample)
+static inline struct symfold_error *add_to_row(struct sums *sums, const struct summand *summand,
+					       uint32_t id)
 {
-	const struct summand *summand = &sample->summand;
-	uint32_t id;
-	TRY(find_row(sums, batch, sample, &id));
 	struct summed_row *row = &sums->summed.rows.items[id];
 	row->weight = saturating_add(row->weight, summand->weight);
 	row->weight_thousandths += summand->weight_thousandths;
@@ -146,6 +160,19 @@ static struct symfold_error *add_sample(struct sums *sums, const struct batch *b
 		&sums->summed.samples,
 		(struct profile_sample){summand->time_ns, summand->weight, id,
 					profile_sample_pack(summand->cpu, summand->count)});
+}
+
+static struct symfold_error *add_sample(struct sums *sums, const struct batch *batch,
+					const struct waiting_sample *sample)
+{
+	const struct summand *summand = &sample->summand;
+	uint32_t row = find_row(sums, summand, sample->stack_hash.high, sample->row_hash);
+	if (row == NO_ID) {
+		uint32_t stack;
+		TRY(intern_stack(sums, batch, sample, &stack));
+		TRY(add_row(sums, summand, stack, sample->row_hash, &row));
+	}
+	return add_to_row(sums, summand, row);
 }
 
 // A sample with no row yet will need its stack's slot, and probably its addresses.
@@ -214,7 +241,14 @@ void sums_destroy(struct sums *sums)
 	free(sums);
 }
 
-static struct hash128 hash_stack(const struct whole_stack *whole, uint64_t code_version)
+static uint64_t code_version(const struct sums *sums, const struct whole_stack *stack)
+{
+	const struct located_space *spaces = sums->locations->spaces.items;
+	return map_key(stack->body->kernel_depth ? spaces[KERNEL_SPACE].code.version : 0,
+		       spaces[stack->space].code.version);
+}
+
+static struct hash128 hash_stack(const struct whole_stack *whole, uint64_t version)
 {
 	const struct event_stack *stack = whole->body;
 	uint64_t seed = map_key(whole->top_plus_one, whole->leaf_plus_one);
@@ -223,7 +257,7 @@ static struct hash128 hash_stack(const struct whole_stack *whole, uint64_t code_
 				     seed);
 	uint32_t shape = stack->kernel_depth << 5 | stack->managed_returns << 3 |
 			 stack->kernel_returns << 2 | stack->user_returns << 1 | 1;
-	seed = hash_pair(hash_pair(seed, map_key(whole->space, shape)), code_version);
+	seed = hash_pair(hash_pair(seed, map_key(whole->space, shape)), version);
 	return hash_bytes128(bytes_of(stack->addresses, stack->depth * sizeof(uint64_t)), seed);
 }
 
@@ -275,10 +309,7 @@ struct symfold_error *sums_add(struct sums *sums, const struct summand *summand,
 	if (UNLIKELY(summand->origin >= sums->last_of_origin.count))
 		TRY(vector_resize(&sums->last_of_origin, (size_t)summand->origin + 1));
 	struct last_stack *last = &sums->last_of_origin.items[summand->origin];
-	const struct located_space *spaces = sums->locations->spaces.items;
-	uint64_t version =
-		map_key(stack->body->kernel_depth ? spaces[KERNEL_SPACE].code.version : 0,
-			spaces[stack->space].code.version);
+	uint64_t version = code_version(sums, stack);
 	uint64_t key = stack->leaf_plus_one ? 0 : stack->body->key;
 	bool repeats = key && key == last->key && version == last->code_version;
 	if (repeats && joins_earlier(sums, last, summand))
@@ -315,6 +346,64 @@ struct symfold_error *sums_settle(struct sums *sums)
 	struct symfold_error *err = relay_wait(sums->relay) ?: add_batch(sums, sums->filling);
 	empty_batch(&sums->batches[sums->filling]);
 	return err;
+}
+
+struct symfold_error *sums_place_stack(struct sums *sums, const struct whole_stack *stack,
+				       uint32_t *out)
+{
+	if (stack->body->depth > LIMIT_STACK_DEPTH)
+		return error_stack_too_deep();
+	struct batch *batch = &sums->batches[sums->filling];
+	struct waiting_sample sample = {.stack_hash = hash_stack(stack, code_version(sums, stack))};
+	struct symfold_error *err =
+		copy_stack(batch, stack, true, &sample) ?: intern_stack(sums, batch, &sample, out);
+	empty_batch(batch);
+	return err;
+}
+
+static size_t placed_depth(const struct sums *sums, uint32_t id)
+{
+	return id == NO_ID ? 0 : stack_table_get(&sums->summed.stacks, id).depth;
+}
+
+// The frames must have room, or the source could move.
+static struct symfold_error *repeat_placed(struct sums *sums, uint32_t id)
+{
+	struct stack stack = stack_table_get(&sums->summed.stacks, id);
+	return vector_append(&sums->summed.stacks.frames, stack.frames, stack.depth);
+}
+
+struct symfold_error *sums_join_stacks(struct sums *sums, uint32_t first, uint32_t frame,
+				       uint32_t second, uint32_t *out)
+{
+	// No stack of named frames starts with NO_ID, so none has this hash.
+	const uint32_t parts[] = {NO_ID, first, frame, second};
+	struct hash128 hash = hash_bytes128(bytes_of(parts, sizeof(parts)), 0);
+	*out = find_stack(sums, hash);
+	if (*out != NO_ID)
+		return NULL;
+	size_t depth = placed_depth(sums, first) + 1 + placed_depth(sums, second);
+	if (depth > LIMIT_STACK_DEPTH)
+		return error_stack_too_deep();
+	TRY(vector_reserve(&sums->summed.stacks.frames, depth));
+	TRY(repeat_placed(sums, first));
+	TRY(locate_named_frame(sums, frame + 1));
+	if (second != NO_ID)
+		TRY(repeat_placed(sums, second));
+	TRY(stack_table_close(&sums->summed.stacks, out));
+	return index_stack(sums, hash, *out);
+}
+
+struct symfold_error *sums_add_placed(struct sums *sums, const struct summand *summand,
+				      uint32_t stack)
+{
+	uint64_t stack_hash = sums->stack_hashes.items[stack];
+	uint32_t row_hash =
+		(uint32_t)hash_pair(stack_hash, map_key(summand->type, summand->origin));
+	uint32_t row = find_row(sums, summand, stack_hash, row_hash);
+	if (row == NO_ID)
+		TRY(add_row(sums, summand, stack, row_hash, &row));
+	return add_to_row(sums, summand, row);
 }
 
 struct symfold_error *sums_finish(struct sums *sums, struct summed *out)

@@ -50,6 +50,17 @@ void sums_destroy(struct sums *sums);
 MUST_USE struct symfold_error *sums_add(struct sums *sums, const struct summand *summand,
 					const struct whole_stack *stack, bool is_lent);
 MUST_USE struct symfold_error *sums_settle(struct sums *sums);
+
+// For a stack whose weight is known only later, when its code may be gone. These three need the
+// sums settled, and leave them so. A placed stack is an id in `summed.stacks`.
+MUST_USE struct symfold_error *sums_place_stack(struct sums *sums, const struct whole_stack *stack,
+						uint32_t *out);
+// One placed stack, then a named frame, and then another placed stack unless that is NO_ID.
+MUST_USE struct symfold_error *sums_join_stacks(struct sums *sums, uint32_t first, uint32_t frame,
+						uint32_t second, uint32_t *out);
+MUST_USE struct symfold_error *sums_add_placed(struct sums *sums, const struct summand *summand,
+					       uint32_t stack);
+
 // Settles, and moves the result out.
 MUST_USE struct symfold_error *sums_finish(struct sums *sums, struct summed *out);
 
