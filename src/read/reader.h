@@ -36,6 +36,7 @@ struct reader {
 	bool is_text;		   // so it may start with stray lines
 	bool is_irreplaceable;	   // only a recorder writes it, so no output may take its place
 	bool gives_sums;	   // nothing is derived: `alloc` or `wall` means its own samples
+	bool measures_waits;	   // even so, what follows from waits is derived
 	bool names_processes_late; // perhaps only at the trace's end
 };
 

@@ -165,7 +165,7 @@ def test_cpu_and_wall_samples_of_one_type_are_told_apart_by_state(symfold):
     data = chunk.bytes()
     assert folded(symfold, data) == {"App.default": MS}
     assert folded(symfold, data, "--event", "wall") == {"App.sleeping": 5 * MS, "App.runnable": 5 * MS}
-    assert folded(symfold, data, "--event", "wall", "--label", "state=STATE_RUNNABLE") == {"App.runnable": 5 * MS}
+    assert folded(symfold, data, "--event", "wall", "--label", "state=running") == {"App.runnable": 5 * MS}
 
 
 def test_a_wall_event_stands_for_its_count_of_samples(symfold):

@@ -5,6 +5,7 @@
 #include "read/etl/sample_sums.h"
 
 enum { SAMPLE_IN_DPC = 0x1, SAMPLE_IN_ISR = 0x2 };
+enum { READY_FLAGS_OFFSET = 6, READY_FROM_DPC = 0x1 };
 enum { MEM_COMMIT = 0x1000, MEM_RESERVE = 0x2000, MEM_DECOMMIT = 0x4000, MEM_RELEASE = 0x8000 };
 
 struct translator {
@@ -168,8 +169,12 @@ static struct symfold_error *translator_wakeup(struct translator *translator,
 {
 	if (record->payload.size < 4)
 		return report_short(translator, "ReadyThread");
-	translator->event.wakeup =
-		(struct wakeup_event){.woken_tid = load_le32(record->payload.data)};
+	bool from_dpc = record->payload.size > READY_FLAGS_OFFSET &&
+			record->payload.data[READY_FLAGS_OFFSET] & READY_FROM_DPC;
+	translator->event.wakeup = (struct wakeup_event){
+		.woken_tid = load_le32(record->payload.data),
+		.waker = from_dpc ? WAKER_INTERRUPT : WAKER_THREAD,
+	};
 	return emit_with_stack(translator, EVENT_WAKEUP);
 }
 

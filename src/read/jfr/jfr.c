@@ -201,6 +201,7 @@ static struct symfold_error *read_jfr(const struct reading *reading)
 	struct trace *trace = reading->trace;
 	SCOPED_VALUE(file_deinit) struct file file = {.input = reading->inputs[0], .trace = trace};
 	trace->advice = &advice;
+	trace->measures_waits = true;
 	TRY(jfr_translator_create(trace, reading->sink, &file.translator));
 	size_t slot_count = MIN_OF(3 * workers_count(reading->jobs) - 2, MOST_CHUNKS_AHEAD);
 	TRY(vector_resize(&file.slots, slot_count));
@@ -219,4 +220,5 @@ const struct reader jfr_reader = {
 	.read = read_jfr,
 	.is_irreplaceable = true,
 	.gives_sums = true,
+	.measures_waits = true,
 };

@@ -1,9 +1,14 @@
 #include "read/jfr/samples.h"
 
+#include "model/thread_state.h"
 #include "read/jfr/describe.h"
 
 // async-profiler's defaults, and the most samples of a sleeping thread that it joins in one event.
 enum { CPU_INTERVAL_NS = 10000000, WALL_INTERVAL_NS = 50000000, LONGEST_BATCH = 1000 };
+
+// Whether an event is a time for which its thread was blocked. Only a timer or an interrupt ends a
+// sleep.
+enum blocking { BLOCKING_NONE, BLOCKING_WAIT, BLOCKING_SLEEP };
 
 // How the events of one type become samples.
 struct jfr_sampler {
@@ -13,6 +18,7 @@ struct jfr_sampler {
 	enum jfr_role weight;
 	uint64_t period;
 	enum jfr_role class; // the field that gives the label `class`, if any
+	enum blocking blocking;
 	// Unless their thread's state is the default, its events are this sampler's.
 	const struct jfr_sampler *wall;
 };
@@ -23,17 +29,20 @@ static const struct own_event {
 	enum jfr_role weight;
 	const char *meaning;
 	enum jfr_role class;
+	enum blocking blocking;
 } own_events[] = {
-	{"jdk.JavaMonitorEnter", JFR_DURATION, "time blocked on locks", JFR_MONITOR_CLASS},
-	{"jdk.ThreadPark", JFR_DURATION, "time parked", JFR_PARKED_CLASS},
-	{"jdk.JavaMonitorWait", JFR_DURATION, "time in Object.wait", JFR_MONITOR_CLASS},
-	{"jdk.ThreadSleep", JFR_DURATION, "time asleep"},
+	{"jdk.JavaMonitorEnter", JFR_DURATION, "time blocked on locks", JFR_MONITOR_CLASS,
+	 BLOCKING_WAIT},
+	{"jdk.ThreadPark", JFR_DURATION, "time parked", JFR_PARKED_CLASS, BLOCKING_WAIT},
+	{"jdk.JavaMonitorWait", JFR_DURATION, "time in Object.wait", JFR_MONITOR_CLASS,
+	 BLOCKING_WAIT},
+	{"jdk.ThreadSleep", JFR_DURATION, "time asleep", .blocking = BLOCKING_SLEEP},
 	{"jdk.VirtualThreadPinned", JFR_DURATION, "time pinned"},
-	{"jdk.SocketRead", JFR_DURATION, "time in reads"},
-	{"jdk.SocketWrite", JFR_DURATION, "time in writes"},
-	{"jdk.FileRead", JFR_DURATION, "time in reads"},
-	{"jdk.FileWrite", JFR_DURATION, "time in writes"},
-	{"jdk.FileForce", JFR_DURATION, "time in flushes"},
+	{"jdk.SocketRead", JFR_DURATION, "time in reads", .blocking = BLOCKING_WAIT},
+	{"jdk.SocketWrite", JFR_DURATION, "time in writes", .blocking = BLOCKING_WAIT},
+	{"jdk.FileRead", JFR_DURATION, "time in reads", .blocking = BLOCKING_WAIT},
+	{"jdk.FileWrite", JFR_DURATION, "time in writes", .blocking = BLOCKING_WAIT},
+	{"jdk.FileForce", JFR_DURATION, "time in flushes", .blocking = BLOCKING_WAIT},
 	{"jdk.MethodTrace", JFR_DURATION, "time in traced calls"},
 	{"profiler.NativeLock", JFR_DURATION, "time blocked on locks"},
 	{"profiler.Malloc", JFR_SIZE, "allocated"},
@@ -164,6 +173,9 @@ static struct symfold_error *choose_own_events(const struct choice *choice)
 			continue;
 		*sampler = (struct jfr_sampler){
 			.kind = SAMPLER_PLAIN, .weight = own->weight, .class = own->class};
+		// async-profiler records only a sample of the waits for locks, and no others.
+		if (!choice->samples->jvm->chunk_is_profilers)
+			sampler->blocking = own->blocking;
 		struct event_type type = {
 			.name = own->name,
 			.quantity =
@@ -209,6 +221,8 @@ uint32_t jfr_samples_kinds(const struct jfr_samples *samples, const struct jfr_t
 	const struct jfr_sampler *sampler = &samples->samplers.items[type->index];
 	if (sampler->kind == SAMPLER_ALLOCATION)
 		return EVENT_BIT(EVENT_SAMPLE) | EVENT_BIT(EVENT_ALLOCATION);
+	if (sampler->blocking)
+		return EVENT_BIT(EVENT_SAMPLE) | EVENT_BIT(EVENT_WAIT);
 	return sampler->kind ? EVENT_BIT(EVENT_SAMPLE) : 0;
 }
 
@@ -219,6 +233,16 @@ bool jfr_samples_need_stacks(const struct jfr_samples *samples, const struct jfr
 	return sampler->kind &&
 	       (event_sink_needs_stacks(sink, sampler->type) ||
 		(sampler->wall && event_sink_needs_stacks(sink, sampler->wall->type)));
+}
+
+// async-profiler's two states go by the names that wall time has in every format.
+static struct bytes spell_state(struct bytes state)
+{
+	if (bytes_is(state, "STATE_RUNNABLE"))
+		return bytes_of_string(thread_state_name(THREAD_RUNNING));
+	return bytes_is(state, "STATE_SLEEPING")
+		       ? bytes_of_string(thread_state_name(THREAD_WAITING))
+		       : state;
 }
 
 // The set whose one label has the text of the constant that a field refers to; or the empty set.
@@ -236,6 +260,7 @@ static struct symfold_error *find_labels(struct jfr_samples *samples,
 		struct label label;
 		struct bytes value = jfr_text(samples->jvm->chunk, stored, role, &samples->text);
 		TRY(buffer_check(&samples->text));
+		value = role == JFR_STATE ? spell_state(value) : value;
 		TRY(trace_text_label(trace, bytes_of_string(key), value, &label));
 		TRY(label_sets_intern(&trace->labels, &label, value.size ? 1 : 0, out));
 		*labels_plus_one = *out + 1;
@@ -261,7 +286,7 @@ static struct symfold_error *classify(struct jfr_samples *samples, const struct 
 		return find_labels(samples, stored, sampler->class, "class", labels_out);
 	if (sampler->kind != SAMPLER_WALL && !sampler->wall)
 		return NULL;
-	TRY(find_labels(samples, stored, JFR_STATE, "state", labels_out));
+	TRY(find_labels(samples, stored, JFR_STATE, THREAD_STATE_LABEL, labels_out));
 	if (sampler->wall && has_default_state(samples->jvm->trace, *labels_out))
 		*labels_out = 0;
 	else if (sampler->wall)
@@ -337,6 +362,46 @@ static struct symfold_error *emit_allocation(struct jfr_samples *samples,
 	return event_emit(samples->jvm->sink, event);
 }
 
+// The thread that notified the monitor, or that held it last. 0 if the event names none.
+static struct symfold_error *find_waker(struct jfr_samples *samples,
+					const struct jfr_object *stored, uint32_t *name_out)
+{
+	const struct jfr_chunk *chunk = samples->jvm->chunk;
+	enum jfr_role role =
+		stored->type->field_of_role[JFR_NOTIFIER] ? JFR_NOTIFIER : JFR_PREVIOUS_OWNER;
+	uint32_t constant = jfr_chunk_follow(chunk, stored, role);
+	*name_out = 0;
+	if (constant == NO_ID)
+		return NULL;
+	struct jfr_object thread;
+	jfr_chunk_read_constant(chunk, constant, &thread);
+	struct bytes name = jfr_text(chunk, &thread, JFR_JAVA_NAME, &samples->text);
+	TRY(buffer_check(&samples->text));
+	return string_pool_intern(&samples->jvm->trace->strings, name, name_out);
+}
+
+static struct symfold_error *emit_wait(struct jfr_samples *samples,
+				       const struct jfr_sampler *sampler,
+				       const struct jfr_object *stored, struct event event)
+{
+	const struct jfr_chunk *chunk = samples->jvm->chunk;
+	// A wait that began before the trace is placed at its start, and must not end later for
+	// that.
+	int64_t length_ns = (int64_t)event.sample.weight;
+	if (!event.time_ns)
+		length_ns +=
+			MIN_OF(jfr_chunk_elapsed_ns(chunk, jfr_number(stored, JFR_START_TIME)), 0);
+	event.kind = EVENT_WAIT;
+	event.wait = (struct wait_event){.length_ns = (uint64_t)MAX_OF(length_ns, 0)};
+	if (sampler->blocking == BLOCKING_SLEEP || jfr_chunk_flag(chunk, stored, JFR_TIMED_OUT))
+		event.wait.waker = WAKER_INTERRUPT;
+	else
+		TRY(find_waker(samples, stored, &event.wait.waker_name));
+	if (event.wait.waker_name)
+		event.wait.waker = WAKER_THREAD;
+	return event_emit(samples->jvm->sink, &event);
+}
+
 struct symfold_error *jfr_samples_emit(struct jfr_samples *samples, const struct jfr_object *stored,
 				       struct event *event)
 {
@@ -358,5 +423,7 @@ struct symfold_error *jfr_samples_emit(struct jfr_samples *samples, const struct
 		return emit_wall(samples, sampler, stored, event);
 	if (sampler->kind == SAMPLER_ALLOCATION)
 		return emit_allocation(samples, stored, event);
+	if (sampler->blocking && event_sink_wants(jvm->sink, EVENT_WAIT))
+		TRY(emit_wait(samples, sampler, stored, *event));
 	return event_emit(jvm->sink, event);
 }
