@@ -194,5 +194,5 @@ struct symfold_error *firefox_write(const struct firefox_export *export, struct 
 	TRY(output_open_buffer(&text, &plain));
 	TRY(write_json(export, monitor, plain));
 	TRY(output_finish(plain));
-	return gzip_write(buffer_bytes(&text), GZIP_LEVEL, output);
+	return gzip_write(buffer_bytes(&text), GZIP_LEVEL, export->view->jobs, monitor, output);
 }

@@ -6,7 +6,12 @@
 #include "read/detect.h"
 #include "read/text/folded.h"
 #include "read/text/folded_line.h"
+#include "write/pieces.h"
 #include "write/value.h"
+
+// Lines are spelt in pieces that stay in the processor's cache, and that long names cannot
+// make very large.
+enum { FRAMES_PER_PIECE = 16384, MOST_PIECE_BYTES = 16 << 20, PREFETCH_DISTANCE = 4 };
 
 // A name as it stands in a line. Lines sort as their tokens do.
 struct token {
@@ -22,9 +27,10 @@ struct folded {
 	// Some name is another name, a space and a digit, so order may depend on a weight.
 	bool weights_affect_order;
 	struct buffer line, other_line;
-	// The first lines wait here until it is known whether they need the mark.
-	struct buffer head;
-	bool is_past_head;
+	size_t longest_token;
+	const struct stack_list *list;
+	VECTOR(struct stack_range) pieces;
+	struct monitor *monitor;
 };
 
 static void folded_deinit(struct folded *folded)
@@ -34,7 +40,7 @@ static void folded_deinit(struct folded *folded)
 	free(folded->ranks);
 	buffer_deinit(&folded->line);
 	buffer_deinit(&folded->other_line);
-	buffer_deinit(&folded->head);
+	vector_deinit(&folded->pieces);
 }
 
 void folded_append_name(struct buffer *line, struct bytes name)
@@ -84,6 +90,7 @@ static struct symfold_error *rank_tokens(struct folded *folded)
 		struct bytes last;
 		TRY(spell(folded, name, ";", &token->inner));
 		TRY(spell(folded, name, " 0", &last));
+		folded->longest_token = MAX_OF(folded->longest_token, token->inner.size);
 		TRY(vector_push(&texts, (struct ranked_text){token->inner, &token->rank.inner}));
 		TRY(vector_push(&texts, (struct ranked_text){last, &token->rank.last}));
 	}
@@ -177,56 +184,83 @@ static bool needs_mark(struct bytes head)
 	return false;
 }
 
-static struct symfold_error *write_head(struct folded *folded, struct output *output)
+// Spells the lines from `range->first` on, until they end or fill `enough_bytes`, and moves that
+// on. Each line copies the start of the one before, and spells only the frames that differ.
+static struct symfold_error *append_lines(const struct folded *folded, struct stack_range *range,
+					  size_t enough_bytes, struct buffer *out)
 {
-	TRY(buffer_check(&folded->head));
-	struct bytes head = buffer_bytes(&folded->head);
-	if (!folded->view->is_diff && needs_mark(bytes_head(head, READER_HEAD_BYTES)))
+	SCOPED_VALUE(vector_deinit) VECTOR(size_t) starts = {0}; // of each frame in its line
+	size_t previous_line = 0;
+	for (; range->first < range->end && buffer_size(out) < enough_bytes; range->first++) {
+		const struct listed_stack *stack = &folded->list->stacks.items[range->first];
+		if (range->end - range->first > PREFETCH_DISTANCE)
+			path_prefetch(stack[PREFETCH_DISTANCE].path,
+				      stack[PREFETCH_DISTANCE].shared);
+		size_t shared = starts.count ? stack->shared : 0, depth = stack->path.depth;
+		if (starts.count <= depth)
+			TRY(vector_resize(&starts, depth + 1));
+		for (size_t i = shared; i < depth; i++)
+			starts.items[i + 1] =
+				starts.items[i] + token_at(folded, stack->path, i).size;
+		char *line = buffer_extend(out, starts.items[depth]);
+		if (!line)
+			return error_no_memory();
+		memcpy(line, out->text.items + previous_line, starts.items[shared]);
+		for (size_t i = shared; i < depth; i++) {
+			struct bytes token = token_at(folded, stack->path, i);
+			memcpy(line + starts.items[i], token.data, token.size);
+		}
+		previous_line = (size_t)(line - out->text.items);
+		append_weights(folded->view, stack, out);
+		buffer_append_char(out, '\n');
+	}
+	return buffer_check(out) ?: monitor_check(folded->monitor);
+}
+
+// The first lines tell whether the text needs the mark.
+static struct symfold_error *write_head(const struct folded *folded, struct stack_range *range,
+					struct output *output)
+{
+	SCOPED_VALUE(buffer_deinit) struct buffer head = {0};
+	TRY(append_lines(folded, range, READER_HEAD_BYTES, &head));
+	if (!folded->view->is_diff &&
+	    needs_mark(bytes_head(buffer_bytes(&head), READER_HEAD_BYTES)))
 		output_write(output, BYTES_LITERAL(FOLDED_MARK "\n"));
-	output_write(output, head);
-	folded->is_past_head = true;
+	output_write(output, buffer_bytes(&head));
 	return output_check(output);
 }
 
-static struct symfold_error *write_line(struct folded *folded, struct output *output)
+static struct symfold_error *cut_pieces(struct folded *folded, struct stack_range rest)
 {
-	TRY(buffer_check(&folded->line));
-	if (folded->is_past_head) {
-		output_write(output, buffer_bytes(&folded->line));
-		return output_check(output);
+	size_t enough_frames =
+		MIN_OF(FRAMES_PER_PIECE, MOST_PIECE_BYTES / MAX_OF(folded->longest_token, 1));
+	while (rest.first < rest.end) {
+		uint32_t first = rest.first;
+		for (size_t frames = 0; rest.first < rest.end && frames <= enough_frames;)
+			frames += folded->list->stacks.items[rest.first++].path.depth;
+		TRY(vector_push(&folded->pieces, (struct stack_range){first, rest.first}));
 	}
-	buffer_append(&folded->head, buffer_bytes(&folded->line));
-	return buffer_size(&folded->head) < READER_HEAD_BYTES ? NULL : write_head(folded, output);
+	return NULL;
 }
 
-// Each line starts from the one before, and spells only the frames that differ.
+static struct symfold_error *make_piece(void *context, size_t piece, struct buffer *out)
+{
+	const struct folded *folded = context;
+	struct stack_range range = folded->pieces.items[piece];
+	return append_lines(folded, &range, SIZE_MAX, out);
+}
+
 static struct symfold_error *write_lines(struct folded *folded, struct stack_list *list,
 					 struct monitor *monitor, struct output *output)
 {
-	enum { PREFETCH_DISTANCE = 4 };
 	if (folded->weights_affect_order)
 		TRY(sort_by_text(folded, list));
-	struct buffer *line = &folded->line;
-	SCOPED_VALUE(vector_deinit) VECTOR(size_t) starts = {0};
-	TRY(vector_resize(&starts, 1));
-	for (size_t i = 0; i < list->stacks.count; i++) {
-		const struct listed_stack *stack = &list->stacks.items[i];
-		if (i + PREFETCH_DISTANCE < list->stacks.count)
-			path_prefetch(stack[PREFETCH_DISTANCE].path,
-				      stack[PREFETCH_DISTANCE].shared);
-		if (starts.count < stack->path.depth)
-			TRY(vector_resize(&starts, stack->path.depth));
-		buffer_truncate(line, starts.items[stack->shared]);
-		for (size_t depth = stack->shared; depth < stack->path.depth; depth++) {
-			starts.items[depth] = buffer_size(line);
-			buffer_append(line, token_at(folded, stack->path, depth));
-		}
-		append_weights(folded->view, stack, line);
-		buffer_append_char(line, '\n');
-		TRY(write_line(folded, output));
-		TRY(monitor_check(monitor));
-	}
-	return folded->is_past_head ? NULL : write_head(folded, output);
+	folded->list = list;
+	folded->monitor = monitor;
+	struct stack_range rest = stack_list_root(list).stacks;
+	TRY(write_head(folded, &rest, output));
+	TRY(cut_pieces(folded, rest));
+	return pieces_write(folded->view->jobs, folded->pieces.count, make_piece, folded, output);
 }
 
 struct symfold_error *folded_write(const struct view *view, struct monitor *monitor,

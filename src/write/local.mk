@@ -54,6 +54,8 @@ core_sources += \
 	src/write/modules.h \
 	src/write/palette.c \
 	src/write/palette.h \
+	src/write/pieces.c \
+	src/write/pieces.h \
 	src/write/pprof.c \
 	src/write/pprof.h \
 	src/write/pprof_encoder.h \

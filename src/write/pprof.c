@@ -5,22 +5,28 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "query/path_sort.h"
 #include "write/exported_names.h"
 #include "write/gzip.h"
 #include "write/pprof_locations.h"
 #include "write/pprof_order.h"
 
-enum { GZIP_LEVEL = 3 };
+enum { GZIP_LEVEL = 3, PREFETCH_DISTANCE = 4 };
 
 struct writer {
 	const struct view *view;
 	struct pprof_encoder encoder;
 	struct pprof_locations locations;
+	// The encoded labels of each origin, without a root frame and with one.
+	struct map labels_of_origin;
+	struct string_pool labels;
 };
 
 static void writer_deinit(struct writer *writer)
 {
 	pprof_locations_deinit(&writer->locations);
+	map_deinit(&writer->labels_of_origin);
+	string_pool_deinit(&writer->labels);
 	pprof_encoder_deinit(&writer->encoder);
 }
 
@@ -148,7 +154,7 @@ static struct symfold_error *put_thread_label(struct writer *writer, struct labe
 	return NULL;
 }
 
-static struct symfold_error *put_labels(struct writer *writer, const struct view_row *row)
+static struct symfold_error *encode_labels(struct writer *writer, const struct view_row *row)
 {
 	const struct view *view = writer->view;
 	const struct profile_thread *thread = &view->profile->threads.items[row->thread];
@@ -171,6 +177,35 @@ static struct symfold_error *put_labels(struct writer *writer, const struct view
 		TRY(put_thread_label(writer, own, PPROF_PROGRAM_LABEL,
 				     text_of(view, thread->program_name)));
 	return put_thread_label(writer, own, PPROF_THREAD_LABEL, text_of(view, thread->name));
+}
+
+// All rows of an origin have the same labels, so those are encoded once.
+static struct symfold_error *put_labels(struct writer *writer, const struct view_row *row)
+{
+	struct buffer *message = &writer->encoder.message;
+	uint64_t key = map_key(row->origin, row->root != NO_ID);
+	uint32_t known = map_find_id(&writer->labels_of_origin, key);
+	if (known != NO_ID) {
+		buffer_append(message, string_pool_bytes(&writer->labels, known));
+		return NULL;
+	}
+	size_t start = buffer_size(message);
+	TRY(encode_labels(writer, row));
+	TRY(string_pool_intern(&writer->labels, bytes_skip(buffer_bytes(message), start), &known));
+	return map_set(&writer->labels_of_origin, key, known);
+}
+
+// Sorted rows lie scattered in memory, so each step from a row to its frames is asked for early.
+static void prefetch_rows(const struct view *view, const uint32_t *order, size_t count)
+{
+	if (count <= 3 * PREFETCH_DISTANCE)
+		return;
+	const struct view_row *rows = view->rows.items;
+	__builtin_prefetch(&rows[order[3 * PREFETCH_DISTANCE]]);
+	__builtin_prefetch(&rows[order[3 * PREFETCH_DISTANCE]].count);
+	__builtin_prefetch(&view->stacks->ends.items[rows[order[2 * PREFETCH_DISTANCE]].stack]);
+	struct stack stack = stack_table_get(view->stacks, rows[order[PREFETCH_DISTANCE]].stack);
+	path_prefetch((struct path){.tail = stack.frames, .depth = (uint32_t)stack.depth + 1}, 0);
 }
 
 static struct symfold_error *put_sample(struct writer *writer, const struct view_row *row)
@@ -201,6 +236,7 @@ struct symfold_error *pprof_write(const struct view *view, struct monitor *monit
 	for (size_t i = 0; i < view->rows.count; i++) {
 		if (i % 4096 == 0)
 			TRY(monitor_progress(monitor, "writing", i, view->rows.count));
+		prefetch_rows(view, order.rows + i, view->rows.count - i);
 		TRY(put_sample(&writer, &view->rows.items[order.rows[i]]));
 	}
 	TRY(pprof_locations_put_tables(&writer.locations));
@@ -214,5 +250,5 @@ struct symfold_error *pprof_write(const struct view *view, struct monitor *monit
 		protobuf_put_bytes(&encoder->out, PPROF_STRING,
 				   string_pool_bytes(&encoder->strings, i));
 	TRY(buffer_check(&encoder->out));
-	return gzip_write(buffer_bytes(&encoder->out), GZIP_LEVEL, output);
+	return gzip_write(buffer_bytes(&encoder->out), GZIP_LEVEL, view->jobs, monitor, output);
 }

@@ -17,6 +17,7 @@ void pprof_locations_deinit(struct pprof_locations *locations)
 	map_deinit(&locations->location_of_key);
 	map_deinit(&locations->function_of_key);
 	vector_deinit(&locations->modules);
+	vector_deinit(&locations->steps);
 	vector_deinit(&locations->stack);
 }
 
@@ -40,57 +41,91 @@ static struct pprof_module *module_of(const struct pprof_locations *locations,
 	return &locations->modules.items[frame->module];
 }
 
-static struct symfold_error *push_frame(struct pprof_locations *locations, uint32_t id)
+static struct symfold_error *find_step(struct pprof_locations *locations, uint32_t id,
+				       uint32_t caller, struct pprof_step *out)
 {
 	id = locations->chosen_frame[id];
 	const struct frame *frame = &locations->view->frames[id];
-	struct pprof_location location = {id, NO_ID};
-	if (frame->flags & FRAME_INLINED && locations->stack.count) {
-		uint32_t last = *vector_last(&locations->stack);
-		const struct frame *caller = frame_at(locations, last);
-		// A filter may have taken its own caller away.
-		if (caller->module == frame->module && caller->offset == frame->offset) {
-			location.outer = last;
-			locations->stack.count--;
-		}
-	}
+	bool is_inlined = frame->flags & FRAME_INLINED;
+	// A filter may have taken its own caller away.
+	bool extends = is_inlined && caller != NO_ID &&
+		       frame_at(locations, caller)->module == frame->module &&
+		       frame_at(locations, caller)->offset == frame->offset;
+	struct pprof_location location = {.frame = id, .outer = extends ? caller : NO_ID};
 	uint64_t *index_plus_one;
 	TRY(map_slot(&locations->location_of_key, map_key(location.outer, id), &index_plus_one));
 	if (!*index_plus_one) {
 		*index_plus_one = locations->list.count + 1;
 		TRY(vector_push(&locations->list, location));
 	}
-	return vector_push(&locations->stack, (uint32_t)*index_plus_one - 1);
+	*out = (struct pprof_step){
+		.location_plus_one = (uint32_t)*index_plus_one,
+		.caller = caller,
+		.caller_mask = is_inlined ? UINT32_MAX : 0,
+		.replaces_caller = extends,
+	};
+	return NULL;
+}
+
+static struct symfold_error *push_frames(struct pprof_locations *locations, struct stack frames)
+{
+	TRY(vector_reserve(&locations->stack, frames.depth));
+	uint32_t *top = vector_last(&locations->stack), caller = *top;
+	for (size_t i = 0; i < frames.depth; i++) {
+		struct pprof_step *step = &locations->steps.items[frames.frames[i]];
+		if (UNLIKELY(!step->location_plus_one ||
+			     (step->caller ^ caller) & step->caller_mask))
+			TRY(find_step(locations, frames.frames[i], caller, step));
+		top += 1 - step->replaces_caller;
+		*top = caller = step->location_plus_one - 1;
+	}
+	locations->stack.count = (size_t)(top - locations->stack.items) + 1;
+	return NULL;
+}
+
+// Leaf first.
+static struct symfold_error *put_ids(struct pprof_locations *locations, uint64_t weight)
+{
+	struct buffer *part = &locations->encoder->part;
+	char *next = buffer_extend(part, locations->stack.count * PROTOBUF_MOST_VARINT_BYTES);
+	if (!next)
+		return error_no_memory();
+	const uint32_t *stack = locations->stack.items;
+	struct pprof_location *list = locations->list.items;
+	for (size_t i = locations->stack.count; --i;) {
+		struct pprof_location *location = &list[stack[i]];
+		if (UNLIKELY(!location->id)) {
+			TRY(vector_push(&locations->index_of_id, stack[i]));
+			location->id = (uint32_t)locations->index_of_id.count;
+			location->encoded_size =
+				(uint8_t)protobuf_encode_varint(location->id, location->encoded_id);
+		}
+		location->weight = saturating_add(location->weight, weight);
+		memcpy(next, location->encoded_id, sizeof(location->encoded_id));
+		next += location->encoded_size;
+	}
+	buffer_truncate(part, (size_t)(next - part->text.items));
+	protobuf_put_message(&locations->encoder->message, PPROF_SAMPLE_LOCATION, part);
+	return NULL;
 }
 
 struct symfold_error *pprof_locations_put_stack(struct pprof_locations *locations,
 						const struct view_row *row)
 {
 	const struct view *view = locations->view;
-	struct pprof_encoder *encoder = locations->encoder;
 	struct stack stack = stack_table_get(view->stacks, row->stack);
-	TRY(vector_resize(&locations->modules, view->profile->modules.count));
+	if (!locations->steps.count)
+		TRY(vector_resize(&locations->steps, view->frame_count));
 	if (!locations->heaviest_row || row->weight > locations->heaviest_row->weight)
 		locations->heaviest_row = row;
 	locations->stack.count = 0;
+	TRY(vector_push(&locations->stack, NO_ID));
 	if (row->root != NO_ID || !stack.depth)
-		TRY(push_frame(locations, row->root != NO_ID ? row->root : view->no_frame));
-	for (size_t i = 0; i < stack.depth; i++)
-		TRY(push_frame(locations, stack.frames[i]));
-	for (size_t i = locations->stack.count; i--;) {
-		uint32_t index = locations->stack.items[i];
-		struct pprof_location *location = &locations->list.items[index];
-		if (!location->id) {
-			TRY(vector_push(&locations->index_of_id, index));
-			location->id = (uint32_t)locations->index_of_id.count;
-		}
-		struct pprof_module *module = module_of(locations, frame_at(locations, index));
-		if (module)
-			module->weight = saturating_add(module->weight, row->weight);
-		protobuf_put_varint(&encoder->part, location->id);
-	}
-	protobuf_put_message(&encoder->message, PPROF_SAMPLE_LOCATION, &encoder->part);
-	return NULL;
+		TRY(push_frames(
+			locations,
+			(struct stack){row->root != NO_ID ? &row->root : &view->no_frame, 1}));
+	TRY(push_frames(locations, stack));
+	return put_ids(locations, row->weight);
 }
 
 static bool is_library(struct bytes name)
@@ -179,6 +214,7 @@ static struct symfold_error *put_mapping(struct pprof_locations *locations, uint
 static struct symfold_error *put_mappings(struct pprof_locations *locations)
 {
 	SCOPED_VALUE(vector_deinit) u32_vector used = {0};
+	TRY(vector_resize(&locations->modules, locations->view->profile->modules.count));
 	VECTOR_FOR_EACH(location, &locations->list) {
 		const struct frame *frame = &locations->view->frames[location->frame];
 		struct pprof_module *module = module_of(locations, frame);
@@ -189,6 +225,7 @@ static struct symfold_error *put_mappings(struct pprof_locations *locations)
 			module->id = (uint32_t)used.count;
 			module->lowest = frame->offset;
 		}
+		module->weight = saturating_add(module->weight, location->weight);
 		module->lowest = MIN_OF(module->lowest, frame->offset);
 		module->highest = MAX_OF(module->highest, frame->offset);
 	}

@@ -11,6 +11,17 @@ struct pprof_location {
 	uint32_t frame;
 	uint32_t outer; // a location's index, or NO_ID
 	uint32_t id;	// 0 if no stack has it, but only locations that extend it
+	// The id as a varint, to be copied whole.
+	uint8_t encoded_id[7], encoded_size;
+	uint64_t weight; // of the stacks, once for each time that they have it
+};
+
+// What a frame did when it was last put on a stack. It will do the same again if it is not
+// inlined or has the same caller, which saves a look-up for nearly every frame.
+struct pprof_step {
+	uint32_t location_plus_one;
+	uint32_t caller, caller_mask; // the mask is 0 if any caller will do
+	uint32_t replaces_caller;     // 1 or 0
 };
 
 struct pprof_module {
@@ -29,7 +40,8 @@ struct pprof_locations {
 	u32_vector index_of_id; // from id 1 on
 	struct map location_of_key, function_of_key;
 	VECTOR(struct pprof_module) modules;
-	u32_vector stack;
+	VECTOR(struct pprof_step) steps; // by frame
+	u32_vector stack;		 // of locations, above a NO_ID
 };
 
 void pprof_locations_deinit(struct pprof_locations *locations);

@@ -5,14 +5,28 @@
 #include "base/buffer.h"
 #include "read/pprof/schema.h"
 
-static inline void protobuf_put_varint(struct buffer *out, uint64_t value)
+enum { PROTOBUF_MOST_VARINT_BYTES = 10 };
+
+// Gives the size.
+static inline size_t protobuf_encode_varint(uint64_t value, uint8_t *out)
 {
-	uint8_t bytes[10];
 	size_t size = 0;
 	for (; value >= 0x80; value >>= 7)
-		bytes[size++] = (uint8_t)(value | 0x80);
-	bytes[size++] = (uint8_t)value;
-	buffer_append(out, bytes_of(bytes, size));
+		out[size++] = (uint8_t)(value | 0x80);
+	out[size++] = (uint8_t)value;
+	return size;
+}
+
+static inline void protobuf_put_varint(struct buffer *out, uint64_t value)
+{
+	// Encoding in place saves two calls for each number.
+	if (vector_reserve(&out->text, PROTOBUF_MOST_VARINT_BYTES + 1)) {
+		out->failed = true;
+		return;
+	}
+	out->text.count +=
+		protobuf_encode_varint(value, (uint8_t *)out->text.items + out->text.count);
+	out->text.items[out->text.count] = '\0';
 }
 
 // Zero is the default, and is left out.
