@@ -112,6 +112,7 @@ struct symfold_error *pipeline_load(struct pipeline *pipeline, const trace_paths
 		.drops_inlines = options->view.naming.no_inlines && !(flags & LOAD_INLINES),
 		.all_events = flags & LOAD_EVERYTHING,
 		.counts_only = options->view.weigh_samples,
+		.jobs = options->jobs,
 	};
 	SCOPED(profile_builder_destroy) struct profile_builder *builder = NULL;
 	TRY(profile_builder_create(profile_options, &builder));

@@ -87,8 +87,13 @@ static size_t count_mapped_user_frames(const struct collector *collector, struct
 
 static void note_cut_stacks(const struct collector *collector, uint32_t type)
 {
-	uint64_t cut = 0, total = 0;
+	uint64_t cut = 0, total = 0, all = 0;
+	VECTOR_FOR_EACH(row, &collector->summed.rows)
+		all += row->type == type ? row->count : 0;
 	VECTOR_FOR_EACH(row, &collector->summed.rows) {
+		// Frequent stacks are met early, so most rows of a sound trace are never visited.
+		if (total - cut > all / 2)
+			return;
 		if (row->type != type)
 			continue;
 		struct stack stack = stack_table_get(&collector->summed.stacks, row->stack);
@@ -230,6 +235,12 @@ static struct symfold_error *note_missing(const struct view *view, enum missing 
 	SCOPED_VALUE(vector_deinit) VECTOR(struct unnamed) modules = {0};
 	for (uint32_t id = 0; id < profile->modules.count; id++)
 		TRY(vector_push(&modules, (struct unnamed){.module = id}));
+	// Visiting each stack's leaf is slow, and often no frame lacks anything.
+	bool some_frame_lacks = false;
+	for (size_t i = 0; i < view->frame_count && !some_frame_lacks; i++)
+		some_frame_lacks = lacks(profile, &view->frames[i], missing);
+	if (!some_frame_lacks)
+		return NULL;
 	uint64_t weight = 0;
 	VECTOR_FOR_EACH(row, &view->rows) {
 		struct stack stack = stack_table_get(view->stacks, row->stack);

@@ -29,6 +29,10 @@ core_sources += \
 	src/profile/sample_log.h \
 	src/profile/rewritten_files.c \
 	src/profile/rewritten_files.h \
+	src/profile/stack_expansion.c \
+	src/profile/stack_expansion.h \
+	src/profile/stack_survey.c \
+	src/profile/stack_survey.h \
 	src/profile/sums.c \
 	src/profile/sums.h \
 	src/profile/thread_state.h \

@@ -1,7 +1,10 @@
 #include "profile/naming.h"
 
+#include "base/key_sort.h"
 #include "profile/assembly_lines.h"
 #include "profile/jit_names.h"
+#include "profile/stack_expansion.h"
+#include "profile/stack_survey.h"
 
 // What a location says before any symbols are read.
 struct place {
@@ -10,32 +13,18 @@ struct place {
 	uint64_t offset;
 	struct jit_name jit; // for when symbols give no name
 	bool used;
-};
-
-// The part of a place that is touched for every frame of every stack.
-struct place_use {
-	size_t count;
-	uint32_t module;
+	// An earlier location that has the same frames, which then need no look-up.
+	uint32_t twin_plus_one;
 };
 
 struct module_use {
 	double weight; // of the stacks that pass through it
-	uint32_t last_stack_plus_one;
 	bool named_by_trace, needs_file;
-	u64_vector offsets; // those that need symbols
+	VECTOR(struct keyed_id) nameless; // its locations that the trace does not name, by offset
+	u64_vector offsets;		  // those that need symbols
 	const struct symbol_request *answer;
 	struct assembly_lines lines; // for a .NET assembly, in place of `answer`
 	uint32_t in_profile;
-};
-
-enum { SHORT_EXPANSION = 4 };
-
-// A location's frames in `expanded`, outermost first.
-struct expansion {
-	uint32_t start, count;
-	// The last of them again. Copying all of these takes no loop, whose end would be
-	// mispredicted.
-	uint32_t tail[SHORT_EXPANSION];
 };
 
 struct naming {
@@ -43,12 +32,12 @@ struct naming {
 	struct summed *summed;
 	const struct trace *trace;
 	struct profile_tables *tables;
-	bool drops_inlines;
+	bool drops_inlines, drops_locations;
+	unsigned jobs;
 	VECTOR(struct place) places;
-	VECTOR(struct place_use) uses;
 	VECTOR(struct module_use) modules;
 	VECTOR(struct symbol_request) requests;
-	VECTOR(double) stack_weights; // 0 for a stack that no row uses
+	u64_vector stack_weights; // 0 for a stack that no row uses
 	VECTOR(struct expansion) expansions;
 	u32_vector expanded;
 	source_frames found;
@@ -57,11 +46,12 @@ struct naming {
 
 static void naming_deinit(struct naming *naming)
 {
-	VECTOR_FOR_EACH(module, &naming->modules)
+	VECTOR_FOR_EACH(module, &naming->modules) {
+		vector_deinit(&module->nameless);
 		vector_deinit(&module->offsets);
+	}
 	vector_deinit(&naming->modules);
 	vector_deinit(&naming->places);
-	vector_deinit(&naming->uses);
 	vector_deinit(&naming->requests);
 	vector_deinit(&naming->stack_weights);
 	vector_deinit(&naming->expansions);
@@ -94,47 +84,47 @@ static struct place place_of(const struct naming *naming, const struct location 
 	return place;
 }
 
-static void survey_stack(struct naming *naming, uint32_t id, double weight)
+// Gives the total weight.
+static struct symfold_error *weigh_stacks(struct naming *naming, double *total)
 {
-	struct stack stack = stack_table_get(&naming->summed->stacks, id);
-	struct place_use *uses = naming->uses.items;
-	uint32_t last_module = NO_ID;
-	for (size_t i = 0; i < stack.depth; i++) {
-		struct place_use *use = &uses[stack.frames[i]];
-		use->count++;
-		if (use->module == last_module)
-			continue;
-		last_module = use->module;
-		struct module_use *module = &naming->modules.items[last_module];
-		if (module->last_stack_plus_one != id + 1) {
-			module->last_stack_plus_one = id + 1;
-			module->weight += weight;
-		}
+	TRY(vector_resize(&naming->stack_weights, stack_table_count(&naming->summed->stacks)));
+	unsigned __int128 sum = 0;
+	VECTOR_FOR_EACH(row, &naming->summed->rows) {
+		uint64_t *weight = &naming->stack_weights.items[row->stack];
+		*weight = saturating_add(*weight, MAX_OF(row->weight, 1));
+		sum += MAX_OF(row->weight, 1);
 	}
+	*total = (double)sum;
+	return NULL;
 }
 
-// Marks the locations in use, and gives the total of the modules' weights.
-static struct symfold_error *survey(struct naming *naming, double *total)
+// Marks the locations in use, and weighs the modules.
+static struct symfold_error *survey(struct naming *naming)
 {
+	const struct locations *locations = &naming->replay->locations;
+	SCOPED(free) struct surveyed_location *surveyed = NULL;
+	SCOPED(free) double *module_weights = NULL;
 	TRY(vector_resize(&naming->modules, naming->trace->modules.count + 1));
-	VECTOR_FOR_EACH(location, &naming->replay->locations.list)
-		TRY(vector_push(&naming->places, place_of(naming, location)));
-	TRY(vector_resize(&naming->stack_weights, stack_table_count(&naming->summed->stacks)));
-	*total = 0;
-	VECTOR_FOR_EACH(row, &naming->summed->rows) {
-		double weight = (double)MAX_OF(row->weight, 1);
-		naming->stack_weights.items[row->stack] += weight;
-		*total += weight;
+	TRY(ALLOCATE(module_weights, naming->modules.count));
+	TRY(ALLOCATE(surveyed, locations->list.count));
+	TRY(vector_reserve(&naming->places, locations->list.count));
+	for (size_t i = 0; i < locations->list.count; i++) {
+		naming->places.items[naming->places.count++] =
+			place_of(naming, &locations->list.items[i]);
+		surveyed[i].module = naming->places.items[i].module;
 	}
-
-	VECTOR_FOR_EACH(place, &naming->places)
-		TRY(vector_push(&naming->uses, (struct place_use){.module = place->module}));
-	for (uint32_t id = 0; id < naming->stack_weights.count; id++) {
-		if (naming->stack_weights.items[id])
-			survey_stack(naming, id, naming->stack_weights.items[id]);
-	}
+	struct stack_survey survey = {
+		.stacks = &naming->summed->stacks,
+		.stack_weights = naming->stack_weights.items,
+		.locations = surveyed,
+		.module_count = naming->modules.count,
+		.jobs = naming->jobs,
+	};
+	TRY(stack_survey_run(&survey, module_weights));
 	for (size_t i = 0; i < naming->places.count; i++)
-		naming->places.items[i].used = naming->uses.items[i].count;
+		naming->places.items[i].used = surveyed[i].is_used;
+	for (size_t i = 0; i < naming->modules.count; i++)
+		naming->modules.items[i].weight = module_weights[i];
 	return NULL;
 }
 
@@ -171,6 +161,22 @@ static void sort_distinct(u64_vector *values)
 	values->count = kept;
 }
 
+static struct symfold_error *list_offsets(struct module_use *module)
+{
+	// An assembly's offsets are those of its IL, and are listed already.
+	sort_distinct(&module->offsets);
+	SCOPED(free) struct keyed_id *scratch = NULL;
+	if (!module->nameless.count)
+		return NULL;
+	TRY(ALLOCATE(scratch, module->nameless.count));
+	key_sort(module->nameless.items, module->nameless.count, scratch);
+	VECTOR_FOR_EACH(location, &module->nameless) {
+		if (!module->offsets.count || location->key != *vector_last(&module->offsets))
+			TRY(vector_push(&module->offsets, location->key));
+	}
+	return NULL;
+}
+
 // An id in `trace.strings`, or 0.
 static uint32_t name_in_trace(const struct naming *naming, const struct place *place)
 {
@@ -196,18 +202,19 @@ static struct symfold_error *load_symbols(struct naming *naming, double total)
 			module->named_by_trace = true;
 		else
 			module->needs_file = true;
+		uint32_t id = (uint32_t)(place - naming->places.items);
 		if (is_assembly(naming, place->module))
-			TRY(assembly_lines_want(&module->lines, naming->replay,
-						&locations[place - naming->places.items],
+			TRY(assembly_lines_want(&module->lines, naming->replay, &locations[id],
 						&module->offsets));
 		else if (!place->function)
-			TRY(vector_push(&module->offsets, place->offset));
+			TRY(vector_push(&module->nameless, (struct keyed_id){place->offset, id}));
 	}
+	VECTOR_FOR_EACH(module, &naming->modules)
+		TRY(list_offsets(module));
 	for (uint32_t id = 0; id < naming->trace->modules.count; id++) {
 		struct module_use *module = &naming->modules.items[id];
 		if (!module->offsets.count || naming->trace->modules.items[id].form == FORM_NONE)
 			continue;
-		sort_distinct(&module->offsets);
 		struct symbol_request request = {
 			.module = id,
 			.offsets = module->offsets.items,
@@ -374,115 +381,74 @@ static struct symfold_error *expand(struct naming *naming, const struct location
 	return NULL;
 }
 
+// Every process has its own locations, but they meet in the same libraries.
+static void find_twins(struct naming *naming, const struct module_use *module)
+{
+	const struct keyed_id *first = NULL;
+	VECTOR_FOR_EACH(nameless, &module->nameless) {
+		struct place *place = &naming->places.items[nameless->id];
+		uint32_t space = naming->replay->locations.list.items[nameless->id].space;
+		if (place->jit.source_plus_one || space == NO_ID || space == KERNEL_SPACE)
+			continue;
+		if (first && first->key == nameless->key)
+			place->twin_plus_one = first->id + 1;
+		else
+			first = nameless;
+	}
+}
+
 static struct symfold_error *expand_locations(struct naming *naming)
 {
 	const struct locations *locations = &naming->replay->locations;
-	// Every process has its own locations, but they meet in the same libraries.
-	SCOPED_VALUE(map_deinit) struct map first_at_place = {0};
 	TRY(vector_resize(&naming->expansions, locations->list.count));
+	struct expansion *expansions = naming->expansions.items;
 	for (size_t i = 0; i < locations->list.count; i++) {
 		const struct place *place = &naming->places.items[i];
-		const struct location *location = &locations->list.items[i];
 		if (!place->used)
 			continue;
 		if (i % 4096 == 0)
 			TRY(monitor_progress(naming->trace->monitor, "naming", i,
 					     locations->list.count));
-		if (!place->function && !place->jit.source_plus_one && location->space != NO_ID &&
-		    location->space != KERNEL_SPACE) {
-			uint64_t *first_plus_one;
-			TRY(map_slot(&first_at_place, hash_pair(place->module, place->offset),
-				     &first_plus_one));
-			size_t first = (*first_plus_one = *first_plus_one ?: i + 1) - 1;
-			if (first != i && naming->places.items[first].module == place->module) {
-				naming->expansions.items[i] = naming->expansions.items[first];
-				continue;
-			}
+		if (place->twin_plus_one) {
+			expansions[i] = expansions[place->twin_plus_one - 1];
+			continue;
 		}
 		size_t start = naming->expanded.count;
-		TRY(expand(naming, location, place));
+		TRY(expand(naming, &locations->list.items[i], place));
 		if (naming->expanded.count >= NO_ID)
 			return error_create(ERROR_LIMIT, "too many distinct frames");
-		struct expansion *expansion = &naming->expansions.items[i];
-		expansion->start = (uint32_t)start;
-		expansion->count = (uint32_t)(naming->expanded.count - start);
-		for (size_t back = 1; back <= MIN_OF(expansion->count, SHORT_EXPANSION); back++)
-			expansion->tail[SHORT_EXPANSION - back] =
-				naming->expanded.items[naming->expanded.count - back];
-	}
-	return NULL;
-}
-
-// Drops unused stacks, and frames that expand to nothing.
-static void compact_stacks(struct naming *naming)
-{
-	struct stack_table *stacks = &naming->summed->stacks;
-	uint32_t *frames = stacks->frames.items;
-	size_t read = 0, written = 0;
-	for (size_t id = 0; id < stacks->ends.count; id++) {
-		size_t end = stacks->ends.items[id];
-		if (!naming->stack_weights.items[id])
-			read = end;
-		for (; read < end; read++) {
-			uint32_t count = naming->expansions.items[frames[read]].count;
-			frames[written] = frames[read];
-			written += count > 0;
-		}
-		stacks->ends.items[id] = written;
-	}
-	stacks->frames.count = written;
-}
-
-// Works in place from the end, which saves a second copy of the largest array.
-static struct symfold_error *expand_stacks(struct naming *naming)
-{
-	struct stack_table *stacks = &naming->summed->stacks;
-	const struct expansion *expansions = naming->expansions.items;
-	size_t written = 0, read = 0;
-	for (size_t i = 0; i < naming->uses.count; i++) {
-		written += naming->uses.items[i].count * expansions[i].count;
-		read += expansions[i].count ? naming->uses.items[i].count : 0;
-	}
-	if (read < stacks->frames.count)
-		compact_stacks(naming);
-	TRY(vector_reserve(&stacks->frames, written - read));
-	stacks->frames.count = written;
-
-	uint32_t *frames = stacks->frames.items;
-	const uint32_t *expanded = naming->expanded.items;
-	for (size_t id = stacks->ends.count; id--;) {
-		size_t start = id ? stacks->ends.items[id - 1] : 0;
-		stacks->ends.items[id] = written;
-		while (read > start) {
-			const struct expansion *expansion = &expansions[frames[--read]];
-			if (expansion->count <= SHORT_EXPANSION &&
-			    written - read >= SHORT_EXPANSION) {
-				memcpy(frames + written - SHORT_EXPANSION, expansion->tail,
-				       sizeof(expansion->tail));
-				written -= expansion->count;
-				continue;
-			}
-			for (uint32_t left = expansion->count; left--;)
-				frames[--written] = expanded[expansion->start + left];
-		}
+		expansions[i] = expansion_of(&naming->expanded, (uint32_t)start);
+		naming->drops_locations |= !expansions[i].count;
 	}
 	return NULL;
 }
 
 struct symfold_error *naming_run(struct collector *collector, struct profile_tables *tables,
-				 bool drops_inlines)
+				 bool drops_inlines, unsigned jobs)
 {
 	SCOPED_VALUE(naming_deinit)
 	struct naming naming = {.replay = collector->replay,
 				.summed = &collector->summed,
 				.trace = collector->trace,
 				.tables = tables,
-				.drops_inlines = drops_inlines};
+				.drops_inlines = drops_inlines,
+				.jobs = jobs};
 	double total;
-	TRY(survey(&naming, &total));
+	TRY(weigh_stacks(&naming, &total));
+	TRY(survey(&naming));
 	TRY(load_symbols(&naming, total));
 	TRY(find_jit_names(&naming));
 	TRY(describe_modules(&naming));
+	VECTOR_FOR_EACH(module, &naming.modules)
+		find_twins(&naming, module);
 	TRY(expand_locations(&naming));
-	return expand_stacks(&naming);
+	struct stack_expansion expansion = {
+		.stacks = &naming.summed->stacks,
+		.stack_weights = naming.stack_weights.items,
+		.expansions = naming.expansions.items,
+		.frames = naming.expanded.items,
+		.drops_locations = naming.drops_locations,
+		.jobs = jobs,
+	};
+	return stack_expansion_run(&expansion);
 }

@@ -9,6 +9,7 @@
 // Afterwards `collector->summed` holds the profile's frame ids instead of
 // locations. A stack that no row uses becomes empty.
 MUST_USE struct symfold_error *naming_run(struct collector *collector,
-					  struct profile_tables *tables, bool drops_inlines);
+					  struct profile_tables *tables, bool drops_inlines,
+					  unsigned jobs);
 
 #endif

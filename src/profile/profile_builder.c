@@ -297,7 +297,8 @@ struct symfold_error *profile_builder_add(struct profile_builder *builder,
 	const struct trace *trace = collector->trace;
 	TRY(map_events(&addition, types));
 	TRY(drop_unwanted_rows(&addition));
-	TRY(naming_run(collector, &builder->tables, builder->options.drops_inlines));
+	TRY(naming_run(collector, &builder->tables, builder->options.drops_inlines,
+		       builder->options.jobs));
 	TRY(add_rows(&addition));
 	TRY(take_stacks(&profile->stacks, &collector->summed.stacks));
 	TRY(take_samples(&addition));

@@ -12,6 +12,7 @@ struct profile_options {
 	bool all_events;
 	// Weights will not be used, so traces may differ in unit.
 	bool counts_only;
+	unsigned jobs;
 };
 
 struct profile_builder;
