@@ -44,13 +44,8 @@ def same_cold_and_warm(cold: Command, warm: Command) -> str:
 
 
 def bytes_as_tool(bench: Workbench, name: str, path: Path, count: int) -> str:
-    """LLVM 14 misreads some of gcc's mangled names, so a shortfall is judged again without demangling."""
     result = drop_in.compare(name, bench.binary, path, count)
-    finding = f"{path.name}, as {name}: {result}"
-    if result.percent < drop_in.LEAST_PERCENT and name == "llvm-symbolizer":
-        result = drop_in.compare(name, bench.binary, path, count, demangles=False)
-        finding += f". That is below {drop_in.LEAST_PERCENT}%. With --no-demangle, {result}"
-    return require(result.percent >= drop_in.LEAST_PERCENT, finding)
+    return require(result.percent >= drop_in.LEAST_PERCENT, f"{path.name}, as {name}: {result}")
 
 
 def same_lines(ours: Command, theirs: Command) -> str:

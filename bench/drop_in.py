@@ -20,7 +20,6 @@ from measure import ENVIRONMENT
 
 # Both print an address first, which tells the answers apart.
 FLAGS = {"llvm-symbolizer": ["--addresses"], "addr2line": ["-aifC"]}
-MANGLED_FLAGS = {"llvm-symbolizer": ["--addresses", "--no-demangle"], "addr2line": ["-aif"]}
 LEAST_PERCENT = 99
 
 
@@ -62,9 +61,9 @@ def first_difference(ours: list[str], theirs: list[str]) -> tuple[str, str, str]
     return "a name" if number % 2 else "a line or column" if same_file else "a file", own, other
 
 
-def compare(name: str, binary: Path, path: Path, count: int, demangles: bool = True) -> Comparison:
+def compare(name: str, binary: Path, path: Path, count: int) -> Comparison:
     addresses = agreement.random_addresses(agreement.function_symbols(path), count, seed=1)
-    flags = [*(FLAGS if demangles else MANGLED_FLAGS)[name], "-e", str(path)]
+    flags = [*FLAGS[name], "-e", str(path)]
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         ours = answers_of([link_as(name, binary, scratch), *flags], addresses, scratch / "cache")
@@ -98,14 +97,12 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a binary or a debug file")
     parser.add_argument("--count", type=int, default=100_000, help="of addresses in each (default: %(default)s)")
-    parser.add_argument("--no-demangle", action="store_true", help="compare the names as they are stored")
     parser.add_argument("--symfold", type=Path, default=agreement.ROOT / "build/symfold")
     options = parser.parse_args()
     holds = True
-    demangles = not options.no_demangle
     for path in options.files:
         for name in FLAGS:
-            result = compare(name, options.symfold, agreement.debug_file_of(path), options.count, demangles)
+            result = compare(name, options.symfold, agreement.debug_file_of(path), options.count)
             holds &= result.percent >= LEAST_PERCENT
             print(f"{path.name}, as {name}: {result}")
             for kind, (ours, theirs) in result.examples.items():

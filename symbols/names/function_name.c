@@ -210,7 +210,8 @@ static bool append_as_llvm(struct buffer *out, struct bytes name)
 	if (bytes_starts_with(name, "_R")) {
 		if (!try_demangler(rust_demangle_callback, mangled, options, out))
 			return false;
-	} else if (try_demangler(cplus_demangle_v3_callback, mangled, options, &text)) {
+	} else if (!llvm_leaves_mangled(mangled) &&
+		   try_demangler(cplus_demangle_v3_callback, mangled, options, &text)) {
 		append_cpp_as_llvm(out, mangled, options, &text);
 	} else {
 		return false;

@@ -103,6 +103,18 @@ static size_t append_piece(struct buffer *out, struct bytes rest)
 	return 1;
 }
 
+// In an expression such as `std::is_array<T>::value`, gcc starts the scope with `St`. The ABI's
+// grammar has no place for that, and LLVM keeps to the grammar.
+bool llvm_leaves_mangled(const char *mangled)
+{
+	for (const char *scope = mangled; (scope = strstr(scope, "sr")); scope++) {
+		const char *name = scope + strlen("sr") + (scope[2] == 'N');
+		if (name[0] == 'S' && name[1] == 't' && isdigit((unsigned char)name[2]))
+			return true;
+	}
+	return false;
+}
+
 void llvm_spelling_append(struct buffer *out, struct bytes name)
 {
 	while (name.size)

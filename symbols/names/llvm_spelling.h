@@ -4,6 +4,8 @@
 
 #include "base/buffer.h"
 
+// Whether LLVM gives up on a C++ name, and so prints it as it is stored.
+bool llvm_leaves_mangled(const char *mangled);
 // Appends what libiberty has demangled, as LLVM 14 would have spelt it.
 void llvm_spelling_append(struct buffer *out, struct bytes name);
 

@@ -141,7 +141,9 @@ def test_the_bytes_are_those_of_the_real_tools(tmp_path, recipe):
 def test_names_are_spelt_as_each_tool_spells_them(symfold, links, tmp_path):
     names = ["_ZZ4bestIiEdRKT_ENKUlvE_clEv", "_ZZ4bestIiET_vENKUliE0_clEi.cold", "_ZZ4abEciENKUlvE_clEv",
              "_Z4takeDn", "_ZlsI1AEvT_", "_ZN1AUt0_3runEv.isra.0", "_ZN4core3fmt5write17h0123456789abcdefE.llvm.12",
-             "_ZN3a..b3run17h0123456789abcdefE", "_RNvC4shop5total", "_Z3badI", "_Z4sortIiZ4mainEUlT_E_EvS0_"]
+             "_ZN3a..b3run17h0123456789abcdefE", "_RNvC4shop5total", "_Z3badI", "_Z4sortIiZ4mainEUlT_E_EvS0_",
+             "_Z1fIiENSt9enable_ifIXsrSt8is_arrayIT_E5valueEvE4typeEv",
+             "_Z1gIiENSt9enable_ifIXsrNSt1aIT_E1bE5valueEvE4typeEv"]
     (tmp_path / "names.s").write_text("".join(f".type {name}, %function\n{name}: nop\n.size {name}, .-{name}\n"
                                               for name in names))
     check_call(tool("gcc"), "-shared", "-nostdlib", tmp_path / "names.s", "-o", tmp_path / "lib.so")
