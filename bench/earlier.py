@@ -31,9 +31,14 @@ def twin_of(command: Command, bench: Workbench, earlier: Workbench) -> Command:
     return replace(command, words=words, empties=command.empties and earlier.cold_cache, runs=[])
 
 
-def rematch(make: Callable[[Workbench], Contest], bench: Workbench, binary: Path) -> Contest:
+def bench_of(binary: Path, bench: Workbench) -> Workbench:
     earlier = replace(bench, binary=binary, scratch=bench.scratch / "earlier")
-    earlier.scratch.mkdir()
+    earlier.scratch.mkdir(exist_ok=True)
+    return earlier
+
+
+def rematch(make: Callable[[Workbench], Contest], bench: Workbench, binary: Path) -> Contest:
+    earlier = bench_of(binary, bench)
     contest = make(replace(bench, companion=earlier))
     if ours := [command for command in contest.commands if bench.binary in command.words]:
         pairs = [(command, twin_of(command, bench, earlier)) for command in ours]

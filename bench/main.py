@@ -11,13 +11,14 @@ from pathlib import Path
 
 import growth
 import peers
+import release
 from earlier import rematch
 from measure import Failed, Unavailable
 from targets import Contest, cost_table, target_table
 from workbench import BENCH, Workbench, describe_machine
 
-GROUPS = {"peers": peers.CONTESTS, "growth": growth.CONTESTS}
-CONTESTS = peers.CONTESTS | growth.CONTESTS
+GROUPS = {"peers": peers.CONTESTS, "growth": growth.CONTESTS, "release": release.CONTESTS}
+CONTESTS = peers.CONTESTS | growth.CONTESTS | release.CONTESTS
 
 
 def parse_options() -> argparse.Namespace:

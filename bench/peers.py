@@ -14,7 +14,7 @@ import drop_in
 import viewer
 from measure import ENVIRONMENT, Command, Run, Unavailable, output_of
 from targets import Contest, megabytes_within, memory_within, time_within, times_as_fast
-from workbench import BENCH, Workbench, find_tool, tool
+from workbench import BENCH, NEW_LLVM_SYMBOLIZER, Workbench, find_tool, tool
 
 ADDRESSES = 100_000
 ROUND_TRIPS = 10_000
@@ -97,8 +97,8 @@ def script(bench: Workbench) -> Contest:
     )
 
 
-def as_fast_as_reading(ours: Command, trace: Path) -> Contest:
-    targets = [times_as_fast(ours, md5sum(trace), 1), megabytes_within(ours, 200)]
+def as_fast_as_reading(ours: Command, trace: Path, least: float = 1) -> Contest:
+    targets = [times_as_fast(ours, md5sum(trace), least), megabytes_within(ours, 200)]
     return Contest(targets, [partial(answers.same_bytes, ours)])
 
 
@@ -114,7 +114,7 @@ def nettrace(bench: Workbench) -> Contest:
 
 def etl(bench: Workbench) -> Contest:
     trace = bench.workload("big.etl")
-    return as_fast_as_reading(view(bench, "top", trace), trace)
+    return as_fast_as_reading(view(bench, "top", trace), trace, 1.3)
 
 
 def jfr(bench: Workbench) -> Contest:
@@ -162,7 +162,7 @@ def symbolizers(bench: Workbench, name: str, debug_file: Path) -> tuple[Command,
     addresses.write_text("".join(f"{address:#x}\n" for address in chosen))
     return (
         bench.symfold(f"symbolize {name}, cold", "symbolize", debug_file, cold=True, stdin=addresses),
-        Command(f"llvm-symbolizer {name}", [tool("llvm-symbolizer"), f"--obj={debug_file}"], addresses),
+        Command(f"{NEW_LLVM_SYMBOLIZER} {name}", [tool(NEW_LLVM_SYMBOLIZER), f"--obj={debug_file}"], addresses),
     )
 
 
@@ -254,7 +254,7 @@ def round_trips(bench: Workbench) -> Contest:
     addresses = agreement.random_addresses(agreement.function_symbols(debug_file), ROUND_TRIPS, seed=1)
     link = link_as("llvm-symbolizer", bench)
     ours = Command("round trips, our llvm-symbolizer", ["env", f"SYMFOLD_CACHE={bench.cache}", link, "-e", debug_file])
-    theirs = Command("round trips, llvm-symbolizer", [tool("llvm-symbolizer"), "-e", debug_file])
+    theirs = Command(f"round trips, {NEW_LLVM_SYMBOLIZER}", [tool(NEW_LLVM_SYMBOLIZER), "-e", debug_file])
     return TimedInParts(
         [time_within(ours, theirs, 1)],
         measure=lambda: [drop_in.seconds_for_round_trips(command.words, addresses) for command in (ours, theirs)],

@@ -11,6 +11,7 @@ from measure import ENVIRONMENT, Command, Unavailable, output_of
 
 BENCH = Path(__file__).resolve().parent
 TOOLS = Path(os.environ.get("SYMFOLD_TOOLS", BENCH.parent / "build/tools")).resolve()
+NEW_LLVM_SYMBOLIZER = "llvm-symbolizer-22"
 PERF_WORKLOADS = ("fp.data", "dwarf.data", "cpp.data", "multi.data", "fp.script.txt")
 
 
@@ -67,6 +68,8 @@ class Workbench:
         if name in PERF_WORKLOADS:
             tool("perf")
             self.make(PERF_WORKLOADS, [BENCH / "workloads/record.sh", self.data])
+        elif name == "fp.data.zst":
+            self.make((name,), [tool("zstd"), "-q", self.workload("fp.data"), "-o", path])
         elif name == "server.nettrace":
             root = Path(tool("dotnet")).resolve().parent
             self.make((name,), [BENCH / "workloads/record-dotnet.sh", self.data], DOTNET_ROOT=str(root))
@@ -100,7 +103,7 @@ def describe_machine(binary: Path) -> list[str]:
     gibibytes = int(field("/proc/meminfo", "MemTotal").split()[0]) / 2**20
     cpus = f"{len(os.sched_getaffinity(0))} × {field('/proc/cpuinfo', 'model name')}"
     lines = [f"{cpus}, {gibibytes:.0f} GiB, Linux {os.uname().release}, load {os.getloadavg()[0]:.1f}"]
-    for path in filter(None, map(find_tool, (str(binary), "perf", "samply", "llvm-symbolizer", "md5sum"))):
+    for path in filter(None, map(find_tool, (str(binary), "perf", "samply", NEW_LLVM_SYMBOLIZER, "md5sum"))):
         version = [line for line in output_of(path, "--version").splitlines() if any(map(str.isdigit, line))]
         lines += [line.strip() for line in version[:1]]
     return lines

@@ -63,7 +63,9 @@ optional_test_packages=(
 
 bench_packages=(binutils g++ python3 time)
 # Rows that need these are left out where they cannot be installed.
-optional_bench_packages=(default-jdk-headless libc6-dbg librbd1-dbg llvm nodejs python3-dbg "${perf_packages[@]}")
+optional_bench_packages=(
+	default-jdk-headless git libc6-dbg librbd1-dbg llvm llvm-22 nodejs python3-dbg rustc zstd "${perf_packages[@]}"
+)
 
 # nginx is kept off users' machines, where installing it would start a web server.
 ci_packages=(
