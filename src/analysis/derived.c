@@ -4,11 +4,15 @@
 #include "analysis/commit.h"
 #include "analysis/heap.h"
 #include "analysis/off_cpu.h"
+#include "analysis/wall.h"
+#include "analysis/woken_by.h"
 
 static const struct derived_event *const derived_events[] = {
 	&alloc_derived_event,
 	&heap_derived_event,
+	&wall_derived_event,
 	&off_cpu_derived_event,
+	&woken_by_derived_event,
 	&commit_derived_event,
 	NULL,
 };
@@ -24,4 +28,14 @@ const struct derived_event *derived_event_find(const char *name)
 	while (*event && strcmp((*event)->type.name, name))
 		event++;
 	return *event;
+}
+
+const struct event_advice *derived_advise_on_waits(const struct trace *trace)
+{
+	static const struct event_advice advice = {
+		"wait", "Record a JVM with `-XX:StartFlightRecording:settings=profile`, or for "
+			"`wall` alone with async-profiler's `--wall`. Record any program on Linux "
+			"with `symfold record --wall`."};
+	// The formats that have advice of their own are those without context switches.
+	return trace->advice ? &advice : NULL;
 }

@@ -54,5 +54,15 @@ core_sources += \
 	src/analysis/system_scope.h \
 	src/analysis/tally.c \
 	src/analysis/tally.h \
+	src/analysis/thread_time_samples.c \
+	src/analysis/thread_time_samples.h \
 	src/analysis/thread_times.c \
-	src/analysis/thread_times.h
+	src/analysis/thread_times.h \
+	src/analysis/timelines.c \
+	src/analysis/timelines.h \
+	src/analysis/waits.c \
+	src/analysis/waits.h \
+	src/analysis/wall.c \
+	src/analysis/wall.h \
+	src/analysis/woken_by.c \
+	src/analysis/woken_by.h

@@ -1,6 +1,5 @@
 // The derived event `off-cpu`: where a thread left the CPU, weighted by the time
-// until it ran again. Linux records that stack as the thread leaves, and Windows
-// as it returns. Where the recorder measured the waits itself, those are taken instead.
+// until it ran again.
 #ifndef SYMFOLD_ANALYSIS_OFF_CPU_H
 #define SYMFOLD_ANALYSIS_OFF_CPU_H
 

@@ -8,7 +8,7 @@ struct scheduled_thread {
 	uint32_t cpu;
 	bool recorded; // it is one whose every departure is in the trace
 	const char *reason;
-	bool may_have_exited, has_ready;
+	bool may_have_exited, was_preempted, has_ready;
 	int64_t ready_ns;
 	struct time_range accounted; // the latest run or absence that was given
 };
@@ -131,6 +131,7 @@ static struct symfold_error *leave(struct schedule *schedule, const struct event
 		.recorded = true,
 		.reason = event->context_switch.reason,
 		.may_have_exited = event->context_switch.may_have_exited,
+		.was_preempted = event->context_switch.still_runnable,
 		.has_ready = event->context_switch.still_runnable,
 		.ready_ns = event->time_ns,
 		.accounted = known->accounted,
@@ -146,6 +147,7 @@ static struct symfold_error *give_absence(struct schedule *schedule, uint32_t th
 		.time = {MAX_OF(state_start(schedule, thread), known->accounted.end_ns), end_ns},
 		.thread = thread,
 		.reason = known->reason,
+		.was_preempted = known->was_preempted,
 		.has_ready = known->has_ready,
 		.ready_ns = known->ready_ns,
 		.arrival = arrival,
@@ -225,11 +227,13 @@ static struct symfold_error *apply_wakeup(struct schedule *schedule, const struc
 		return NULL;
 	TRY(cover_threads(schedule));
 	struct scheduled_thread *known = &schedule->threads.items[thread];
-	if (known->state != ON_CPU && !known->has_ready) {
+	if (known->has_ready)
+		return NULL;
+	if (known->state != ON_CPU) {
 		known->has_ready = true;
 		known->ready_ns = event->time_ns;
 	}
-	return NULL;
+	return schedule->readied ? schedule->readied(schedule->context, thread, event) : NULL;
 }
 
 struct symfold_error *schedule_apply(struct schedule *schedule, const struct event *event)

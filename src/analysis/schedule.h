@@ -26,7 +26,7 @@ struct absence {
 	struct time_range time;
 	uint32_t thread;
 	const char *reason; // NULL if it had not run since it or the trace began
-	bool has_ready;
+	bool was_preempted, has_ready;
 	int64_t ready_ns; // from then on it only lacked a CPU
 	// The switch that brought the thread back; NULL if the trace ended first.
 	const struct event *arrival;
@@ -48,6 +48,9 @@ struct schedule {
 	struct symfold_error *(*left)(void *context, uint32_t thread, const struct event *event);
 	// Never for the idle thread.
 	struct symfold_error *(*waited)(void *context, const struct absence *absence);
+	// For a thread that is off the CPU, only its first wake-up. Others come while it still
+	// runs.
+	struct symfold_error *(*readied)(void *context, uint32_t thread, const struct event *event);
 
 	VECTOR(struct scheduled_thread) threads;
 	VECTOR(struct scheduled_cpu) cpus;

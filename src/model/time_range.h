@@ -13,6 +13,13 @@ static inline int64_t time_range_length(struct time_range range)
 	return range.end_ns - range.start_ns;
 }
 
+// It ends early rather than overflow.
+static inline struct time_range time_range_from(int64_t start_ns, uint64_t length_ns)
+{
+	uint64_t most_ns = (uint64_t)(INT64_MAX - MAX_OF(start_ns, 0));
+	return (struct time_range){start_ns, start_ns + (int64_t)MIN_OF(length_ns, most_ns)};
+}
+
 // Empty, with a length of 0, if they do not meet.
 static inline struct time_range time_range_clip(struct time_range range, struct time_range bounds)
 {

@@ -32,8 +32,9 @@ static struct symfold_error *start_derivation(struct event_choice *choice,
 	setup.trace = replay->trace;
 	setup.processes = &replay->processes;
 	setup.samples = &choice->collector->sink;
+	setup.collector = choice->collector;
 	struct event_type type = event->type;
-	type.sampled = true;
+	type.sampled = !event->may_be_recorded;
 	TRY(trace_add_type(replay->trace, type, &setup.type));
 
 	struct running_derivation running = {.event = event};
