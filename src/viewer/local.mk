@@ -25,9 +25,11 @@ page_files = \
 	src/viewer/page/details.css \
 	src/viewer/page/details.js \
 	src/viewer/page/dom.js \
+	src/viewer/page/double_click.js \
 	src/viewer/page/exports.js \
 	src/viewer/page/flame.js \
 	src/viewer/page/flame_picture.js \
+	src/viewer/page/focus.js \
 	src/viewer/page/format.js \
 	src/viewer/page/grid.js \
 	src/viewer/page/header.js \
@@ -35,10 +37,12 @@ page_files = \
 	src/viewer/page/index.html \
 	src/viewer/page/lane.js \
 	src/viewer/page/lanes.js \
+	src/viewer/page/lists.js \
 	src/viewer/page/main.js \
 	src/viewer/page/modules.js \
 	src/viewer/page/overlays.css \
 	src/viewer/page/overlays.js \
+	src/viewer/page/pickers.js \
 	src/viewer/page/state.js \
 	src/viewer/page/table.js \
 	src/viewer/page/tables.css \

@@ -4,7 +4,7 @@ import csv
 import io
 
 import pytest
-from browser import chromium, script_errors
+from browser import script_errors
 from example_traces import write_etl
 from perf_writer import Event, PerfData
 from pprof_writer import Pprof
@@ -98,14 +98,14 @@ def test_the_viewer_spells_names_anew_without_reading_again(symfold, tmp_path):
         assert server.get("folded", root="none", modules=1, no_inlines=1) == b"app!outer 5\n"
 
 
-def test_labels_on_the_page(symfold, labelled):
+def test_labels_on_the_page(symfold, labelled, driver):
     from selenium.webdriver.support.select import Select
 
     def choose(chooser, value):
         Select(page.find(chooser)).select_by_value(value)
         page.settle()
 
-    with serve(symfold, labelled, "--weight=samples") as server, chromium() as driver:
+    with serve(symfold, labelled, "--weight=samples") as server:
         page = Page(driver, server.url + "&view=table")
         choose("#by", "label:route")
         assert [(row[0], row[2]) for row in page.rows()] == [
@@ -113,7 +113,7 @@ def test_labels_on_the_page(symfold, labelled):
         ]
         page.navigating(page.actions().double_click(page.row("login")).perform)
         assert [row[0] for row in page.rows()] == ["parse", "main"]
-        choose("#label", "route=search")
+        page.pick("#label", "route=search")
         choose("#root", "label:tenant")
         assert "--label 'route=search' --root label:tenant" in page.command_line()
         assert page.text("#total").startswith("14 samples") and not script_errors(driver)

@@ -1,25 +1,23 @@
-"""The viewer's page, driven in Chromium."""
+"""The viewer's page, driven in Chromium and Firefox."""
 
 import json
 import os
 import subprocess
-from urllib.parse import parse_qs, urlsplit
 
 import pytest
-from browser import chromium, script_errors
+from browser import resize, script_errors
 from etl_writer import Etl
 from harness import BINARY, ROOT
 from nettrace_writer import NetTrace
 from perf_writer import PerfData
 from stacks import folded_text
-from viewer import Page, serve
+from viewer import DOWN, ENTER, ESCAPE, LEFT, RIGHT, UP, Page, serve
 
 MARKUP = "<script>document.title=1</script><img src=x>'"
 FUNCTIONS = ["main", "parse", "render", "hot", MARKUP]
 CODE, LIBRARY = 0x10000000, 0x20000000
 # A sample for each millisecond. `hot` is called by `parse` at first, and later by `render`.
 STACKS = 60 * ["main parse hot"] + 10 * ["main render hot", "main render LIBRARY", "main render LIBRARY", "main MARKUP"]
-DOWN, UP, LEFT, RIGHT, ENTER, ESCAPE = "\ue015", "\ue013", "\ue012", "\ue014", "\ue007", "\ue00c"
 
 
 def samples():
@@ -70,24 +68,6 @@ def write_nettrace(path):
     return "Zip.Deflate"
 
 
-@pytest.fixture(scope="module")
-def shared_driver():
-    with chromium() as driver:
-        yield driver
-
-
-@pytest.fixture
-def driver(shared_driver):
-    shared_driver.get("about:blank")
-    shared_driver.set_window_size(1300, 900)
-    script_errors(shared_driver)
-    return shared_driver
-
-
-def state_of(page):
-    return {name: values[0] for name, values in parse_qs(urlsplit(page.driver.current_url).fragment).items()}
-
-
 def run_copied(symfold, page, suffix="", **options):
     """Runs the page's command line in a shell, with more options before its operands."""
     env = symfold.env | {"PATH": f"{BINARY.parent}{os.pathsep}{os.environ['PATH']}"}
@@ -105,8 +85,16 @@ def table_of(top):
     ]
 
 
-@pytest.mark.parametrize("write", [write_perf, write_etl, write_nettrace])
-def test_an_investigation(symfold, tmp_path, driver, write):
+def test_an_investigation(symfold, tmp_path, each_driver):
+    investigate(symfold, tmp_path, each_driver, write_perf)
+
+
+@pytest.mark.parametrize("write", [write_etl, write_nettrace])
+def test_the_same_in_other_formats(symfold, tmp_path, driver, write):
+    investigate(symfold, tmp_path, driver, write)
+
+
+def investigate(symfold, tmp_path, driver, write):
     trace = tmp_path / "it's a $trace"
     library = write(trace)
     with serve(symfold, trace) as server:
@@ -127,14 +115,14 @@ def test_an_investigation(symfold, tmp_path, driver, write):
         assert [float(cells[2]) for cells in shown] == [row["weight"] / 1e6 for row in callers]
         page.back()
 
-        page.actions().context_click(page.row(library)).perform()
+        page.open_menu(page.row(library))
         page.choose_in_menu("Fold module")
         folded = page.rows()
         assert library not in [name for name, *_ in folded] and folded[1][0] == "App.render"
-        assert folded == table_of(symfold.json("top", trace, "--fold", state_of(page)["fold"]))
+        assert folded == table_of(symfold.json("top", trace, "--fold", page.state()["fold"]))
 
         page.drag_timeline(0.7, 0.9)
-        state = state_of(page)
+        state = page.state()
         assert 65 < float(state["start"]) < 75 and 85 < float(state["end"]) < 95
         assert page.rows()[0][0] == "App.render"
         assert page.rows() == table_of(json.loads(run_copied(symfold, page, "--format json")))
@@ -156,7 +144,8 @@ def small(tmp_path):
     return path
 
 
-def test_the_keyboard_reaches_everything(symfold, driver, small, tmp_path):
+def test_the_keyboard_reaches_everything(symfold, each_driver, small, tmp_path):
+    driver = each_driver
     with serve(symfold, small) as server:
         page = Page(driver, server.url)
         page.press("1", DOWN, DOWN, RIGHT)
@@ -170,7 +159,7 @@ def test_the_keyboard_reaches_everything(symfold, driver, small, tmp_path):
         assert [name for name, *_ in page.rows()] == ["main", "parse", "lex", "draw", "-x 'y'"]
         page.press("m", DOWN, DOWN, DOWN, DOWN, DOWN)
         page.navigating(lambda: page.press(ENTER))
-        assert state_of(page)["exclude"] == "@^parse$" and page.text("#total") == "40 samples"
+        assert page.state()["exclude"] == "@^parse$" and page.text("#total") == "40 samples"
         page.press("i")
         assert [cells[:2] for cells in page.rows()][0] == ["fill", "75.00%"]
         page.press("2", "/", "'y")
@@ -181,11 +170,7 @@ def test_the_keyboard_reaches_everything(symfold, driver, small, tmp_path):
 
         page.press("1")
         run_copied(symfold, page, cwd=tmp_path)
-        driver.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)})
-        page.click("#download")
-        page.press(DOWN, ENTER)
-        page.wait_for(lambda: (tmp_path / "small.svg").exists() and (tmp_path / "small.svg").stat().st_size)
-        assert (tmp_path / "small.svg").read_bytes() == (tmp_path / "flame.svg").read_bytes()
+        assert page.download("SVG", "small.svg") == (tmp_path / "flame.svg").read_bytes()
         assert script_errors(driver) == []
 
 
@@ -196,7 +181,7 @@ def test_a_bad_pattern_keeps_the_view_and_empty_and_error_states_are_told(symfol
         assert good[0][:2] == ["parse", "60.00%"]
         page.find("#fold").send_keys(";{", ENTER)
         page.wait_for(lambda: driver.find_elements("css selector", "#fold + .fault"))
-        page.wait_for(lambda: state_of(page)["fold"] == "lex")
+        page.wait_for(lambda: page.state()["fold"] == "lex")
         page.settle()
         assert "unclosed '{'" in page.text(".fault") and page.find("#fold").get_property("value") == "lex;{"
         assert page.rows() == good
@@ -219,10 +204,11 @@ def test_a_bad_pattern_keeps_the_view_and_empty_and_error_states_are_told(symfol
     assert "still running?" in page.text("#state")
 
 
-def test_a_diff_in_a_narrow_dark_window(symfold, driver, small, tmp_path):
+def test_a_diff_in_a_narrow_dark_window(symfold, each_driver, small, tmp_path):
+    driver = each_driver
     after = tmp_path / "after.folded"
     after.write_text(folded_text({"main;parse;lex": 50, "main;draw;fill": 150}))
-    driver.set_window_size(500, 800)
+    resize(driver, 500, 700)
     with serve(symfold, after, "--base", small) as server:
         page = Page(driver, server.url)
         light = page.find("body").value_of_css_property("background-color")
@@ -244,7 +230,8 @@ def test_a_diff_in_a_narrow_dark_window(symfold, driver, small, tmp_path):
         assert script_errors(driver) == []
 
 
-def test_pointing_at_the_flame_graph_and_choosing_threads(symfold, driver):
+def test_pointing_at_the_flame_graph_and_choosing_threads(symfold, each_driver):
+    driver = each_driver
     demo = ROOT / "examples/demo"
     with serve(symfold, demo / "perf.data.xz", "--symbols", demo, "--root", "none", "--include", "suggest") as server:
         page = Page(driver, server.url)
@@ -254,9 +241,10 @@ def test_pointing_at_the_flame_graph_and_choosing_threads(symfold, driver):
         page.actions().move_to_element_with_offset(canvas, *place).perform()
         assert page.text("#tooltip .name") == "edit_distance"
         page.navigating(page.actions().double_click().perform)
-        page.wait_for(lambda: page.rows("#details")[0][0].startswith("spell.c:") and "zoom" in state_of(page))
-        page.click("#tid option:nth-child(2)")
+        page.wait_for(lambda: page.rows("#details")[0][0].startswith("spell.c:") and "zoom" in page.state())
+        page.open_picker("#tid")
+        page.navigating(lambda: page.press(DOWN, DOWN, ENTER))
         page.click("#presets")
         page.choose_in_menu("modules")
-        assert state_of(page).keys() == {"include", "function", "zoom", "tid", "preset"}
+        assert page.state().keys() == {"include", "function", "zoom", "tid", "preset"}
         assert script_errors(driver) == []

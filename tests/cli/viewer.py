@@ -7,7 +7,11 @@ import signal
 import subprocess
 import tempfile
 import time
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import parse_qs, urlencode, urlsplit
+
+# WebDriver's codes for keys.
+DOWN, UP, LEFT, RIGHT, ENTER, ESCAPE = "\ue015", "\ue013", "\ue012", "\ue014", "\ue007", "\ue00c"
+TAB, END = "\ue004", "\ue010"
 
 
 class Server:
@@ -82,6 +86,23 @@ class Page:
     def find(self, selector):
         return self.driver.find_element("css selector", selector)
 
+    def all(self, selector):
+        return self.driver.find_elements("css selector", selector)
+
+    def find_button(self, text, within):
+        return next(button for button in self.all(f"{within} button") if button.text.startswith(text))
+
+    def value(self, selector):
+        return self.find(selector).get_property("value")
+
+    def state(self):
+        return {name: values[0] for name, values in parse_qs(urlsplit(self.driver.current_url).fragment).items()}
+
+    def wait_for_state(self, **state):
+        """The URL follows some changes a moment later."""
+        self.wait_for(lambda: self.state() == state)
+        self.settle()
+
     def text(self, selector):
         return self.find(selector).text
 
@@ -94,9 +115,15 @@ class Page:
             within,
         )
 
+    def names(self, within="#view .pane:not([hidden])"):
+        return [cells[0] for cells in self.rows(within)]
+
     def row(self, name, within="#view .pane:not([hidden])"):
-        index = [cells[0] for cells in self.rows(within)].index(name)
-        return self.driver.find_elements("css selector", f"{within} tbody tr")[index].find_element("tag name", "td")
+        return self.driver.execute_script(
+            "return document.querySelectorAll(arguments[0])[arguments[1]].cells[0]",
+            f"{within} tbody tr",
+            self.names(within).index(name),
+        )
 
     def click(self, target):
         (self.find(target) if isinstance(target, str) else target).click()
@@ -112,6 +139,19 @@ class Page:
             self.actions().send_keys(key).perform()
             self.settle()
 
+    def type(self, selector, *keys):
+        """Replaces the text of a box."""
+        self.driver.execute_script("arguments[0].focus(); arguments[0].select()", self.find(selector))
+        self.press("".join(keys))
+
+    def slow_double_click(self, x, y):
+        """In Chromium. The page catches up with the first click before the second, as it does for a person."""
+        for count in 1, 2:
+            for kind in "mousePressed", "mouseReleased":
+                event = {"type": kind, "x": x, "y": y, "button": "left", "clickCount": count}
+                self.driver.execute_cdp_cmd("Input.dispatchMouseEvent", event)
+            self.settle()
+
     def navigating(self, action):
         """For an action whose change of the URL comes a moment later."""
         before = self.driver.current_url
@@ -122,9 +162,30 @@ class Page:
     def back(self):
         self.navigating(self.driver.back)
 
+    def open_menu(self, element):
+        self.actions().context_click(element).perform()
+
     def choose_in_menu(self, label):
-        items = self.driver.find_elements("css selector", ".menu button")
-        self.navigating(next(item for item in items if item.text.startswith(label)).click)
+        self.navigating(self.find_button(label, ".menu").click)
+
+    def open_picker(self, selector):
+        self.click(selector)
+        self.wait_for(lambda: self.all("#picker-list[aria-busy=false] table"))
+
+    def pick(self, selector, name):
+        """Chooses a process, thread or label."""
+        self.open_picker(selector)
+        self.navigating(self.row(name, "#picker").click)
+
+    def download(self, label, name):
+        """Gives the bytes of the file, which must come under that name."""
+        path = self.driver.downloads / name
+        self.click("#download")
+        self.find_button(label, ".menu").click()
+        self.wait_for(lambda: path.exists() and path.stat().st_size)
+        content = path.read_bytes()
+        path.unlink()
+        return content
 
     def drag_timeline(self, start, end):
         """Both are parts of its width."""

@@ -12,13 +12,15 @@
  * @typedef {Frame & Weights & {when?: string, first_ms?: number, last_ms?: number}} Row
  * @typedef {Reply & {rows: (Row & {function?: string, pid?: number, tid?: number, label?: string})[],
  *   rows_omitted: number}} Top
- * @typedef {Reply & Row & {pattern: string | null, module_pattern: string | null, lines_omitted: number,
+ * @typedef {{module_pattern: string | null, module_is_grouped: boolean}} ModulePattern
+ * @typedef {Reply & Row & ModulePattern & {pattern: string | null, lines_omitted: number,
  *   lines: {file: string, line: number, inclusive: number, exclusive: number}[]}} FunctionReply
  * @typedef {{name: string, pid: number, tid?: number | null, weight: number}} Thread
  * @typedef {Reply & {traces: string[], base: string | null, options: {name: string, value: string | null}[],
  *   default_event: string | null, events: string[], derived_events: string[],
  *   has_waits: boolean, has_wakers: boolean,
  *   presets: {name: string, summary: string}[], processes: Thread[], threads: Thread[],
+ *   processes_omitted: number, threads_omitted: number,
  *   labels: {key: string, values: string[], values_omitted: number}[]}} Profile
  */
 
@@ -50,6 +52,21 @@ export class Channel {
 	#key = "";
 	#controller = new AbortController();
 	#settled = Promise.resolve(true);
+	#shownKey = "";
+	#element;
+
+	/** @param {HTMLElement} [element] it is marked as busy while it shows an older answer than the one wanted */
+	constructor(element) {
+		this.#element = element;
+	}
+
+	/**
+	 * Tells what is wanted, ahead of asking for it.
+	 * @param {string} key
+	 */
+	expect(key) {
+		if (this.#element) this.#element.ariaBusy = String(key !== this.#shownKey);
+	}
 
 	/**
 	 * Does nothing if the last request had the same key. Resolves to false if a newer one replaced it.
@@ -59,10 +76,15 @@ export class Channel {
 	 * @param {string} key
 	 */
 	load(query, show, key = query) {
+		this.expect(key);
 		if (key === this.#key) return this.#settled;
 		this.cancel();
 		this.#key = key;
-		return (this.#settled = this.#run(query, show, this.#controller.signal));
+		const showAndNote = (/** @type {Answer} */ answer) => {
+			show(answer);
+			this.expect((this.#shownKey = key));
+		};
+		return (this.#settled = this.#run(query, showAndNote, this.#controller.signal));
 	}
 
 	cancel() {

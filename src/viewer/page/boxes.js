@@ -1,16 +1,31 @@
-// The boxes that are typed into: patterns, the time range and the search.
+// The boxes that are typed into: patterns, the time range and the searches.
+//
+// A box shows what is applied, with two exceptions. Text that is being typed stays until it is
+// entered. Text that was refused stays, marked as not applied, until anything else changes.
 import { byId, find, make } from "./dom.js";
-import { change, FILTERS, listOf, RANGE, removal, SELECTION, state } from "./state.js";
+import { returnToView } from "./focus.js";
+import { change, choiceCount, FILTERS, listOf, RANGE, removal, SELECTION, state } from "./state.js";
 
-const NAMES = ["group", "fold", "include", "exclude", "fold-percent", ...RANGE, "search"];
+export const SEARCHES = ["search", "find"];
+const NAMES = ["group", "fold", "include", "exclude", "fold-percent", ...RANGE, ...SEARCHES];
 const boxes = new Map(NAMES.map((name) => [name, find(name, HTMLInputElement)]));
-/** @type {Map<string, string>} the value of the state that each box last took on */
-const shown = new Map();
+/** @type {Map<string, string>} for each box that is being typed into, what was applied when that began */
+const typing = new Map();
+/** @type {Map<string, number>} for each box with refused text, the `choiceCount` of that moment */
+const refused = new Map();
 
-/** @param {HTMLInputElement} box */
-function clearFault(box) {
-	box.ariaInvalid = null;
-	box.parentElement?.querySelector(".fault")?.remove();
+/** @param {string} name */
+const boxOf = (name) => find(name, HTMLInputElement);
+
+/**
+ * Makes the box follow the state again.
+ * @param {string} name
+ */
+function release(name) {
+	typing.delete(name);
+	refused.delete(name);
+	boxOf(name).ariaInvalid = null;
+	boxOf(name).parentElement?.querySelector(".fault")?.remove();
 }
 
 /**
@@ -21,9 +36,11 @@ function clearFault(box) {
 export function showFault(name, message) {
 	const box = boxes.get(name);
 	if (!box) return false;
-	clearFault(box);
+	release(name);
+	refused.set(name, choiceCount);
 	box.ariaInvalid = "true";
-	const fault = make("span", { className: "fault", role: "alert" }, message.replace(/^--[a-z-]+: /, ""));
+	const reason = message.replace(/^--[a-z-]+: /, "");
+	const fault = make("span", { className: "fault", role: "alert" }, make("b", {}, "Not applied: "), reason);
 	fault.classList.toggle("at-right", box.getBoundingClientRect().left > innerWidth / 2);
 	box.after(fault);
 	return true;
@@ -31,24 +48,21 @@ export function showFault(name, message) {
 
 /** @param {string[]} names */
 function clear(names) {
-	for (const name of names) {
-		const box = boxes.get(name);
-		if (!box) continue;
-		clearFault(box);
-		box.value = "";
-	}
+	names.filter((name) => boxes.has(name)).forEach(release);
 	change(removal(names));
+	updateBoxes();
 }
 
-export const clearFilters = () => clear(FILTERS);
 export const clearEverything = () => clear([...FILTERS, ...RANGE, ...SELECTION]);
 
 export function updateBoxes() {
 	for (const [name, box] of boxes) {
 		const value = listOf(name);
+		const isHeld = refused.has(name) ? refused.get(name) === choiceCount : typing.get(name) === value;
 		box.classList.toggle("in-use", Boolean(value));
-		if (value !== shown.get(name) && !box.ariaInvalid && value !== box.value.trim()) box.value = value;
-		shown.set(name, value);
+		if (isHeld) continue;
+		release(name);
+		if (value !== box.value.trim()) box.value = value;
 	}
 	/** @param {string[]} names */
 	const hasAny = (names) => names.some((name) => state.has(name));
@@ -57,19 +71,35 @@ export function updateBoxes() {
 	byId("show-filters").classList.toggle("in-use", hasAny([...FILTERS, ...RANGE, ...SELECTION]));
 }
 
+/**
+ * The two ends of the range go together, since either may be valid only with the other's new value.
+ * @param {string} name
+ */
+function enter(name) {
+	const names = RANGE.includes(name) ? RANGE : [name];
+	const texts = Object.fromEntries(names.map((each) => [each, boxOf(each).value.trim()]));
+	names.forEach(release);
+	change(texts, { replace: SEARCHES.includes(name) });
+}
+
 for (const [name, box] of boxes) {
-	const isSearch = name === "search";
-	const commit = () => {
-		clearFault(box);
-		change({ [name]: box.value.trim() }, { replace: isSearch });
+	const isSearch = SEARCHES.includes(name);
+	Object.assign(box, { spellcheck: false, autocomplete: "off" });
+	box.oninput = () => {
+		if (isSearch) return enter(name);
+		release(name);
+		typing.set(name, listOf(name));
 	};
-	Object.assign(box, { spellcheck: false, autocomplete: "off", [isSearch ? "oninput" : "onchange"]: commit });
-	box.onkeydown = (event) => {
-		if (event.key !== "Escape") return;
-		box.value = isSearch ? "" : listOf(name);
-		commit();
-		box.blur();
+	// Browsers fire no `change` for text that is typed again after the page has replaced it.
+	box.onblur = () => typing.has(name) && document.hasFocus() && enter(name);
+	box.onkeydown = ({ key }) => {
+		if (key === "Enter") enter(name);
+		if (key !== "Escape") return;
+		release(name);
+		if (isSearch) change({ [name]: null }, { replace: true });
+		updateBoxes();
+		returnToView();
 	};
 }
-byId("clear").onclick = clearFilters;
+byId("clear").onclick = () => clear(FILTERS);
 byId("whole-range").onclick = () => clear(RANGE);

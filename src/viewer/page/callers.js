@@ -1,10 +1,11 @@
 // One function between its callers and its callees. A click walks to one of them.
 import { showCallers, showFrameMenu } from "./actions.js";
-import { moreLine, nameColumn, shareColumn, weightColumns } from "./columns.js";
+import { nameColumn, shareColumn, weightColumns } from "./columns.js";
 import { fill, make, swatch } from "./dom.js";
 import * as format from "./format.js";
 import { Grid } from "./grid.js";
-import { pick, state, VIEW_PARAMETERS } from "./state.js";
+import { emptyLine, FunctionList, listParameters, moreLine } from "./lists.js";
+import { state } from "./state.js";
 
 /**
  * @typedef {import("./api.js").Row} Row
@@ -33,6 +34,7 @@ function makeList(name) {
 
 const callers = makeList("Callers");
 const callees = makeList("Callees");
+const functions = new FunctionList();
 const focus = make("div", "focus");
 
 /**
@@ -48,29 +50,26 @@ function showList(list, reply, rows, omitted) {
 		? weights
 		: [{ ...ofFunction, title: "Of this function's inclusive weight" }, weights[1]];
 	list.grid.show([nameColumn(list.name), ...columns], rows);
-	fill(list.footer, !rows.length && make("p", "more", "None"), moreLine(omitted));
+	fill(list.footer, !rows.length && emptyLine("None"), moreLine(rows.length, omitted));
 }
 
 /** @type {import("./main.js").View<Callers | Top>} */
 export const callersView = {
 	title: "Callers",
-	tools: [],
-	element: make("div", "pane callers", focus, callers.element, callees.element),
-	focus: () => callers.grid.table.focus({ preventScroll: true }),
-	query: () =>
-		state.has("function") ? `callers?${pick([...VIEW_PARAMETERS, "function"])}` : `top?${pick(VIEW_PARAMETERS)}`,
+	tools: ["find-tool"],
+	element: make("div", "pane callers", focus, callers.element, callees.element, functions.element),
+	focus() {
+		const list = functions.element.hidden ? ([callers, callees].find(({ grid }) => grid.rows.length) ?? callers) : functions;
+		list.grid.table.focus({ preventScroll: true });
+	},
+	query: () => (state.has("function") ? `callers?${listParameters(["function"])}` : `top?${listParameters()}`),
 	show(reply) {
 		const isChoosing = "rows" in reply;
-		callees.element.hidden = isChoosing;
-		callers.element.classList.toggle("whole", isChoosing);
+		callers.element.hidden = callees.element.hidden = isChoosing;
+		functions.element.hidden = !isChoosing;
 		if (isChoosing) {
 			fill(focus, make("p", "muted", "Choose a function to see its callers and callees."));
-			const weights = [
-				...weightColumns(reply, "exclusive", "Exclusive"),
-				...weightColumns(reply, "inclusive", "Inclusive"),
-			];
-			callers.grid.show([nameColumn("Function"), ...weights], reply.rows);
-			fill(callers.footer, moreLine(reply.rows_omitted));
+			functions.show(reply);
 			return;
 		}
 		const name = make(

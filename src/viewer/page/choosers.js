@@ -1,17 +1,16 @@
-// The lists to choose from: event, process, thread, label, root, weight and presets.
+// The lists to choose from: event, root, weight, presets, and what a table sums by.
 import { byId, fill, find, make } from "./dom.js";
-import * as format from "./format.js";
 import { below, showMenu } from "./overlays.js";
+import { fillPickers, updatePickers } from "./pickers.js";
 import { change, listOf, state, toggle } from "./state.js";
 import { SUMMED_BY } from "./table.js";
 
 /** @typedef {import("./api.js").Profile} Profile */
 
-const NAMES = ["event", "pid", "tid", "label", "root", "weight", "absolute", "by", "side"];
+const NAMES = ["event", "root", "weight", "absolute", "by", "side"];
 const lists = Object.fromEntries(NAMES.map((name) => [name, find(name, HTMLSelectElement)]));
 /** @type {Record<string, import("./state.js").Changes>} what a new choice makes meaningless */
 const ALSO_RESETS = {
-	pid: { process: null, tid: null },
 	event: { zoom: null, open: null },
 	root: { zoom: null, open: null },
 };
@@ -36,18 +35,9 @@ function labelKeys(labels) {
  * @param {Profile["labels"]} labels
  */
 function fillLabelChoosers(labels) {
-	const groups = labels.map(({ key, values, values_omitted }) =>
-		make(
-			"optgroup",
-			{ label: key },
-			...values.map((value) => option(`${key}=${value}`, `${key}=${value}`)),
-			values_omitted > 0 && make("option", { disabled: true }, `${format.number(values_omitted)} more`),
-		),
-	);
-	fill(lists.label, option("", "All"), ...groups);
 	fill(lists.root, option("", "Default"), labelKeys(labels));
 	for (const name of ["label", "root"])
-		/** @type {HTMLElement} */ (lists[name].parentElement).hidden = !labels.length && !state.has(name);
+		/** @type {HTMLElement} */ (byId(name).parentElement).hidden = !labels.length && !state.has(name);
 }
 
 /** @param {Profile} profile */
@@ -60,17 +50,7 @@ export function fillChoosers(profile) {
 		...profile.events.filter((name) => name !== profile.default_event).map((name) => option(name, name)),
 		derived.length > 0 && make("optgroup", { label: "Derived from other events" }, ...derived),
 	);
-	/** @type {(thread: import("./api.js").Thread, id: number) => HTMLElement} */
-	const entry = ({ name, weight }, id) => option(id, `${name} ${id} · ${format.percent(weight, profile.total)}`);
-	const pids = state.getAll("pid").flatMap((list) => list.split(",").map(Number));
-	const threads = profile.threads.filter(({ pid }) => !pids.length || pids.includes(pid));
-	fill(lists.pid, option("", "All"), ...profile.processes.map((process) => entry(process, process.pid)));
-	fill(
-		lists.tid,
-		option("", "All"),
-		...threads.map((thread) => typeof thread.tid === "number" && entry(thread, thread.tid)),
-	);
-	lists.pid.disabled = lists.tid.disabled = !profile.processes.length;
+	fillPickers(profile);
 	const sums = Object.entries(SUMMED_BY).slice(0, profile.base ? 2 : undefined);
 	fill(
 		lists.by,
@@ -84,12 +64,12 @@ export function fillChoosers(profile) {
 
 export function updateChoosers() {
 	for (const [name, list] of Object.entries(lists)) {
-		// The command line may have chosen what no entry stands for, such as two processes.
-		const value = [...state.getAll(name), ...(name === "pid" ? state.getAll("process") : [])].join(", ");
+		// The command line may have chosen what no entry stands for.
+		const value = state.getAll(name).join(", ");
 		list.value = value;
 		if (list.selectedIndex < 0) list.append(make("option", { value, selected: true, disabled: true }, value));
-		list.classList.toggle("in-use", Boolean(value) && ["pid", "tid", "label"].includes(name));
 	}
+	updatePickers();
 	const names = [...chosenPresets(), ...(state.has("collapse-recursion") ? ["no recursion"] : [])];
 	fill(byId("presets"), names.length > 1 ? `${names.length} presets` : (names[0] ?? "Presets"));
 	byId("presets").classList.toggle("in-use", names.length > 0);

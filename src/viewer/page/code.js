@@ -1,9 +1,7 @@
 // The chosen function's source beside its instructions. A line selects its instructions, and a call leads to its callee.
-import { choose } from "./actions.js";
-import { moreLine, nameColumn, weightColumns } from "./columns.js";
 import { fill, make } from "./dom.js";
 import * as format from "./format.js";
-import { Grid } from "./grid.js";
+import { FunctionList, listParameters } from "./lists.js";
 import { change, pick, state, VIEW_PARAMETERS } from "./state.js";
 
 /**
@@ -108,9 +106,7 @@ class Listing {
 const source = new Listing("Source", "line");
 /** @type {Listing<Instruction>} */
 const assembly = new Listing("Instructions", "instruction");
-/** @type {Grid<import("./api.js").Row>} */
-const chooser = new Grid("Functions", { identify: (row) => row.name, onClick: choose });
-const chooserPane = make("section", "whole");
+const functions = new FunctionList();
 const focus = make("div", "focus");
 let selected = "";
 
@@ -240,9 +236,7 @@ source.element.onkeydown = (event) => {
 /** @param {Top} reply */
 function showChooser(reply) {
 	fill(focus, make("p", "muted", "Choose a function to see its source and instructions."));
-	const weights = [...weightColumns(reply, "exclusive", "Exclusive"), ...weightColumns(reply, "inclusive", "Inclusive")];
-	chooser.show([nameColumn("Function"), ...weights], reply.rows);
-	fill(chooserPane, chooser.table, moreLine(reply.rows_omitted));
+	functions.show(reply);
 }
 
 /**
@@ -278,14 +272,16 @@ function showAnnotation(reply, annotated) {
 /** @type {import("./main.js").View<Annotation | Top>} */
 export const codeView = {
 	title: "Code",
-	tools: [],
-	element: make("div", "pane code", focus, chooserPane, source.element, assembly.element),
-	focus: () => (chooserPane.hidden ? source.element : chooser.table).focus({ preventScroll: true }),
+	get tools() {
+		return state.has("function") ? [] : ["find-tool"];
+	},
+	element: make("div", "pane code", focus, functions.element, source.element, assembly.element),
+	focus: () => (functions.element.hidden ? source.element : functions.grid.table).focus({ preventScroll: true }),
 	query: () =>
-		state.has("function") ? `annotation?${pick([...VIEW_PARAMETERS, "function"])}` : `top?${pick(VIEW_PARAMETERS)}`,
+		state.has("function") ? `annotation?${pick([...VIEW_PARAMETERS, "function"])}` : `top?${listParameters()}`,
 	show(reply) {
 		const annotated = "rows" in reply ? undefined : reply.function;
-		chooserPane.hidden = !("rows" in reply);
+		functions.element.hidden = !("rows" in reply);
 		source.element.hidden = assembly.element.hidden = !annotated;
 		if ("rows" in reply) showChooser(reply);
 		else if (annotated) showAnnotation(reply, annotated);

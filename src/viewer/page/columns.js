@@ -124,10 +124,3 @@ export function whenColumns(rows) {
 	const title = "Inclusive weight over the time range; sorts by first appearance";
 	return highest ? [{ heading: "When", className: "when-cell", sort: "first", title, content }] : [];
 }
-
-/**
- * The line under a list that was cut.
- * @param {number} count
- * @param {import("./dom.js").Child} [button]
- */
-export const moreLine = (count, button) => count > 0 && make("p", "more", `${format.number(count)} more`, button);

@@ -1,7 +1,7 @@
 // The panel beside the views: the chosen function and its hottest lines, or else the hottest functions.
 import { addPattern, choose, showCallers, showCode, showFrameMenu } from "./actions.js";
 import { Channel } from "./api.js";
-import { label, moreLine, nameColumn, shareColumn, weightColumns } from "./columns.js";
+import { label, nameColumn, shareColumn, weightColumns } from "./columns.js";
 import { byId, fill, make, swatch } from "./dom.js";
 import * as format from "./format.js";
 import { Grid } from "./grid.js";
@@ -15,7 +15,7 @@ const HOTTEST_ROWS = 10;
 const KINDS = { user: "#f69b51", inlined: "#7cd5de", JIT: "#78d06c", kernel: "#a59eef" };
 
 const panel = byId("details");
-const channel = new Channel();
+const channel = new Channel(panel);
 const legend = make("p", "legend", ...Object.entries(KINDS).map(([name, color]) => make("span", {}, swatch(color), name)));
 
 /** @type {Grid<import("./api.js").Row>} */
@@ -23,7 +23,7 @@ const hottest = new Grid("Hottest functions", { identify: (row) => row.name, onC
 /** @type {Grid<Line>} */
 const lines = new Grid("Hottest lines", {
 	identify: (line) => `${line.file}:${line.line}`,
-	onClick: () => change({ view: "code" }),
+	onClick: () => change({ view: "code", find: null }),
 });
 
 /** @param {import("./api.js").Top} reply */
@@ -72,7 +72,8 @@ function linesOf(reply) {
 		],
 		reply.lines,
 	);
-	return [lines.table, moreLine(reply.lines_omitted)];
+	const all = make("button", { onclick: () => showCode(reply) }, "Show all");
+	return [lines.table, reply.lines_omitted > 0 && make("p", "more", `${format.number(reply.lines_omitted)} more`, all)];
 }
 
 /** @param {FunctionReply} reply */
@@ -89,7 +90,6 @@ function showFunction(reply) {
 		make("h2", { className: "name", title: reply.name }, reply.short ?? reply.name),
 		closer,
 	);
-	const hadFocus = panel.contains(document.activeElement);
 	panel.classList.add("has-function");
 	if (reply.key)
 		fill(
@@ -102,11 +102,34 @@ function showFunction(reply) {
 			...linesOf(reply),
 		);
 	else fill(panel, heading, make("p", "muted", "It is on no stack of this view."));
-	if (hadFocus) closer.focus();
 }
 
-export function loadDetails() {
-	if (state.has("no-panel")) return channel.cancel();
-	if (state.has("function")) return channel.load(`function?${pick([...VIEW_PARAMETERS, "function"])}`, showFunction);
-	return channel.load(`top?${pick(VIEW_PARAMETERS, { rows: HOTTEST_ROWS })}`, showHottest);
+const query = () =>
+	state.has("function")
+		? `function?${pick([...VIEW_PARAMETERS, "function"])}`
+		: `top?${pick(VIEW_PARAMETERS, { rows: HOTTEST_ROWS })}`;
+
+/** The panel loads after the view, but its figures are out of date at once. */
+export const updateDetails = () => channel.expect(query());
+
+/** @param {FunctionReply | import("./api.js").Top} reply */
+function show(reply) {
+	const focused = document.activeElement;
+	const hadFocus = panel.contains(focused);
+	if ("rows" in reply) showHottest(reply);
+	else showFunction(reply);
+	if (!hadFocus) return;
+	// All is made anew, so the focus goes to what took the place of its holder.
+	const controls = [...panel.querySelectorAll("button"), ...panel.querySelectorAll("table")];
+	const successor = controls.find((control) => control === focused || control.textContent === focused?.textContent);
+	(successor ?? controls[0])?.focus();
 }
+
+export const loadDetails = () => (state.has("no-panel") ? channel.cancel() : channel.load(query(), show));
+
+// Until the new answer is there, the buttons are still those of the function that was chosen before.
+panel.addEventListener(
+	"click",
+	(event) => panel.ariaBusy === "true" && event.target instanceof HTMLButtonElement && event.stopPropagation(),
+	{ capture: true },
+);

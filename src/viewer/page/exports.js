@@ -76,6 +76,15 @@ export function commandLine(profile, view) {
 }
 
 /**
+ * A trace's name without the endings of its wrappers and its format. Other dots belong to the name.
+ * @param {string} path
+ */
+function stemOf(path) {
+	const name = baseName(path.replace(/\/+$/, "")).replace(/(\.(gz|xz|zst|zip))+$/i, "");
+	return (path !== "-" && name.replace(/\.[a-z]+$/i, "").replace(/^\.+/, "")) || "profile";
+}
+
+/**
  * @param {string} query
  * @param {string} name
  */
@@ -96,8 +105,6 @@ async function download(query, name) {
  * @param {import("./overlays.js").Point} point
  */
 export function showDownloads({ traces, base }, point) {
-	/** @param {string} path */
-	const stemOf = (path) => (path === "-" ? "profile" : baseName(path).replace(/\..*/, "") || "profile");
 	const stem = base ? "diff" : stemOf(traces[0]);
 	/** @type {(label: string, query: string, name: string) => import("./overlays.js").MenuItem} */
 	const item = (label, query, name) => ({ label, hint: name, run: () => download(query, name) });

@@ -1,6 +1,7 @@
 // The flame graph: choosing, zooming and walking by pointer and keyboard.
 import { choose, hasModifier, isChosen, isMenuKey, showFrameMenu } from "./actions.js";
 import { clamp, make } from "./dom.js";
+import { onDoubleClick } from "./double_click.js";
 import { draw, layOut, PADDING, ROW_PIXELS } from "./flame_picture.js";
 import * as format from "./format.js";
 import { announce, hideTooltip, showTooltip } from "./overlays.js";
@@ -33,6 +34,8 @@ function redraw() {
 	canvas.style.height = `${element.clientHeight}px`;
 	spacer.style.height = `${Math.max(0, scene.rows.length * ROW_PIXELS + 2 * PADDING - element.clientHeight)}px`;
 	scene.scrollTop = element.scrollTop;
+	// The cursor is what shows that the graph has the focus.
+	if (canvas.matches(":focus-visible")) scene.cursor ??= scene.rows[scene.flame.zoom_depth][0];
 	draw(canvas, scene);
 }
 
@@ -121,12 +124,9 @@ canvas.addEventListener("pointermove", (event) => {
 canvas.addEventListener("pointerleave", () => hover(undefined));
 canvas.addEventListener("click", (event) => {
 	const box = boxAt(event);
-	if (box) moveTo(box);
-	else change({ function: null }, { replace: true });
-});
-canvas.addEventListener("dblclick", (event) => {
-	const box = boxAt(event);
-	if (box) zoomTo(box);
+	if (!box) return change({ function: null }, { replace: true });
+	onDoubleClick(() => zoomTo(box));
+	moveTo(box);
 });
 canvas.addEventListener("contextmenu", (event) => {
 	const box = boxAt(event);
@@ -158,10 +158,7 @@ canvas.addEventListener("keydown", (event) => {
 	} else return;
 	event.preventDefault();
 });
-canvas.addEventListener("focus", () => {
-	if (scene && canvas.matches(":focus-visible")) scene.cursor ??= scene.rows[scene.flame.zoom_depth][0];
-	redraw();
-});
+canvas.addEventListener("focus", redraw);
 element.addEventListener("scroll", () => {
 	hover(undefined);
 	redraw();

@@ -1,6 +1,7 @@
 // A table whose rows can be walked by keyboard, chosen, and asked for a menu.
 import { hasModifier, isMenuKey } from "./actions.js";
 import { clamp, fill, make } from "./dom.js";
+import { onDoubleClick } from "./double_click.js";
 import { below } from "./overlays.js";
 
 /**
@@ -50,9 +51,7 @@ export class Grid {
 			this.#body,
 		);
 		this.table.onkeydown = (event) => this.#onKey(event);
-		this.#body.onclick = (event) => this.#onPointer(event, behaviour.onClick);
-		this.#body.ondblclick = (event) => this.#onPointer(event, behaviour.onOpen);
-		this.#body.onmousedown = (event) => void (event.detail > 1 && event.preventDefault());
+		this.#body.onclick = (event) => this.#onPointer(event, (row) => this.#onClick(row));
 		this.#body.oncontextmenu = (event) => {
 			if (!behaviour.onMenu) return;
 			event.preventDefault();
@@ -142,6 +141,14 @@ export class Grid {
 		this.#putCursor(index);
 		this.behaviour.onMove?.(row);
 		then?.(row);
+	}
+
+	/** @param {Row} row */
+	#onClick(row) {
+		const { onClick, onOpen, identify } = this.behaviour;
+		// The first click may have brought new rows by the time of the second.
+		onDoubleClick(() => onOpen?.(this.rows.find((each) => identify(each) === identify(row)) ?? row));
+		onClick?.(row);
 	}
 
 	/** @param {KeyboardEvent} event */

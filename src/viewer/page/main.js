@@ -1,15 +1,16 @@
 // Keeps the page in step with the state: asks for what the current view lacks, and shows it.
 import { hasModifier } from "./actions.js";
 import { Channel, messageOf, Refusal } from "./api.js";
-import { clearEverything, showFault, updateBoxes } from "./boxes.js";
+import { clearEverything, SEARCHES, showFault, updateBoxes } from "./boxes.js";
 import { callersView } from "./callers.js";
 import { chartView } from "./chart.js";
 import { fillChoosers, updateChoosers } from "./choosers.js";
 import { codeView } from "./code.js";
-import { loadDetails } from "./details.js";
+import { loadDetails, updateDetails } from "./details.js";
 import { byId, fill, make } from "./dom.js";
 import { commandLine, showDownloads } from "./exports.js";
 import { flameView } from "./flame.js";
+import { keepFocus } from "./focus.js";
 import { matched } from "./format.js";
 import { showKeys, showTitle, showTotal, textOf, toggleFilters } from "./header.js";
 import { lanesView } from "./lanes.js";
@@ -42,6 +43,7 @@ import { treeView } from "./tree.js";
  * @property {boolean} [showsTime] its reply's total is that of all threads and the whole trace
  * @property {HTMLElement} element
  * @property {() => void} focus
+ * @property {() => Promise<unknown>} [prepare] loads what else `show` needs
  * @property {() => string} query it is loaded again whenever this changes
  * @property {() => URLSearchParams} [hints] more parameters, whose change needs no load
  * @property {() => boolean} [lacksFunction] a load would bring the chosen function in
@@ -62,7 +64,7 @@ const views = {
 	lanes: lanesView,
 	chart: chartView,
 };
-const TOOLS = ["by-tool", "side-tool", "invert", "search-tool"];
+const TOOLS = ["by-tool", "side-tool", "invert", "search-tool", "find-tool"];
 const viewChannel = new Channel();
 const profileChannel = new Channel();
 const totalChannel = new Channel();
@@ -78,7 +80,7 @@ const viewName = () => Object.keys(views).find((name) => name === state.get("vie
 
 /** @param {string} name */
 const openView = (name) =>
-	change({ view: name === "flame" ? null : name, ...(views[name].showsTime && firstSightOfTime()) });
+	change({ view: name === "flame" ? null : name, find: null, ...(views[name].showsTime && firstSightOfTime()) });
 
 const tabs = Object.entries(views).map(([name, view], index) =>
 	make(
@@ -92,6 +94,12 @@ const tabs = Object.entries(views).map(([name, view], index) =>
 function showState(...content) {
 	fill(byId("state"), ...content);
 	byId("state").hidden = !content.length;
+	for (const { element } of Object.values(views)) element.inert = content.length > 0;
+}
+
+function focusView() {
+	if (byId("state").hidden) views[viewName()].focus();
+	else (byId("state").querySelector("button") ?? byId(`${viewName()}-tab`)).focus();
 }
 
 /** @param {Reply} reply */
@@ -119,7 +127,7 @@ function showView(view, reply) {
 	else showEmptyState(reply);
 	if (reply.messages && !view.showsTime) showTotal(reply);
 	fill(byId("matched"), ...(reply.matched === undefined ? [] : matched(reply)));
-	if (hadFocus || focusWhenShown) view.focus();
+	if (hadFocus || focusWhenShown) focusView();
 	focusWhenShown = false;
 }
 
@@ -137,6 +145,7 @@ function updateControls() {
 	updateBoxes();
 	updateChoosers();
 	updateTimeline();
+	updateDetails();
 }
 
 async function loadView() {
@@ -171,10 +180,12 @@ async function loadProfile() {
 	updateControls();
 }
 
+const searchBox = () => (views[viewName()].tools.includes("find-tool") ? "find" : "search");
+
 /** @param {unknown} error */
 function showFailure(error) {
 	const parameter = error instanceof Refusal ? error.parameter : undefined;
-	const name = parameter && ({ from: "start", to: "end", thread: "tid" }[parameter] ?? parameter);
+	const name = parameter && ({ from: "start", to: "end", thread: "tid", search: searchBox() }[parameter] ?? parameter);
 	const culprit = name === "start" && !state.has("start") ? "end" : name;
 	if (culprit && state.has(culprit)) {
 		// A range that ends too early is told as a fault of its start.
@@ -183,11 +194,12 @@ function showFailure(error) {
 				? "end"
 				: culprit;
 		if (!showFault(blamed, messageOf(error))) showToast(messageOf(error));
-		else if (blamed !== "search") toggleFilters(true);
+		else if (!SEARCHES.includes(blamed)) toggleFilters(true);
 		retract(blamed, lastGoodState.getAll(blamed));
 		return;
 	}
 	viewChannel.cancel();
+	document.body.classList.add("failed");
 	showState(
 		make("h2", {}, "This view could not be loaded"),
 		make("p", {}, messageOf(error)),
@@ -207,9 +219,10 @@ async function refresh() {
 	showBusy(true);
 	try {
 		// The server answers one request at a time, so the view goes first.
-		if (!(await loadView()) || turn !== refreshCount) return;
+		await views[viewName()].prepare?.();
+		if (turn !== refreshCount || !(await loadView()) || turn !== refreshCount) return;
 		lastGoodState = state;
-		document.body.classList.remove("busy");
+		document.body.classList.remove("busy", "failed");
 		await Promise.all([loadTotal(), loadProfile(), loadTimeline(), loadDetails()]);
 	} catch (error) {
 		if (turn === refreshCount) showFailure(error);
@@ -226,13 +239,13 @@ function invert() {
 }
 
 function stepBack() {
-	const name = [...(viewName() === "flame" ? ["zoom"] : []), "function", "search"].find((name) => state.has(name));
+	const name = [...(viewName() === "flame" ? ["zoom"] : []), "find", "function", "search"].find((name) => state.has(name));
 	if (name) change({ [name]: null }, { replace: name !== "zoom" });
 }
 
 /** @type {Record<string, () => void>} */
 const shortcuts = {
-	"/": () => byId("search").focus(),
+	"/": () => byId(searchBox()).focus(),
 	"?": showKeys,
 	c: copyCommand,
 	i: invert,
@@ -257,7 +270,7 @@ Object.entries(views).forEach(([name, view], index) => {
 addEventListener("keydown", (event) => {
 	const isTyping = event.target instanceof HTMLInputElement || event.target instanceof HTMLSelectElement;
 	if (isTyping || event.defaultPrevented || hasModifier(event)) return;
-	if (event.key.startsWith("Arrow") && event.target === document.body) views[viewName()].focus();
+	if (event.key.startsWith("Arrow") && event.target === document.body) focusView();
 	if (!Object.hasOwn(shortcuts, event.key)) return;
 	event.preventDefault();
 	shortcuts[event.key]();
@@ -276,5 +289,8 @@ byId("download").onclick = () => profile && showDownloads(profile, below(byId("d
 byId("invert").onclick = invert;
 byId("panel").onclick = shortcuts.p;
 byId("unzoom").onclick = () => change({ zoom: null });
+// In a narrow window the panel opens over the lower rows, which may be where the cursor is.
+new ResizeObserver(() => document.querySelector("#view table:focus .cursor")?.scrollIntoView({ block: "nearest" })).observe(byId("view"));
+keepFocus(focusView);
 onStateChange(refresh);
 refresh();

@@ -8,7 +8,8 @@ import { byId, clamp, fill, find, make } from "./dom.js";
  */
 
 const MARGIN = 8;
-const TOAST_MS = 4000;
+const LEAST_TOAST_MS = 4000;
+const TOAST_MS_PER_CHARACTER = 50;
 const tooltip = byId("tooltip");
 const dialog = find("dialog", HTMLDialogElement);
 let toastTimer = 0;
@@ -19,7 +20,7 @@ let toastTimer = 0;
  * @param {Point} point
  * @param {number} gap
  */
-function place(element, { x, y }, gap) {
+export function place(element, { x, y }, gap) {
 	const { offsetWidth: width, offsetHeight: height } = element;
 	const fits = y + gap + height + MARGIN <= innerHeight;
 	const top = fits ? y + gap : gap ? y - gap - height : innerHeight - height - MARGIN;
@@ -106,7 +107,8 @@ export function showToast(...content) {
 	fill(toast, ...content);
 	toast.hidden = false;
 	clearTimeout(toastTimer);
-	toastTimer = setTimeout(() => (toast.hidden = true), TOAST_MS);
+	const readingMs = TOAST_MS_PER_CHARACTER * (toast.firstChild?.textContent?.length ?? 0);
+	toastTimer = setTimeout(() => (toast.hidden = true), Math.max(readingMs, LEAST_TOAST_MS));
 }
 
 /**

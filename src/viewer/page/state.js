@@ -15,8 +15,12 @@ const REPLACE_EVERY_MS = 300;
 export let state = new URLSearchParams(location.hash.slice(1));
 let listener = () => {};
 let replaceTimer = 0;
-/** @type {string[]} what the newest entry of the history changed, while nothing else has */
-let justPushed = [];
+/** @type {{names: string[], before: URLSearchParams} | undefined} the newest entry of the history, while nothing else has changed */
+let justPushed;
+// The browser goes back some time after it is asked to, and the URL must not be written before.
+let isGoingBack = false;
+/** How often the user has changed the state. Taking back a refused value does not count. */
+export let choiceCount = 0;
 
 /** @param {() => void} callback */
 export function onStateChange(callback) {
@@ -31,11 +35,8 @@ function replaceUrl() {
 	history.replaceState(null, "", stateUrl());
 }
 
-/**
- * @param {Changes} changes
- * @param {{replace?: boolean}} how `replace` makes no step for Back
- */
-export function change(changes, { replace = false } = {}) {
+/** @param {Changes} changes */
+function changed(changes) {
 	const next = new URLSearchParams(state);
 	for (const [name, value] of Object.entries(changes)) {
 		const values = [value ?? ""].flat().filter(Boolean);
@@ -43,12 +44,22 @@ export function change(changes, { replace = false } = {}) {
 		next.delete(name);
 		for (const item of values) next.append(name, item);
 	}
+	return next;
+}
+
+/**
+ * @param {Changes} changes
+ * @param {{replace?: boolean}} how `replace` makes no step for Back
+ */
+export function change(changes, { replace = false } = {}) {
+	const [before, next] = [state, changed(changes)];
 	if (String(next) === String(state)) return;
 	if (!replace && replaceTimer) replaceUrl();
 	state = next;
-	justPushed = replace ? [] : Object.keys(changes);
-	if (!replace) history.pushState(null, "", stateUrl());
-	else if (!replaceTimer) {
+	choiceCount++;
+	justPushed = replace || isGoingBack ? undefined : { names: Object.keys(changes), before };
+	if (justPushed) history.pushState(null, "", stateUrl());
+	else if (!replaceTimer && !isGoingBack) {
 		replaceUrl();
 		replaceTimer = setTimeout(replaceUrl, REPLACE_EVERY_MS);
 	}
@@ -61,9 +72,16 @@ export function change(changes, { replace = false } = {}) {
  * @param {string[]} goodValues
  */
 export function retract(name, goodValues) {
-	if (justPushed.includes(name)) history.back();
-	else change({ [name]: String(goodValues) === String(state.getAll(name)) ? null : goodValues }, { replace: true });
-	justPushed = [];
+	if (justPushed?.names.includes(name)) {
+		state = justPushed.before;
+		isGoingBack = true;
+		history.back();
+	} else {
+		state = changed({ [name]: String(goodValues) === String(state.getAll(name)) ? null : goodValues });
+		if (!isGoingBack) replaceUrl();
+	}
+	justPushed = undefined;
+	listener();
 }
 
 /**
@@ -89,7 +107,14 @@ export const toggle = (name) => change({ [name]: state.has(name) ? null : "1" })
 addEventListener("popstate", () => {
 	clearTimeout(replaceTimer);
 	replaceTimer = 0;
-	justPushed = [];
-	state = new URLSearchParams(location.hash.slice(1));
+	justPushed = undefined;
+	const reached = new URLSearchParams(location.hash.slice(1));
+	if (isGoingBack) {
+		isGoingBack = false;
+		if (String(reached) !== String(state)) history.pushState(null, "", stateUrl());
+		return;
+	}
+	state = reached;
+	choiceCount++;
 	listener();
 });

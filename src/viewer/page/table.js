@@ -1,15 +1,16 @@
 // The table by function, module, line, thread, process or label.
-import { choose, isChosen, showCallers, showFrameMenu } from "./actions.js";
-import { label, moreLine, nameColumn, weightColumns, whenColumns } from "./columns.js";
+import { addModulePattern, choose, copyItem, isChosen, showCallers, showFrameMenu, showModuleMenu } from "./actions.js";
+import { label, nameColumn, weightColumns, whenColumns } from "./columns.js";
 import { fill, make } from "./dom.js";
 import { baseName } from "./format.js";
 import { Grid, plainHeading } from "./grid.js";
+import { moreLine } from "./lists.js";
+import { showMenu } from "./overlays.js";
 import { change, pick, state, VIEW_PARAMETERS } from "./state.js";
 
 /** @typedef {import("./api.js").Top} Top */
 /** @typedef {Top["rows"][number]} Row */
 
-const MOST_ROWS = 5000;
 /** @type {Record<string, string>} */
 export const SUMMED_BY = { function: "Function", module: "Module", line: "Line", thread: "Thread", process: "Process" };
 
@@ -25,6 +26,34 @@ const otherLabels = () => state.getAll("label").filter((chosen) => !chosen.start
  */
 const frameOf = (row) => (row.key ? row : row.function ? { name: row.function } : null);
 
+/**
+ * The choice that keeps just the samples of a row by thread, process or label, if there is one.
+ * @param {Row} row
+ * @returns {import("./state.js").Changes | undefined}
+ */
+function selectionOf({ label, tid, pid }) {
+	if (label) return { label: [...otherLabels(), label] };
+	if (typeof tid === "number") return { tid: String(tid) };
+	return typeof pid === "number" ? { process: null, pid: String(pid) } : undefined;
+}
+
+/**
+ * @param {import("./overlays.js").Point} point
+ * @param {Row} row
+ */
+function showSelectionMenu(point, row) {
+	const selection = selectionOf(row);
+	/** @type {(label: string, changes: import("./state.js").Changes) => import("./overlays.js").MenuItem} */
+	const item = (label, changes) => ({ label, run: () => change({ ...selection, search: null, ...changes }) });
+	const items = [
+		item("Its functions", { by: null }),
+		...(summedBy() === "thread" ? [] : [item("Its threads", { by: "thread" })]),
+		item("Its flame graph", { view: null, zoom: null }),
+		null,
+	];
+	showMenu(point, [...(selection ? items : []), copyItem(row.name)], row.name);
+}
+
 /** @type {Grid<Row>} */
 const grid = new Grid("Table", {
 	identify: (row) => row.name,
@@ -35,13 +64,14 @@ const grid = new Grid("Table", {
 	onOpen(row) {
 		const frame = frameOf(row);
 		if (frame) showCallers(frame);
-		else if (row.label) change({ label: [...otherLabels(), row.label], by: null });
-		else if (row.tid) change({ tid: String(row.tid), by: null });
-		else if (row.pid) change({ pid: String(row.pid), by: null });
+		else if (row.module) addModulePattern("search", row.module);
+		else if (selectionOf(row)) change({ ...selectionOf(row), search: null, by: null });
 	},
 	onMenu(row, point) {
 		const frame = frameOf(row);
 		if (frame) showFrameMenu(point, frame);
+		else if (row.module) showModuleMenu(point, row.module);
+		else showSelectionMenu(point, row);
 	},
 });
 const footer = make("div");
@@ -88,11 +118,10 @@ export const tableView = {
 			...whenColumns(reply.rows),
 		];
 		grid.show(columns, reply.rows, sortableHeading);
-		const onclick = () => change({ rows: String(Math.min(5 * reply.rows.length, MOST_ROWS)) }, { replace: true });
 		fill(
 			footer,
 			!reply.rows.length && make("p", "more", "Nothing matches the search."),
-			moreLine(reply.rows_omitted, reply.rows.length < MOST_ROWS && make("button", { onclick }, "Show more")),
+			moreLine(reply.rows.length, reply.rows_omitted),
 		);
 	},
 	update: () => grid.mark((row) => isChosen(frameOf(row) ?? { name: "" })),

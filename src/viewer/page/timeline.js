@@ -20,7 +20,7 @@ const PARTS = 400;
 const TICK_PIXELS = 90;
 
 const canvas = find("timeline", HTMLCanvasElement);
-const channel = new Channel();
+const channel = new Channel(canvas);
 /** @type {Timeline | undefined} */
 let timeline;
 /** @type {{anchor: number, x: number, range?: Range} | undefined} */
@@ -179,16 +179,20 @@ canvas.addEventListener("keydown", (event) => {
 new ResizeObserver(draw).observe(canvas);
 onThemeChange(draw);
 
-export { draw as updateTimeline };
+function query() {
+	const names = VIEW_PARAMETERS.filter((name) => !RANGE.includes(name));
+	return `timeline?${pick([...names, "function"], { width: PARTS })}`;
+}
+
+export function updateTimeline() {
+	channel.expect(query());
+	draw();
+}
 
 export function loadTimeline() {
-	const names = VIEW_PARAMETERS.filter((name) => !RANGE.includes(name));
-	return channel.load(
-		`timeline?${pick([...names, "function"], { width: PARTS })}`,
-		(/** @type {Timeline} */ reply) => {
-			timeline = reply;
-			canvas.hidden = byId("range").hidden = !reply.parts.length;
-			draw();
-		},
-	);
+	return channel.load(query(), (/** @type {Timeline} */ reply) => {
+		timeline = reply;
+		canvas.hidden = byId("range").hidden = !reply.parts.length;
+		draw();
+	});
 }

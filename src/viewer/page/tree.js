@@ -2,8 +2,10 @@
 import { isChosen, isFunction, showFrameMenu } from "./actions.js";
 import { label, weightColumns, whenColumns } from "./columns.js";
 import { fill, make } from "./dom.js";
+import { onDoubleClick } from "./double_click.js";
 import * as format from "./format.js";
 import { Grid } from "./grid.js";
+import { MOST_ROWS } from "./lists.js";
 import { change, pick, state, VIEW_PARAMETERS } from "./state.js";
 
 /**
@@ -16,7 +18,6 @@ const INDENT_PIXELS = 14;
 const ONLY_CHILD_PIXELS = 4;
 // Of the column of names. A deeper tree takes smaller steps, so that its figures stay in sight.
 const MOST_INDENT_PERCENT = 45;
-const MOST_ROWS = "5000";
 
 // What was chosen and searched when the user last touched the tree. It stays as
 // they left it until one of those changes elsewhere.
@@ -107,10 +108,10 @@ function nameOf(row, deepest) {
 	const twisty = make("span", "twisty");
 	twisty.onclick = (event) => {
 		event.stopPropagation();
+		onDoubleClick(() => {});
 		grid.moveTo(grid.rows.indexOf(row));
 		toggleRow(row);
 	};
-	twisty.ondblclick = (event) => event.stopPropagation();
 	const element = label(row);
 	element.prepend(twisty);
 	element.style.paddingLeft = `min(${row.indent}px, ${(MOST_INDENT_PERCENT * row.indent) / deepest}%)`;
@@ -143,8 +144,8 @@ export const treeView = {
 		];
 		grid.show(columns, rows);
 		const omitted = rows.reduce((sum, row) => sum + (row.isOpen ? row.omitted : 0), reply.nodes[0].omitted);
-		const onclick = () => change({ rows: MOST_ROWS }, { replace: true });
-		const button = state.get("rows") !== MOST_ROWS && make("button", { onclick }, "Show more");
+		const onclick = () => change({ rows: String(MOST_ROWS) }, { replace: true });
+		const button = Number(state.get("rows")) < MOST_ROWS && make("button", { onclick }, "Show more");
 		const text = `${format.percent(omitted, reply.total)} is in the lightest rows of long lists, which are left out`;
 		fill(footer, omitted > 0 && make("p", "more", text, button));
 	},
