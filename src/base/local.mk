@@ -15,6 +15,8 @@ core_sources += \
 	src/base/cursor.h \
 	src/base/decompress.c \
 	src/base/decompress.h \
+	src/base/display.c \
+	src/base/display.h \
 	src/base/error.c \
 	src/base/error.h \
 	src/base/file.c \
