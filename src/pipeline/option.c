@@ -90,10 +90,23 @@ struct symfold_error *option_percent(const struct option *option, const char *va
 struct symfold_error *option_milliseconds(const struct option *option, const char *value,
 					  void *field)
 {
-	double milliseconds = 0;
-	TRY(option_real(option, value, &milliseconds));
-	*(int64_t *)field = llround(fmin(milliseconds * 1e6, 0x1p62));
-	return NULL;
+	static const struct {
+		const char *name;
+		double ns;
+	} units[] = {{"", 1e6},	 {"ns", 1},   {"us", 1e3},   {"µs", 1e3},  {"ms", 1e6},
+		     {"s", 1e9}, {"m", 6e10}, {"min", 6e10}, {"h", 3.6e12}};
+	char *end;
+	double number = parse_real(value, &end);
+	for (size_t i = 0; i < ARRAY_LENGTH(units); i++) {
+		if (end != value && isfinite(number) && number >= 0 &&
+		    !strcmp(end, units[i].name)) {
+			*(int64_t *)field = llround(fmin(number * units[i].ns, 0x1p62));
+			return NULL;
+		}
+	}
+	return error_create(
+		ERROR_USAGE,
+		"'%s' is not a number of milliseconds, or a time such as 250us, 5s or 2min", value);
 }
 
 // A number, then one of `units` in either case, which has the scale at the same index.

@@ -35,7 +35,7 @@ option_parser option_unsigned;	   // unsigned
 option_parser option_id_list;	   // u32_vector; also takes "1,2"
 option_parser option_real;	   // double, not negative
 option_parser option_percent;	   // double, from 0 to 100
-option_parser option_milliseconds; // int64_t, in nanoseconds
+option_parser option_milliseconds; // int64_t, in nanoseconds; also takes a unit, as in "5s"
 option_parser option_size;	   // uint64_t, in bytes; takes K, M, G and T
 option_parser option_age;	   // uint64_t, in seconds; needs s, m, h, d or w
 // An enum: the index of the value among the option's `value`, written "a|b|c".
