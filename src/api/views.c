@@ -189,7 +189,7 @@ static struct symfold_error *write_format(struct shapes *shapes, enum symfold_fo
 		TRY(build_tree(shapes, SYMFOLD_TOP_DOWN));
 		return tree_write(shapes->tree, (struct tree_style){table}, monitor, output);
 	case SYMFOLD_MODULES_JSON:
-		return modules_write(view, REPORT_JSON, output);
+		return modules_write(view, 0, REPORT_JSON, output);
 	}
 	return error_create(ERROR_USAGE, "unknown format %d", (int)format);
 }

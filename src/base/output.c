@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/atomic_file.h"
+#include "base/display.h"
 #include "base/file.h"
 
 enum { BUFFER_BYTES = 128 << 10 };
@@ -15,6 +16,7 @@ struct output_state {
 	char *name;
 	int fd;			  // written directly, or -1
 	struct atomic_file *file; // or NULL
+	bool is_stdout;
 	struct symfold_error *err;
 	struct buffer scratch;
 	char buffer[BUFFER_BYTES];
@@ -58,6 +60,7 @@ struct symfold_error *output_open(const char *path, struct output **out)
 	struct output_state *state = output->state;
 	state->context = state;
 	bool is_stdout = !path || !strcmp(path, "-");
+	state->is_stdout = is_stdout;
 	state->name = strdup(is_stdout ? "standard output" : path);
 	if (!state->name)
 		return error_no_memory();
@@ -99,6 +102,12 @@ void output_make_private(struct output *output)
 bool output_is_terminal(const struct output *output)
 {
 	return output->state->fd >= 0 && isatty(output->state->fd);
+}
+
+size_t output_columns(const struct output *output)
+{
+	bool is_shown = output->state->is_stdout || output_is_terminal(output);
+	return is_shown ? display_columns(output->state->fd) : 0;
 }
 
 struct symfold_error *output_check(const struct output *output)

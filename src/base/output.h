@@ -27,6 +27,8 @@ DEFINE_SCOPED(output_destroy, struct output)
 // Lets only the owner read the file that will appear. Other kinds of output stay as they are.
 void output_make_private(struct output *output);
 bool output_is_terminal(const struct output *output);
+// The columns that text for people should keep to, or 0 for no limit. A file has none.
+size_t output_columns(const struct output *output);
 // The remembered failure, for long loops that should stop early.
 MUST_USE struct symfold_error *output_check(const struct output *output);
 void output_flush(struct output *output);

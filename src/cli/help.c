@@ -1,5 +1,6 @@
 #include "cli/help.h"
 
+#include "base/display.h"
 #include "base/text.h"
 #include "cli/shared_options.h"
 
@@ -8,17 +9,14 @@ enum { HELP_COLUMN = 28, LINE_WIDTH = 100 };
 // Writes words from `column` on, and continues there on further lines.
 static void print_wrapped(FILE *stream, const char *text, int column)
 {
+	size_t width = MIN_OF(display_columns(fileno(stream)) ?: LINE_WIDTH, LINE_WIDTH);
 	for (struct bytes lines = bytes_of_string(text); lines.size;) {
-		struct bytes line = text_split(&lines, '\n');
-		size_t room = (size_t)(LINE_WIDTH - column);
-		const uint8_t *space;
-		while (line.size > room && (space = memrchr(line.data, ' ', room + 1))) {
-			size_t length = (size_t)(space - line.data);
-			fprintf(stream, "%.*s\n%*s", BYTES_FORMAT(bytes_head(line, length)), column,
-				"");
-			line = bytes_skip(line, length + 1);
-		}
-		fprintf(stream, "%.*s\n%*s", BYTES_FORMAT(line), lines.size ? column : 0, "");
+		struct bytes rest = text_split(&lines, '\n');
+		do {
+			struct bytes line = display_wrap(&rest, width - (size_t)column, false);
+			fprintf(stream, "%.*s\n%*s", BYTES_FORMAT(line),
+				rest.size || lines.size ? column : 0, "");
+		} while (rest.size);
 	}
 }
 
@@ -75,6 +73,6 @@ void help_print(FILE *stream, const struct command *command, const char *path)
 	}
 	fputs("\nCommands:\n", stream);
 	for (const struct command *const *each = command->subcommands; *each; each++)
-		fprintf(stream, "  %-12s%s\n", (*each)->name, (*each)->summary);
+		print_wrapped(stream, (*each)->summary, fprintf(stream, "  %-12s", (*each)->name));
 	fprintf(stream, "\n`%s COMMAND --help` gives a command's options.\n", path);
 }

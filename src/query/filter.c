@@ -6,6 +6,7 @@
 #include "query/name_weights.h"
 #include "query/preset.h"
 #include "query/rules.h"
+#include "query/templates.h"
 #include "query/view_storage.h"
 
 // What the rules do with one frame. They run once for each distinct name, and
@@ -61,7 +62,7 @@ static struct symfold_error *judge_name(struct filter *filter, uint32_t name, bo
 	return NULL;
 }
 
-static struct symfold_error *treat_frame(struct filter *filter, uint32_t id,
+static struct symfold_error *treat_frame(struct filter *filter, uint32_t id, bool own_code,
 					 struct treatment treatment)
 {
 	struct frame frame = filter->view->frames[id];
@@ -69,8 +70,7 @@ static struct symfold_error *treat_frame(struct filter *filter, uint32_t id,
 	treatment.frame = id;
 	treatment.folded |= (frame.flags & filter->rules.fold_flags) != 0;
 	treatment.is_system_code = filter->rules.folds_system_code &&
-				   !(frame.flags & (FRAME_ROOT | FRAME_MARKER)) &&
-				   !preset_is_own_code(filter->view, &frame);
+				   !(frame.flags & (FRAME_ROOT | FRAME_MARKER)) && !own_code;
 	treatment.folded |= treatment.is_system_code;
 	if (group_name != NO_ID) {
 		struct frame group = {
@@ -86,13 +86,30 @@ static struct symfold_error *treat_frame(struct filter *filter, uint32_t id,
 	return NULL;
 }
 
+// A function has many frames, so `owners` remembers the answers.
+static struct symfold_error *ask_whose_code(const struct view *view, const struct frame *frame,
+					    struct map *owners, bool *is_own_out)
+{
+	enum { UNASKED, OWN, OTHERS };
+	uint64_t *owner, unshared = UNASKED;
+	if (frame->flags & (FRAME_ROOT | FRAME_MARKER | FRAME_KERNEL))
+		owner = &unshared;
+	else
+		TRY(map_slot(owners, map_key(frame->module, frame->qualified_name), &owner));
+	if (*owner == UNASKED)
+		*owner = preset_is_own_code(view, frame) ? OWN : OTHERS;
+	*is_own_out = *owner == OWN;
+	return NULL;
+}
+
 static struct symfold_error *treat_frames(struct filter *filter, struct monitor *monitor)
 {
 	// Groups add frames, which need no treatment, and nor does the one for no frame.
 	uint32_t frame_count = filter->view->no_frame;
 	SCOPED_VALUE(map_deinit) struct map judged = {0};
+	SCOPED_VALUE(map_deinit) struct map owners = {0};
 	SCOPED_VALUE(vector_deinit) VECTOR(struct treatment) by_name = {0};
-	bool asks_whose_code = false;
+	bool asks_whose_code = filter->rules.folds_system_code;
 	VECTOR_FOR_EACH(rule, &filter->rules.group)
 		asks_whose_code |= rule->spares_own_code;
 
@@ -101,7 +118,9 @@ static struct symfold_error *treat_frames(struct filter *filter, struct monitor 
 		TRY(monitor_check(monitor));
 		const struct frame *frame = &filter->view->frames[id];
 		uint32_t name = frame->qualified_name ?: frame->name;
-		bool own_code = asks_whose_code && preset_is_own_code(filter->view, frame);
+		bool own_code = false;
+		if (asks_whose_code)
+			TRY(ask_whose_code(filter->view, frame, &owners, &own_code));
 		uint64_t *position;
 		TRY(map_slot(&judged, map_key(own_code, name), &position));
 		if (!*position) {
@@ -110,7 +129,7 @@ static struct symfold_error *treat_frames(struct filter *filter, struct monitor 
 			TRY(vector_push(&by_name, treatment));
 			*position = by_name.count;
 		}
-		TRY(treat_frame(filter, id, by_name.items[*position - 1]));
+		TRY(treat_frame(filter, id, own_code, by_name.items[*position - 1]));
 	}
 	return NULL;
 }
@@ -209,6 +228,9 @@ struct symfold_error *filter_by_patterns(struct view *view, const struct view_op
 				.rules.view = view,
 				.collapse_recursion = options->collapse_recursion};
 	const struct rules *rules = &filter.rules;
+	// This comes first, so that patterns see the names that are shown.
+	if (preset_merges_templates(&options->presets))
+		TRY(templates_merge(view, monitor));
 	TRY(rules_compile(options, &filter.rules));
 	if (!rules->group.count && !rules->fold.count && !rules->include.count &&
 	    !rules->exclude.count && !rules->fold_flags && !rules->folds_system_code &&

@@ -1,6 +1,8 @@
 #include "query/function_lookup.h"
 
 #include "base/text.h"
+#include "query/inlining.h"
+#include "query/name_label.h"
 #include "query/name_weights.h"
 #include "query/short_name.h"
 
@@ -9,6 +11,7 @@ enum { MOST_CANDIDATES = 10, MOST_NEAREST = 5 };
 // How well a given name fits a function; later is closer.
 enum fit {
 	FIT_NONE,
+	FIT_LABEL,     // as on a frame of a flame graph
 	FIT_BARE_PART, // a last part, once template and function arguments are left out
 	FIT_PART,
 	FIT_UNNAMED_IN_MODULE,
@@ -18,15 +21,17 @@ enum fit {
 
 struct lookup {
 	const struct view *view;
-	struct bytes given;
+	struct bytes given, given_last_part;
+	size_t given_width;
 	uint8_t *fits; // by frame
 	enum fit best;
-	struct buffer scratch;
+	struct buffer shortened, scratch;
 };
 
 static void lookup_deinit(struct lookup *lookup)
 {
 	free(lookup->fits);
+	buffer_deinit(&lookup->shortened);
 	buffer_deinit(&lookup->scratch);
 }
 
@@ -69,6 +74,32 @@ static bool is_unnamed_in_module(struct bytes name, struct bytes module)
 	       bytes_starts_with(bytes_skip(name, stem.size), "+0x");
 }
 
+// Text that was fitted to some width comes out the same when it is fitted to its own.
+static bool is_label_of(struct lookup *lookup, struct bytes name)
+{
+	buffer_clear(&lookup->scratch);
+	name_label_append(&lookup->scratch, name_label_of(name), lookup->given_width);
+	return bytes_equal(buffer_bytes(&lookup->scratch), lookup->given);
+}
+
+static enum fit fit_of_shortened(struct lookup *lookup, struct bytes name)
+{
+	buffer_clear(&lookup->shortened);
+	short_name_append(&lookup->shortened, name);
+	struct bytes shortened = buffer_bytes(&lookup->shortened);
+	buffer_clear(&lookup->scratch);
+	name_label_append_fitted(&lookup->scratch, shortened, lookup->given_width);
+	if (bytes_equal(buffer_bytes(&lookup->scratch), lookup->given))
+		return FIT_SHORTENED;
+	buffer_clear(&lookup->scratch);
+	short_name_append_shortest(&lookup->scratch, name);
+	if (is_last_part(shortened, lookup->given) ||
+	    is_last_part(buffer_bytes(&lookup->scratch), lookup->given) ||
+	    is_last_part(name, lookup->given))
+		return FIT_PART;
+	return is_label_of(lookup, name) ? FIT_LABEL : FIT_NONE;
+}
+
 static enum fit fit_of(struct lookup *lookup, const struct frame *frame)
 {
 	struct bytes given = lookup->given, name = lookup->view->names[frame->name];
@@ -77,38 +108,57 @@ static enum fit fit_of(struct lookup *lookup, const struct frame *frame)
 		return FIT_WHOLE;
 	if (is_unnamed_in_module(name, given))
 		return FIT_UNNAMED_IN_MODULE;
-	if (contains(given, BYTES_LITERAL(ELLIPSIS))) {
-		buffer_clear(&lookup->scratch);
-		short_name_append(&lookup->scratch, name);
-		if (bytes_equal(buffer_bytes(&lookup->scratch), given))
-			return FIT_SHORTENED;
-		if (is_last_part(buffer_bytes(&lookup->scratch), given))
-			return FIT_PART;
-		buffer_clear(&lookup->scratch);
-		short_name_append_shortest(&lookup->scratch, name);
-		if (is_last_part(buffer_bytes(&lookup->scratch), given))
-			return FIT_PART;
-	}
+	if (contains(given, BYTES_LITERAL(ELLIPSIS)))
+		return fit_of_shortened(lookup, name);
 	if (is_last_part(name, given))
 		return FIT_PART;
-	return contains(name, given) && is_last_part(without_arguments(name), given) ? FIT_BARE_PART
-										     : FIT_NONE;
+	if (contains(name, given) && is_last_part(without_arguments(name), given))
+		return FIT_BARE_PART;
+	return contains(name, lookup->given_last_part) && is_label_of(lookup, name) ? FIT_LABEL
+										    : FIT_NONE;
 }
 
-// `weights` is optional, and leaves out the names that are on no stack.
-static struct symfold_error *fit_frames(struct lookup *lookup, const uint64_t *weights)
+static struct bytes without_inlining_mark(struct bytes name)
+{
+	return bytes_without_suffix(bytes_without_suffix(name, inlining_mark(INLINING_INLINED)),
+				    inlining_mark(INLINING_PARTLY));
+}
+
+static void fit_each_frame(struct lookup *lookup, struct bytes given, const uint64_t *weights)
 {
 	const struct view *view = lookup->view;
-	TRY(ALLOCATE(lookup->fits, view->frame_count));
-	for (size_t id = 0; id < view->frame_count && lookup->given.size; id++) {
+	lookup->given = given;
+	lookup->given_last_part = short_name_last_part(given);
+	lookup->given_width = MAX_OF(display_width(given), 1);
+	for (size_t id = 0; id < view->frame_count && given.size; id++) {
 		const struct frame *frame = &view->frames[id];
 		if (frame->flags & FRAME_ROOT || id == view->no_frame ||
 		    (weights && !weights[frame->name]))
 			continue;
-		lookup->fits[id] = (uint8_t)fit_of(lookup, frame);
+		// A function's frames are mostly neighbours, and shortening its name is slow.
+		bool is_as_last = id && frame->name == frame[-1].name &&
+				  frame->qualified_name == frame[-1].qualified_name &&
+				  frame->flags == frame[-1].flags;
+		lookup->fits[id] =
+			is_as_last ? lookup->fits[id - 1] : (uint8_t)fit_of(lookup, frame);
 		lookup->best = MAX_OF(lookup->best, lookup->fits[id]);
 	}
-	return buffer_check(&lookup->scratch);
+}
+
+// `weights` is optional, and leaves out the names that are on no stack.
+static struct symfold_error *fit_frames(struct lookup *lookup, struct bytes given,
+					const uint64_t *weights)
+{
+	TRY(ALLOCATE(lookup->fits, lookup->view->frame_count));
+	fit_each_frame(lookup, given, weights);
+	if (lookup->best == FIT_NONE && without_inlining_mark(given).size < given.size)
+		fit_each_frame(lookup, without_inlining_mark(given), weights);
+	// In `OTHER <<…map::find>>` the label tells the function, even before groups are made.
+	struct bytes entry = name_label_entry_point(given);
+	if (lookup->best == FIT_NONE && entry.size < given.size &&
+	    bytes_starts_with(entry, ELLIPSIS))
+		fit_each_frame(lookup, bytes_skip(entry, strlen(ELLIPSIS)), weights);
+	return buffer_check(&lookup->shortened) ?: buffer_check(&lookup->scratch);
 }
 
 static bool is_meant(const struct lookup *lookup, size_t frame)
@@ -204,9 +254,8 @@ static struct symfold_error *find(struct lookup *lookup, const char *given, bool
 	const struct view *view = lookup->view;
 	SCOPED(free) uint64_t *weights = NULL;
 	SCOPED_VALUE(vector_deinit) candidate_list candidates = {0};
-	lookup->given = text_trim(bytes_of_string(given));
 	TRY(weigh_names(view, &weights));
-	TRY(fit_frames(lookup, weights));
+	TRY(fit_frames(lookup, text_trim(bytes_of_string(given)), weights));
 	bool is_module = false;
 	for (size_t id = 0; id < view->frame_count; id++) {
 		is_module |= lookup->fits[id] == FIT_UNNAMED_IN_MODULE;
@@ -248,19 +297,23 @@ struct symfold_error *function_lookup_bind(const struct view *view, struct patte
 {
 	const char *text = pattern_text(pattern);
 	bool has_syntax = strpbrk(text, "*%^|{}@;") || strstr(text, ELLIPSIS);
-	// Only brackets are shown that `module!function` lacks, so other text matches as it is.
-	if (!has_syntax && !strchr(text, '['))
+	// Only brackets, marks and labels show what `module!function` lacks, so other text matches
+	// as it is.
+	struct bytes given = bytes_of_string(text);
+	bool may_differ =
+		has_syntax || strchr(text, '[') || without_inlining_mark(given).size < given.size;
+	if (!may_differ && !strstr(text, "::"))
 		return NULL;
 	// A lone `*` is a wildcard, even though some name may end in one.
 	if (!text[strspn(text, "*%^|{}@; " ELLIPSIS)])
 		return NULL;
 	SCOPED_VALUE(lookup_deinit)
-	struct lookup lookup = {.view = view, .given = bytes_of_string(text)};
-	TRY(fit_frames(&lookup, NULL));
+	struct lookup lookup = {.view = view};
+	TRY(fit_frames(&lookup, given, NULL));
 	// A pattern may match many functions, so every fit counts, and not only the closest.
 	for (size_t id = 0; id < view->frame_count; id++) {
 		const struct frame *frame = &view->frames[id];
-		if (lookup.fits[id] != FIT_NONE)
+		if (may_differ ? lookup.fits[id] != FIT_NONE : lookup.fits[id] == FIT_LABEL)
 			TRY(pattern_bind_name(pattern,
 					      view->names[frame->qualified_name ?: frame->name],
 					      has_syntax));

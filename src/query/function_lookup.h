@@ -1,7 +1,8 @@
 // From a name that the user gives to the functions of a view that it means. Whatever
 // symfold prints can be given back: a whole name, `module!function`, a name that was
-// shortened with `…`, or a last part such as `find`. `[app]` also stands for each
-// `[app+0x1a2b0]`. Where a name fits several functions, the closest fits win.
+// shortened with `…` or marked as inlined, a label such as `map::find`, or a last part such as
+// `find`. `[app]` also stands for each `[app+0x1a2b0]`. Where a name fits several functions, the
+// closest fits win.
 #ifndef SYMFOLD_QUERY_FUNCTION_LOOKUP_H
 #define SYMFOLD_QUERY_FUNCTION_LOOKUP_H
 

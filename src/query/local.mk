@@ -18,6 +18,8 @@ core_sources += \
 	src/query/function_lookup.h \
 	src/query/gate.c \
 	src/query/gate.h \
+	src/query/inlining.c \
+	src/query/inlining.h \
 	src/query/label_list.c \
 	src/query/label_list.h \
 	src/query/lanes.c \
@@ -34,6 +36,8 @@ core_sources += \
 	src/query/lineup/renames.c \
 	src/query/module_weights.c \
 	src/query/module_weights.h \
+	src/query/name_label.c \
+	src/query/name_label.h \
 	src/query/name_weights.c \
 	src/query/name_weights.h \
 	src/query/outline.c \
@@ -60,8 +64,12 @@ core_sources += \
 	src/query/stable_name.h \
 	src/query/stack_list.c \
 	src/query/stack_list.h \
+	src/query/standard_library.c \
+	src/query/standard_library.h \
 	src/query/statistics.c \
 	src/query/statistics.h \
+	src/query/templates.c \
+	src/query/templates.h \
 	src/query/thread_log.c \
 	src/query/thread_log.h \
 	src/query/totals.c \
@@ -74,6 +82,7 @@ core_sources += \
 	src/query/when.h
 
 unit_tests += \
+	tests/unit/name_label_test \
 	tests/unit/path_sort_test \
 	tests/unit/pattern_test \
 	tests/unit/short_name_test \

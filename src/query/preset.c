@@ -1,7 +1,9 @@
 #include "query/preset.h"
 
 #include "base/buffer.h"
+#include "base/text.h"
 #include "profile/profile.h"
+#include "query/standard_library.h"
 
 static const struct preset presets[] = {
 	{"modules", "one frame for each module", .group = "@^([^!]+)!->module $1"},
@@ -11,10 +13,13 @@ static const struct preset presets[] = {
 	 // Up to the last `::` outside template arguments, or else the last dot.
 	 .group = "@^((?:\\(anonymous namespace\\)|[^(<]|(<(?:[^<>]++|(?2))*+>))+)::->class $1;"
 		  "@^(?!class )([^!(]+![^(]*[^(.])\\.\\.?[a-z_<][^.(]*(?:\\(|$)->class $1"},
-	{"just-my-code", "system libraries, runtimes and the kernel by their entry points",
-	 .group = "!=>OTHER", .spares_own_code = true},
+	{"templates", "one name for all of a template's instantiations", .merges_templates = true},
+	{"just-my-code",
+	 "system and standard libraries, runtimes and the kernel by their entry points",
+	 .group = "@^=>OTHER", .spares_own_code = true},
 	{"no-kernel", "charge the kernel's time to its callers", .fold_flags = FRAME_KERNEL},
-	{"no-system", "charge the kernel, system libraries and runtimes to their callers",
+	{"no-system",
+	 "charge the kernel, runtimes, and system and standard libraries to their callers",
 	 .folds_system_code = true},
 	{"no-unnamed", "charge frames with no name to their callers", .fold_flags = FRAME_UNNAMED},
 };
@@ -38,6 +43,20 @@ struct symfold_error *preset_find(struct bytes name, const struct preset **out)
 			    buffer_string(&known));
 }
 
+bool preset_merges_templates(const pattern_lists *names)
+{
+	VECTOR_FOR_EACH(text, names) {
+		for (struct bytes rest = bytes_of_string(*text); rest.size;) {
+			struct bytes name = text_trim(text_split(&rest, ';'));
+			for (size_t i = 0; i < ARRAY_LENGTH(presets); i++) {
+				if (presets[i].merges_templates && bytes_is(name, presets[i].name))
+					return true;
+			}
+		}
+	}
+	return false;
+}
+
 static bool is_system_path(const char *path)
 {
 	static const char *const folders[] = {"/lib/", "/lib64/", "/usr/lib", "/system/", "/apex/"};
@@ -53,12 +72,14 @@ static bool is_system_path(const char *path)
 static bool is_system_module(struct bytes qualified_name)
 {
 	static const char *const prefixes[] = {
-		"?!",	     "[vdso]",	 "[kernel", "kernel!",	  "kernel.kallsyms!", "libc!",
-		"libc.so",   "libc-2.",	 "libm.so", "libpthread", "libstdc++",	      "libgcc_s",
-		"ld-linux",  "ld-musl",	 "ntdll!",  "ntoskrnl!",  "kernel32!",	      "kernelbase!",
-		"ucrtbase!", "msvcrt!",	 "clr!",    "clrjit!",	  "coreclr!",	      "libcoreclr",
-		"libclrjit", "mscorlib", "System.", "System!",	  "Microsoft.",	      "node:",
-		"[v8]",
+		"?!",	     "[vdso]",	  "[kernel",	 "kernel!",    "kernel.kallsyms!",
+		"libc!",     "libc.so",	  "libc-2.",	 "libm.so",    "libpthread",
+		"libstdc++", "libgcc_s",  "ld-linux",	 "ld-musl",    "ntdll!",
+		"ntoskrnl!", "kernel32!", "kernelbase!", "ucrtbase!",  "msvcrt!",
+		"clr!",	     "clrjit!",	  "coreclr!",	 "libcoreclr", "libclrjit",
+		"mscorlib",  "System.",	  "System!",	 "Microsoft.", "node:",
+		"[v8]",	     "libc++",	  "libjvm",	 "jvm!",       "libjava.",
+		"libpython", "python!",	  "libstd-",	 "vcruntime",  "msvcp",
 	};
 	for (size_t i = 0; i < ARRAY_LENGTH(prefixes); i++) {
 		struct bytes prefix = bytes_of_string(prefixes[i]);
@@ -68,10 +89,24 @@ static bool is_system_module(struct bytes qualified_name)
 	return false;
 }
 
+// With its `!`. Text may have names without a module, and `operator!=` has none.
+static size_t module_size_of(struct bytes qualified_name)
+{
+	struct bytes module = bytes_head(qualified_name, bytes_find(qualified_name, '!'));
+	bool has_one = module.size < qualified_name.size && !bytes_ends_with(module, "operator");
+	return has_one ? module.size + 1 : 0;
+}
+
 bool preset_is_own_code(const struct view *view, const struct frame *frame)
 {
 	const struct profile *profile = view->profile;
-	if (frame->flags & FRAME_KERNEL || is_system_module(view->names[frame->qualified_name]))
+	struct bytes name = view->names[frame->qualified_name];
+	size_t module_size = module_size_of(name);
+	if (frame->flags & FRAME_ROOT || (frame->flags & FRAME_MARKER && !module_size))
+		return true;
+	if (frame->flags & FRAME_KERNEL || is_system_module(name) ||
+	    (module_size && bytes_starts_with(name, "python3")) ||
+	    standard_library_has(bytes_skip(name, module_size)))
 		return false;
 	return frame->module == NO_ID ||
 	       !is_system_path(profile_text(profile, profile->modules.items[frame->module].path));

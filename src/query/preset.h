@@ -11,7 +11,7 @@ struct preset {
 	const char *group; // a pattern list, or NULL
 	// These go by what the trace says of a frame, which no pattern can see.
 	uint32_t fold_flags;
-	bool spares_own_code, folds_system_code;
+	bool spares_own_code, folds_system_code, merges_templates;
 };
 
 // NULL past the last.
@@ -19,7 +19,10 @@ const struct preset *preset_at(size_t index);
 // ERROR_USAGE, listing the presets, for an unknown name.
 MUST_USE struct symfold_error *preset_find(struct bytes name, const struct preset **out);
 
-// False for the kernel, system libraries, language runtimes and code in no module.
+// Whether one of the named presets merges templates. Unknown names are ignored.
+bool preset_merges_templates(const pattern_lists *names);
+
+// False for the kernel, system and standard libraries, language runtimes and code in no module.
 bool preset_is_own_code(const struct view *view, const struct frame *frame);
 
 #endif

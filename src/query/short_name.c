@@ -23,9 +23,11 @@ static int nesting_step(struct bytes name, size_t index)
 
 // Other brackets hold the name itself, as in Rust's `<T as Drop>::drop`, C#'s
 // `Program.<Main>b__0` and an entry group's `OTHER <<libc!malloc>>`.
-static bool opens_arguments(struct bytes name, size_t index)
+bool short_name_opens_arguments(struct bytes name, size_t index)
 {
 	uint8_t last = index ? name.data[index - 1] : ' ';
+	if (last == ':')
+		return !bytes_starts_with(bytes_skip(name, index), "<impl ");
 	return isalnum(last) || last == '_' || last == ')' || last == ']' ||
 	       bytes_ends_with(bytes_head(name, index), "< ");
 }
@@ -46,7 +48,7 @@ static bool append_levels(struct buffer *out, struct bytes name, unsigned levels
 		if (shown)
 			buffer_append_char(out, (char)name.data[i]);
 		if (step > 0)
-			are_arguments = are_arguments << 1 | opens_arguments(name, i);
+			are_arguments = are_arguments << 1 | short_name_opens_arguments(name, i);
 		if (shown && (unsigned)__builtin_popcountll(are_arguments) > levels)
 			buffer_append_string(out, ELLIPSIS);
 	}
@@ -67,6 +69,22 @@ void short_name_append(struct buffer *out, struct bytes name)
 	buffer_append(out, name);
 }
 
+bool short_name_append_within(struct buffer *out, struct bytes name, size_t width)
+{
+	size_t start = buffer_size(out);
+	if (display_width(name) <= width) {
+		buffer_append(out, name);
+		return true;
+	}
+	for (unsigned levels = MOST_LEVELS + 1; levels--;) {
+		if (append_levels(out, name, levels) &&
+		    display_width(bytes_skip(buffer_bytes(out), start)) <= width)
+			return true;
+		buffer_truncate(out, start);
+	}
+	return false;
+}
+
 void short_name_append_shortest(struct buffer *out, struct bytes name)
 {
 	size_t start = buffer_size(out);
@@ -82,12 +100,15 @@ struct bytes short_name_last_part(struct bytes name)
 	for (size_t i = 0; i + 1 < name.size; i++) {
 		uint8_t character = name.data[i], next = name.data[i + 1];
 		depth += character == '<' || character == '(' || character == '[';
-		depth -= depth && (character == '>' || character == ')' || character == ']');
-		// The dots of `libc.so.6` and `f.isra.0` separate nothing.
-		bool separates = character == '.' ? isupper(next)
-				 : character == ':'
-					 ? i && name.data[i - 1] == ':' && next != '<'
-					 : character == '!' && (isalpha(next) || next == '_');
+		bool is_arrow = character == '>' && i && name.data[i - 1] == '-';
+		depth -= depth && !is_arrow &&
+			 (character == '>' || character == ')' || character == ']');
+		// The dots of `libc.so.6` and `f.isra.0` separate nothing. Go has `http.(*conn)`.
+		bool separates =
+			character == '.'
+				? isupper(next) || bytes_starts_with(bytes_skip(name, i), ".(*")
+			: character == ':' ? i && name.data[i - 1] == ':' && next != '<'
+					   : character == '!' && (isalpha(next) || next == '_');
 		if (separates && !depth)
 			start = i + 1;
 	}

@@ -17,7 +17,7 @@ static struct symfold_error *route_modules(struct reply *reply)
 {
 	const struct view *view;
 	TRY(choose_side(reply, &view));
-	return modules_write(view, REPORT_JSON, reply->json.output);
+	return modules_write(view, 0, REPORT_JSON, reply->json.output);
 }
 
 static struct symfold_error *download_pprof(struct reply *reply)

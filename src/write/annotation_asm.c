@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "query/short_name.h"
 
-enum { MNEMONIC_WIDTH = 7, MOST_DRAWN_LOOPS = 6 };
+enum { MNEMONIC_WIDTH = 7, MOST_DRAWN_LOOPS = 6, USUAL_POSITION_WIDTH = 20 };
 
 // `function` is NULL for the annotated function's own line.
 static void put_position(struct sheet *sheet, const struct instruction *instruction,
@@ -17,7 +17,10 @@ static void put_position(struct sheet *sheet, const struct instruction *instruct
 	buffer_printf(&sheet->text, "  %*s", (int)depth, "");
 	if (function) {
 		buffer_append_string(&sheet->text, "↳ ");
-		short_name_append_shortest(&sheet->text, bytes_of_string(function));
+		SCOPED_VALUE(buffer_deinit) struct buffer name = {0};
+		short_name_append_shortest(&name, bytes_of_string(function));
+		sheet_append_name(sheet, buffer_bytes(&name), USUAL_POSITION_WIDTH);
+		sheet->text.failed |= name.failed;
 		buffer_append_char(&sheet->text, ' ');
 	}
 	if (path)
@@ -67,7 +70,7 @@ static void put_target(struct sheet *sheet, const struct instruction *instructio
 	const struct decoded *decoded = &instruction->decoded;
 	if (instruction->target_name) {
 		buffer_append_string(&sheet->text, "  <");
-		short_name_append(&sheet->text, bytes_of_string(instruction->target_name));
+		sheet_append_name(sheet, bytes_of_string(instruction->target_name), strlen(">"));
 		if (instruction->target_offset)
 			buffer_printf(&sheet->text, "+0x%" PRIx64, instruction->target_offset);
 		buffer_append_char(&sheet->text, '>');
@@ -117,7 +120,7 @@ static void put_body(struct sheet *sheet, const struct instruction *instructions
 	buffer_append_string(&sheet->text, body->module);
 	if (body->host) {
 		buffer_append_string(&sheet->text, ", inlined into ");
-		short_name_append(&sheet->text, bytes_of_string(body->host));
+		sheet_append_name(sheet, bytes_of_string(body->host), 0);
 	}
 	sheet_end_row(sheet, STYLE_STRONG);
 	struct fold fold = {0};

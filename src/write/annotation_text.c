@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "query/short_name.h"
+#include "base/display.h"
 #include "write/annotation_asm.h"
 #include "write/view_report.h"
 
@@ -38,7 +38,7 @@ static void put_file(struct sheet *sheet, const struct annotated_line *lines, si
 		sheet_put_problem(sheet, "No source text", file->problem);
 	}
 	sheet_put_headings(sheet, "Line");
-	buffer_append_string(&sheet->text, file ? file->path : "no source file is known");
+	sheet_append_path(sheet, bytes_of_string(file ? file->path : "no source file is known"));
 	sheet_end_row(sheet, STYLE_STRONG);
 	struct fold fold = {0};
 	for (const struct annotated_line *line = lines; line < lines + count; line++) {
@@ -82,7 +82,8 @@ static void put_function(struct sheet *sheet)
 	const struct annotated_function *function = sheet->function;
 	output_string(sheet->output,
 		      function == sheet->annotation->functions.items ? "\n" : "\n\n");
-	short_name_append(&sheet->text, sheet->view->names[function->name]);
+	sheet_append_name(sheet, sheet->view->names[function->name],
+			  strlen("  inlined in ") + display_width(function->module));
 	sheet_put(sheet, STYLE_STRONG);
 	if (function->module.size)
 		buffer_printf(&sheet->text, "  %s %.*s", function->is_inlined ? "inlined in" : "in",
@@ -105,18 +106,18 @@ struct symfold_error *annotation_text_write(const struct annotation *annotation,
 {
 	SCOPED_VALUE(sheet_deinit)
 	struct sheet sheet = {annotation, annotation->view, .output = output,
-			      .has_color = has_color};
+			      .has_color = has_color, .most_width = output_columns(output)};
 	VECTOR_FOR_EACH(function, &annotation->functions) {
 		sheet.function = function;
 		put_function(&sheet);
 		TRY(buffer_check(&sheet.text) ?: output_check(output));
 	}
 	if (annotation->omitted_count) {
-		buffer_printf(&sheet.text,
-			      "\n(%zu more %s; --function chooses one, and -n how many)",
+		output_char(output, '\n');
+		buffer_printf(&sheet.text, "(%zu more %s; --function chooses one, and -n how many)",
 			      annotation->omitted_count,
 			      annotation->omitted_count == 1 ? "function" : "functions");
-		sheet_end_row(&sheet, STYLE_FAINT);
+		sheet_put_wrapped(&sheet, STYLE_FAINT);
 	}
 	return buffer_check(&sheet.text);
 }

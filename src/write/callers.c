@@ -1,6 +1,5 @@
 #include "write/callers.h"
 
-#include "query/short_name.h"
 #include "write/view_report.h"
 
 struct section {
@@ -62,16 +61,21 @@ static void write_data(struct callers_table *table, const struct section *sectio
 	}
 }
 
-// Writes the label that was built, and clears it.
-static void write_text_row(struct callers_table *table, const char *heading, const uint64_t *weight)
+// Clears the label that was built.
+static void write_cells(struct callers_table *table, const char *heading, const uint64_t *weight,
+			struct value label)
 {
 	const struct view *view = table->callers->view;
 	REPORT_ROW(table->report, value_text(heading),
 		   weight ? view_report_share(view, *weight) : value_null(),
 		   weight ? share_of_focus(table->callers, *weight) : value_null(),
-		   weight ? view_report_weight_for_people(view, *weight) : value_null(),
-		   value_bytes(buffer_bytes(&table->label)));
+		   weight ? view_report_weight_for_people(view, *weight) : value_null(), label);
 	buffer_clear(&table->label);
+}
+
+static void write_text_row(struct callers_table *table, const uint64_t *weight)
+{
+	write_cells(table, NULL, weight, value_bytes(buffer_bytes(&table->label)));
 }
 
 static void write_text_section(struct callers_table *table, const struct section *section)
@@ -82,22 +86,22 @@ static void write_text_section(struct callers_table *table, const struct section
 	size_t count = shown_count(table, section->list);
 	for (size_t i = 0; i < count; i++) {
 		const struct neighbour *row = &section->list->items[i];
-		short_name_append(&table->label, row->name);
-		buffer_append_string(&table->label, row->in_focus && !is_focus ? mark : "");
-		write_text_row(table, i ? NULL : section->heading, row->weights);
+		write_cells(table, i ? NULL : section->heading, row->weights,
+			    value_decorated_name(&table->label, row->name,
+						 row->in_focus && !is_focus ? mark : ""));
 	}
 	if (count < section->list->count) {
 		buffer_printf(&table->label, "(%zu more; -n 0 shows all)",
 			      section->list->count - count);
-		write_text_row(table, NULL, NULL);
+		write_text_row(table, NULL);
 	}
 	if (is_focus && callers->focus.count > 1) {
 		buffer_printf(&table->label, "(all %zu together)", callers->focus.count);
-		write_text_row(table, NULL, callers->inclusive);
+		write_text_row(table, callers->inclusive);
 	}
 	if (is_focus) {
 		buffer_append_string(&table->label, "(exclusive)");
-		write_text_row(table, NULL, callers->exclusive);
+		write_text_row(table, callers->exclusive);
 	}
 }
 
@@ -114,7 +118,7 @@ static void write_text(struct callers_table *table, const struct section *sectio
 		if (!sections[i].list->count)
 			continue;
 		if (i)
-			write_text_row(table, NULL, NULL);
+			write_text_row(table, NULL);
 		write_text_section(table, &sections[i]);
 	}
 	report_end_table(table->report);

@@ -69,7 +69,7 @@ static void write_row(struct report *report, const struct diff_table *table,
 	struct value cells[2 * (TEXT_CELLS + DATA_CELLS + INTERVAL_CELLS) + LINE_CELLS + 2];
 	struct value *cell = fill_text_cells(diff, exclusive, changes->exclusive, cells);
 	cell = fill_text_cells(diff, inclusive, changes->inclusive, cell);
-	*cell++ = value_name(row->name);
+	*cell++ = top_row_name(table->comparison->totals, row);
 	cell = fill_data_cells(diff, exclusive, changes->exclusive, cell);
 	cell = fill_data_cells(diff, inclusive, changes->inclusive, cell);
 	*cell++ = value_bool(gate_judge_row(table->gate, table->comparison, row) != GATE_PASSED);
@@ -80,7 +80,8 @@ static void write_row(struct report *report, const struct diff_table *table,
 	report_row(report, cells);
 }
 
-static void write_rows(struct report *report, const struct diff_table *table, size_t count)
+static void write_rows(struct report *report, const struct diff_table *table, size_t count,
+		       bool is_fitted)
 {
 	const struct totals *totals = table->comparison->totals;
 	bool by_line = totals->by == BY_LINE;
@@ -88,12 +89,12 @@ static void write_rows(struct report *report, const struct diff_table *table, si
 		{NULL, "Excl before"},
 		{NULL, "after"},
 		{NULL, "change"},
-		{NULL, "±"},
+		{NULL, "±", .spare_rank = 1},
 		{NULL, ""},
-		{NULL, "Incl before"},
-		{NULL, "after"},
-		{NULL, "change"},
-		{NULL, "±"},
+		{NULL, "Incl before", .spare_rank = 2},
+		{NULL, "after", .spare_rank = 2},
+		{NULL, is_fitted ? "Incl change" : "change"},
+		{NULL, "±", .spare_rank = 1},
 		{NULL, ""},
 		{"name", top_heading(totals)},
 		{"exclusive_before"},
@@ -116,7 +117,7 @@ static void write_rows(struct report *report, const struct diff_table *table, si
 		{"inclusive_change_high"},
 		{"inclusive_displaced"},
 		{by_line ? "function" : NULL, by_line ? "Function" : NULL},
-		{by_line ? "text" : NULL, by_line ? "Source" : NULL},
+		{by_line ? "text" : NULL, by_line ? "Source" : NULL, .spare_rank = 3},
 	};
 	report_begin_table(report, (struct report_table){"rows", REPORT_COLUMNS(columns)});
 	for (size_t i = 0; i < count; i++)
@@ -254,7 +255,7 @@ struct symfold_error *diff_write(const struct diff_table *table, enum report_for
 	write_fields(report, table);
 	write_verdict(report, table);
 	report_field(report, "rows_omitted", NULL, value_count(all - count));
-	write_rows(report, table, count);
+	write_rows(report, table, count, output_columns(output) != 0);
 	write_moves(report, table);
 	if (count)
 		write_legend(report, comparison, count);

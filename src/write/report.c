@@ -1,5 +1,6 @@
 #include "write/report.h"
 
+#include "base/display.h"
 #include "base/text.h"
 #include "write/text_grid.h"
 
@@ -24,8 +25,10 @@ struct symfold_error *report_create(struct output *output, enum report_format fo
 				    struct report **out)
 {
 	TRY(ALLOCATE(*out, 1));
-	**out = (struct report){
-		.output = output, .format = format, .json = {output}, .grid = {output}};
+	**out = (struct report){.output = output,
+				.format = format,
+				.json = {output},
+				.grid = {output, output_columns(output)}};
 	if (format == REPORT_JSON)
 		json_begin_object(&(*out)->json, NULL);
 	return NULL;
@@ -134,9 +137,26 @@ void report_field(struct report *report, const char *key, const char *label, str
 		start_text(report);
 		buffer_clear(&report->scratch);
 		buffer_printf(&report->scratch, "%s:", label);
-		text_grid_cell(&report->grid, buffer_bytes(&report->scratch), false);
-		text_grid_cell(&report->grid, spell(report, value), false);
+		text_grid_cell(&report->grid, buffer_bytes(&report->scratch),
+			       (struct cell_style){.kind = CELL_RIGID});
+		text_grid_cell(&report->grid, spell(report, value), (struct cell_style){0});
 		text_grid_end_row(&report->grid);
+	}
+}
+
+// Further lines are indented a little more than the first.
+static void write_wrapped(struct report *report, struct bytes text)
+{
+	enum { HANGING_INDENT = 2, DEEPEST_INDENT = 20 };
+	size_t width = report->grid.most_width ?: SIZE_MAX, indent = 0;
+	while (indent < MIN_OF(text.size, DEEPEST_INDENT) && text.data[indent] == ' ')
+		indent++;
+	text = bytes_skip(text, indent);
+	for (size_t blanks = indent;; blanks = indent + HANGING_INDENT) {
+		struct bytes line = display_wrap(&text, width - blanks, false);
+		output_printf(report->output, "%*s%.*s\n", (int)blanks, "", BYTES_FORMAT(line));
+		if (!text.size)
+			return;
 	}
 }
 
@@ -153,8 +173,7 @@ void report_line(struct report *report, const char *format, ...)
 
 	text_grid_end(&report->grid);
 	start_text(report);
-	output_write(report->output, spell(report, value_bytes(buffer_bytes(&raw))));
-	output_char(report->output, '\n');
+	write_wrapped(report, spell(report, value_bytes(buffer_bytes(&raw))));
 }
 
 void report_built_line(struct report *report, const char *label, const struct buffer *text)
@@ -182,6 +201,20 @@ void report_begin_table(struct report *report, struct report_table table)
 	}
 }
 
+static struct cell_style style_of(const struct report_column *column, struct value value)
+{
+	struct cell_style style = {.spare_rank = column->spare_rank,
+				   .prefix_size = value.prefix_size,
+				   .suffix_size = value.suffix_size};
+	if (value_is_number(value))
+		style.kind = CELL_NUMBER;
+	else if (column->is_rigid || value.kind == VALUE_ADDRESS)
+		style.kind = CELL_RIGID;
+	else if (value.is_name || value.is_path)
+		style.kind = value.is_name ? CELL_NAME : CELL_PATH;
+	return style;
+}
+
 // With no values, writes the headings.
 static void write_text_row(struct report *report, const struct value *values)
 {
@@ -189,7 +222,8 @@ static void write_text_row(struct report *report, const struct value *values)
 		const char *heading = report->table.columns[i].heading;
 		struct value value = values ? values[i] : value_text(heading);
 		if (heading)
-			text_grid_cell(&report->grid, spell(report, value), value_is_number(value));
+			text_grid_cell(&report->grid, spell(report, value),
+				       style_of(&report->table.columns[i], value));
 	}
 	text_grid_end_row(&report->grid);
 }
@@ -238,6 +272,10 @@ void report_row(struct report *report, const struct value *values)
 void report_end_table(struct report *report)
 {
 	text_grid_end(&report->grid);
+	if (buffer_size(&report->grid.left_out))
+		report_line(report, "No room for %s; COLUMNS=0 shows all.",
+			    buffer_string(&report->grid.left_out));
+	buffer_clear(&report->grid.left_out);
 	if (report->format == REPORT_JSON)
 		json_end_array(&report->json);
 	report->after_table |= report->rows > 0;

@@ -1,5 +1,5 @@
 // Fields and tables, described once and written as text, CSV or JSON. Rows
-// stream. Failures are remembered until report_finish().
+// stream, and text keeps to the terminal's width. Failures are remembered until report_finish().
 #ifndef SYMFOLD_WRITE_REPORT_H
 #define SYMFOLD_WRITE_REPORT_H
 
@@ -10,6 +10,10 @@ enum report_format { REPORT_TEXT, REPORT_CSV, REPORT_JSON };
 struct report_column {
 	const char *key;     // for JSON and CSV; NULL for a column that only text has
 	const char *heading; // for text; NULL to leave the column out there
+	// If it is not 0, the column gives way to names in a narrow terminal. The highest goes
+	// first, and equal ones go together.
+	uint8_t spare_rank;
+	bool is_rigid; // its text, such as an identity, is never shortened or wrapped
 };
 
 struct report_table {

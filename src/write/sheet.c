@@ -1,7 +1,9 @@
 #include "write/sheet.h"
 
 #include "base/text.h"
+#include "query/name_label.h"
 #include "query/short_name.h"
+#include "write/text_grid.h"
 #include "write/view_report.h"
 
 enum { TAB_WIDTH = 8, WIDEST_SOURCE = 240 };
@@ -23,8 +25,28 @@ static void end_style(struct sheet *sheet, const char *style)
 		output_string(sheet->output, "\033[0m");
 }
 
+// The columns that are left after the text that was built.
+static size_t room_left(const struct sheet *sheet)
+{
+	size_t used = sheet->used_width + display_width(buffer_bytes(&sheet->text));
+	return sheet->most_width ? sheet->most_width - MIN_OF(used, sheet->most_width) : SIZE_MAX;
+}
+
+static void cut_at_edge(struct sheet *sheet)
+{
+	struct bytes text = buffer_bytes(&sheet->text);
+	size_t room = sheet->most_width - sheet->used_width, width = display_width(text);
+	if (width > room) {
+		buffer_truncate(&sheet->text, room ? display_head(text, room - 1).size : 0);
+		buffer_append_string(&sheet->text, room ? ELLIPSIS : "");
+	}
+	sheet->used_width += MIN_OF(width, room);
+}
+
 void sheet_put(struct sheet *sheet, const char *style)
 {
+	if (sheet->most_width)
+		cut_at_edge(sheet);
 	begin_style(sheet, style);
 	output_write(sheet->output, buffer_bytes(&sheet->text));
 	end_style(sheet, style);
@@ -39,6 +61,35 @@ void sheet_end_row(struct sheet *sheet, const char *style)
 	buffer_truncate(&sheet->text, size);
 	sheet_put(sheet, style);
 	output_char(sheet->output, '\n');
+	sheet->used_width = 0;
+}
+
+void sheet_put_wrapped(struct sheet *sheet, const char *style)
+{
+	for (struct bytes rest = buffer_bytes(&sheet->text); rest.size;) {
+		begin_style(sheet, style);
+		output_write(sheet->output,
+			     display_wrap(&rest, sheet->most_width ?: SIZE_MAX, false));
+		end_style(sheet, style);
+		output_char(sheet->output, '\n');
+	}
+	buffer_clear(&sheet->text);
+}
+
+void sheet_append_name(struct sheet *sheet, struct bytes name, size_t kept)
+{
+	enum { LEAST_NAME_WIDTH = 20 };
+	size_t room = room_left(sheet);
+	SCOPED_VALUE(buffer_deinit) struct buffer shortened = {0};
+	short_name_append(&shortened, name);
+	size_t width = MAX_OF(room - MIN_OF(kept, room), MIN_OF(room, LEAST_NAME_WIDTH));
+	name_label_append_fitted(&sheet->text, buffer_bytes(&shortened), width ?: 1);
+	sheet->text.failed |= shortened.failed;
+}
+
+void sheet_append_path(struct sheet *sheet, struct bytes path)
+{
+	text_grid_append_path(&sheet->text, path, room_left(sheet) ?: 1);
 }
 
 void sheet_append_source(const struct annotation *annotation, struct source_position position,
@@ -181,8 +232,9 @@ void sheet_put_callees(struct sheet *sheet, const struct cost *cost,
 		sheet_put_label(sheet, "");
 		sheet_put_loops(sheet, instruction, false);
 		buffer_printf(&sheet->text, "  %*s→ ", indent, "");
-		short_name_append(&sheet->text, sheet->view->names[callee->name]);
-		buffer_append_string(&sheet->text, callee->is_inlined ? " (inlined)" : "");
+		const char *mark = callee->is_inlined ? " (inlined)" : "";
+		sheet_append_name(sheet, sheet->view->names[callee->name], strlen(mark));
+		buffer_append_string(&sheet->text, mark);
 		sheet_end_row(sheet, STYLE_LINK);
 	}
 	if (shown > 1 && shown < count) {
@@ -196,5 +248,5 @@ void sheet_put_problem(struct sheet *sheet, const char *what, const char *proble
 {
 	buffer_printf(&sheet->text, "%s: ", what);
 	text_append_clean(&sheet->text, bytes_of_string(problem));
-	sheet_end_row(sheet, STYLE_WARM);
+	sheet_put_wrapped(sheet, STYLE_WARM);
 }

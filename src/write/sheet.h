@@ -24,6 +24,7 @@ struct sheet {
 	struct output *output;
 	bool has_color;
 	int weight_width, label_width, loop_width;
+	size_t most_width, used_width; // of a row, in columns; the first is 0 for no limit
 	struct buffer text;
 };
 
@@ -34,11 +35,14 @@ struct fold {
 };
 
 void sheet_deinit(struct sheet *sheet);
-// These two write the text that was built, and clear it.
+// These two write the text that was built, and clear it. A row is cut at the terminal's edge.
 void sheet_put(struct sheet *sheet, const char *style);
 void sheet_end_row(struct sheet *sheet, const char *style);
 const char *sheet_style_of(const struct cost *cost);
 
+// Fits the name to the rest of the row, but for the `kept` columns that are to follow it.
+void sheet_append_name(struct sheet *sheet, struct bytes name, size_t kept);
+void sheet_append_path(struct sheet *sheet, struct bytes path);
 void sheet_append_weight(struct sheet *sheet, uint64_t weight);
 // Appends a source line, if it is at hand, with spaces for its tabs.
 void sheet_append_source(const struct annotation *annotation, struct source_position position,
@@ -60,6 +64,8 @@ void sheet_put_fold(struct sheet *sheet, struct fold *fold, const char *noun);
 // `instruction` is NULL for a line.
 void sheet_put_callees(struct sheet *sheet, const struct cost *cost,
 		       const struct instruction *instruction, int indent);
+// The text that was built, on as many rows as it takes.
+void sheet_put_wrapped(struct sheet *sheet, const char *style);
 void sheet_put_problem(struct sheet *sheet, const char *what, const char *problem);
 
 #endif

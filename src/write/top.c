@@ -1,5 +1,6 @@
 #include "write/top.h"
 
+#include "query/inlining.h"
 #include "query/when.h"
 #include "write/view_report.h"
 
@@ -11,6 +12,8 @@ struct top_table {
 	VECTOR(struct report_column) columns;
 	VECTOR(struct value) values;
 	struct arena headings;
+	uint8_t *inlining; // by name, or NULL
+	struct buffer marked_name;
 };
 
 static void top_table_deinit(struct top_table *table)
@@ -19,6 +22,8 @@ static void top_table_deinit(struct top_table *table)
 	vector_deinit(&table->columns);
 	vector_deinit(&table->values);
 	arena_deinit(&table->headings);
+	free(table->inlining);
+	buffer_deinit(&table->marked_name);
 }
 
 const char *top_heading(const struct totals *totals)
@@ -28,12 +33,27 @@ const char *top_heading(const struct totals *totals)
 	return headings[totals->by];
 }
 
+struct value top_row_name(const struct totals *totals, const struct total *row)
+{
+	if (totals->by != BY_FUNCTION && totals->by != BY_LINE)
+		return value_bytes(row->name);
+	bool is_function = row->example == NO_ID ||
+			   bytes_equal(row->name, view_frame_name(totals->view, row->example));
+	return is_function ? value_name(row->name) : value_path(row->name);
+}
+
+static struct symfold_error *add_to_column(struct top_table *table, struct report_column column,
+					   struct value value)
+{
+	if (!table->has_columns)
+		TRY(vector_push(&table->columns, column));
+	return vector_push(&table->values, value);
+}
+
 static struct symfold_error *add_cell(struct top_table *table, const char *key, const char *heading,
 				      struct value value)
 {
-	if (!table->has_columns)
-		TRY(vector_push(&table->columns, (struct report_column){key, heading}));
-	return vector_push(&table->values, value);
+	return add_to_column(table, (struct report_column){key, heading}, value);
 }
 
 // Side by side, the first of each event's columns has the event's name in its heading.
@@ -52,7 +72,10 @@ static struct symfold_error *add_weight_for_people(struct top_table *table, cons
 	if (!table->has_columns)
 		TRY(arena_printf(&table->headings, &heading, "%s",
 				 view_report_heading(view, heading).text));
-	return add_cell(table, NULL, heading, view_report_weight_for_people(view, weight));
+	// Only a table with more than names beside its figures needs the room.
+	bool is_spare = table->has_times || table->totals->by == BY_LINE || view->columns.count > 1;
+	return add_to_column(table, (struct report_column){NULL, heading, .spare_rank = is_spare},
+			     view_report_weight_for_people(view, weight));
 }
 
 static struct symfold_error *add_cells_for_people(struct top_table *table, const struct total *row,
@@ -129,6 +152,29 @@ static struct symfold_error *add_details(struct top_table *table, const struct t
 	return totals->by == BY_THREAD ? add_cell(table, "tid", NULL, value_id(thread.tid)) : NULL;
 }
 
+// Only text and JSON tell which functions were inlined, so that CSV keeps its columns.
+static struct symfold_error *add_name(struct top_table *table, const struct total *row)
+{
+	const struct totals *totals = table->totals;
+	struct value name = top_row_name(totals, row);
+	enum inlining inlining = 0;
+	if (table->inlining && row->example != NO_ID)
+		inlining = table->inlining[totals->view->frames[row->example].name];
+	TRY(add_cell(table, "name", NULL, name));
+	if (inlining & INLINING_INLINED && !bytes_ends_with(row->name, "_[i]")) {
+		buffer_clear(&table->marked_name);
+		name = value_decorated_name(&table->marked_name, row->name,
+					    inlining_mark(inlining));
+		TRY(buffer_check(&table->marked_name));
+	}
+	TRY(add_cell(table, NULL, top_heading(totals), name));
+	if (!table->inlining || report_format(table->report) != REPORT_JSON)
+		return NULL;
+	const char *word = inlining == INLINING_PARTLY ? "partly" : "always";
+	return add_cell(table, "inlined", NULL,
+			value_text(inlining & INLINING_INLINED ? word : NULL));
+}
+
 static struct symfold_error *build_row(struct top_table *table, const struct total *row,
 				       const struct when *when)
 {
@@ -138,8 +184,9 @@ static struct symfold_error *build_row(struct top_table *table, const struct tot
 	for (size_t column = 0; column < column_count; column++)
 		TRY(add_cells_for_people(table, row, column));
 	if (table->has_times)
-		TRY(add_cell(table, NULL, "When", value_optional_text(when->text)));
-	TRY(add_cell(table, "name", top_heading(table->totals), value_name(row->name)));
+		TRY(add_to_column(table, (struct report_column){NULL, "When", .is_rigid = true},
+				  value_optional_text(when->text)));
+	TRY(add_name(table, row));
 	for (size_t column = 0; column < (is_csv ? column_count : 1); column++)
 		TRY(add_weights(table, row, column));
 	TRY(add_details(table, row));
@@ -205,6 +252,8 @@ struct symfold_error *top_write(const struct totals *totals, size_t most_rows,
 
 	SCOPED_VALUE(top_table_deinit)
 	struct top_table table = {.totals = totals, .has_times = whens != NULL};
+	if (totals->by == BY_FUNCTION && format != REPORT_CSV)
+		TRY(inlining_of_names(totals->view, &table.inlining));
 	TRY(report_create(output, format, &table.report));
 	view_report_describe(table.report, totals->view);
 	report_field(table.report, "rows_omitted", NULL, value_count(totals->rows.count - count));

@@ -1,11 +1,13 @@
 #include "write/tree.h"
 
-#include "query/short_name.h"
 #include "query/when.h"
+#include "write/text_grid.h"
 #include "write/view_report.h"
 
 // Deeper nodes give their depth as a number, or text would grow with its square.
 enum { DEEPEST_INDENT = 100 };
+// In columns. A terminal keeps this much for a name, whatever its depth.
+enum { INDENT_WIDTH = 2, LEAST_NAME_WIDTH = 24 };
 
 #define OMISSION_MARK "…"
 
@@ -17,8 +19,10 @@ struct tree_table {
 	struct when *whens; // or NULL
 
 	// For text alone.
-	uint32_t *last_child;		// by node
-	bool continues[DEEPEST_INDENT]; // by depth: a sibling is still to come
+	uint32_t *last_child, *indents;	    // by node
+	bool continues[DEEPEST_INDENT + 1]; // by indent: a sibling is still to come
+	uint32_t deepest_indent;
+	bool stacks_chains; // an only child is indented no further than its parent
 	struct buffer label;
 };
 
@@ -28,14 +32,36 @@ static void tree_table_deinit(struct tree_table *table)
 	free(table->omitted);
 	free(table->whens);
 	free(table->last_child);
+	free(table->indents);
 	buffer_deinit(&table->label);
 }
 
-static struct symfold_error *find_last_children(struct tree_table *table)
+static bool is_only_child(const struct tree_table *table, uint32_t id)
 {
-	TRY(ALLOCATE(table->last_child, table->tree->nodes.count));
-	for (uint32_t i = 1; i < table->tree->nodes.count; i++)
-		table->last_child[table->tree->nodes.items[i].parent] = i;
+	uint32_t parent = table->tree->nodes.items[id].parent;
+	return id && parent == id - 1 && table->last_child[parent] == id;
+}
+
+// `columns` is the terminal's width, or 0.
+static struct symfold_error *lay_out(struct tree_table *table, size_t columns)
+{
+	const struct call_node *nodes = table->tree->nodes.items;
+	size_t count = table->tree->nodes.count;
+	table->deepest_indent = DEEPEST_INDENT - 1;
+	if (columns) {
+		size_t room = MAX_OF(text_grid_room_for_text(columns), LEAST_NAME_WIDTH + 4);
+		table->deepest_indent = (uint32_t)MIN_OF((room - LEAST_NAME_WIDTH) / INDENT_WIDTH,
+							 table->deepest_indent);
+	}
+	TRY(ALLOCATE(table->last_child, count));
+	TRY(ALLOCATE(table->indents, count));
+	for (uint32_t id = 1; id < count; id++) {
+		table->last_child[nodes[id].parent] = id;
+		table->stacks_chains |= columns && nodes[id].depth > table->deepest_indent;
+	}
+	for (uint32_t id = 1; id < count; id++)
+		table->indents[id] = table->indents[nodes[id].parent] +
+				     !(table->stacks_chains && is_only_child(table, id));
 	return NULL;
 }
 
@@ -43,20 +69,22 @@ static struct symfold_error *find_last_children(struct tree_table *table)
 static struct value draw_label(struct tree_table *table, uint32_t id)
 {
 	const struct call_node *node = &table->tree->nodes.items[id];
+	uint32_t indent = table->indents[id];
+	bool is_too_deep = indent > table->deepest_indent;
+	bool branches = id && indent > table->indents[node->parent];
 	struct buffer *label = &table->label;
 	buffer_clear(label);
-	for (uint32_t depth = 1; depth < MIN_OF(node->depth, DEEPEST_INDENT); depth++)
-		buffer_append_string(label, table->continues[depth] ? "│ " : "  ");
-	if (node->depth >= DEEPEST_INDENT) {
+	uint32_t guides = is_too_deep ? table->deepest_indent : indent - branches;
+	for (uint32_t level = 1; level <= guides; level++)
+		buffer_append_string(label, table->continues[level] ? "│ " : "  ");
+	if (is_too_deep) {
 		buffer_printf(label, "[%u] ", node->depth);
-	} else if (node->depth) {
-		table->continues[node->depth] = table->last_child[node->parent] != id;
-		buffer_append_string(label, table->continues[node->depth] ? "├ " : "└ ");
+	} else if (branches) {
+		table->continues[indent] = table->last_child[node->parent] != id;
+		buffer_append_string(label, table->continues[indent] ? "├ " : "└ ");
 	}
-	short_name_append(label, view_frame_name(table->view, node->frame));
-	if (table->omitted[id])
-		buffer_append_string(label, " " OMISSION_MARK);
-	return value_bytes(buffer_bytes(label));
+	return value_decorated_name(label, view_frame_name(table->view, node->frame),
+				    table->omitted[id] ? " " OMISSION_MARK : "");
 }
 
 static struct value time_for_people(const struct view *view, const struct when *when,
@@ -99,12 +127,12 @@ static struct symfold_error *write_nodes(struct tree_table *table, bool inverted
 	struct weight_heading exclusive = view_report_heading(table->view, "Excl");
 	const struct report_column columns[] = {
 		{NULL, "Incl"},
-		{NULL, inclusive.text},
+		{NULL, inclusive.text, .spare_rank = 1},
 		{NULL, "Excl"},
-		{NULL, exclusive.text},
-		{NULL, timed ? "When" : NULL},
-		{NULL, timed ? "First ms" : NULL},
-		{NULL, timed ? "Last ms" : NULL},
+		{NULL, exclusive.text, .spare_rank = 3},
+		{NULL, timed ? "When" : NULL, .spare_rank = 2, .is_rigid = true},
+		{NULL, timed ? "First ms" : NULL, .spare_rank = 4},
+		{NULL, timed ? "Last ms" : NULL, .spare_rank = 4},
 		{NULL, inverted ? "Function, then its callers" : "Function"},
 		{"id"},
 		{"parent"},
@@ -165,13 +193,17 @@ struct symfold_error *tree_write(const struct call_tree *tree, struct tree_style
 	if (when_is_known(table.view))
 		TRY(when_of_nodes(tree, monitor, &table.whens));
 	if (style.format == REPORT_TEXT)
-		TRY(find_last_children(&table));
+		TRY(lay_out(&table, output_columns(output)));
 
 	TRY(report_create(output, style.format, &table.report));
 	view_report_describe(table.report, table.view);
 	report_field(table.report, "inverted", NULL, value_bool(style.inverted));
 	report_field(table.report, "pruned", NULL, value_bool(tree->pruned));
 	TRY(write_nodes(&table, style.inverted, monitor));
+	if (table.stacks_chains)
+		report_line(table.report,
+			    "A function without ├ or └ is the only %s shown of the one above.",
+			    style.inverted ? "caller" : "callee");
 	TRY(explain_pruning(&table, style.inverted));
 	return report_finish(table.report);
 }

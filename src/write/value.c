@@ -100,11 +100,32 @@ static const char *spell(struct spelling *spelling, struct value value, bool for
 	return NULL;
 }
 
+struct value value_decorated_name(struct buffer *text, struct bytes name, const char *suffix)
+{
+	size_t prefix_size = buffer_size(text);
+	buffer_append(text, name);
+	buffer_append_string(text, suffix);
+	if (text->failed)
+		return value_null();
+	struct value value = value_name(buffer_bytes(text));
+	value.prefix_size = (uint16_t)prefix_size;
+	value.suffix_size = (uint8_t)strlen(suffix);
+	return value;
+}
+
+static void append_shortened(struct buffer *buffer, struct value name)
+{
+	size_t end = name.text.size - name.suffix_size;
+	buffer_append(buffer, bytes_head(name.text, name.prefix_size));
+	short_name_append(buffer, bytes_skip(bytes_head(name.text, end), name.prefix_size));
+	buffer_append(buffer, bytes_skip(name.text, end));
+}
+
 void value_append(struct buffer *buffer, struct value value, bool for_people)
 {
 	struct spelling spelling;
 	if (for_people && value.is_name && text_clean_length(value.text) == value.text.size)
-		short_name_append(buffer, value.text);
+		append_shortened(buffer, value);
 	else if (value.kind == VALUE_TEXT)
 		text_append_clean(buffer, value.text);
 	else

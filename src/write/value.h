@@ -22,7 +22,11 @@ struct value {
 	uint8_t decimals;
 	bool trims_zeros;
 	bool is_name;	 // text shortens it if it is long
+	bool is_path;	 // a narrow terminal shows its end
 	bool shows_plus; // in text
+	// The bytes before and after a name, such as a tree's branches. They are never shortened.
+	uint8_t suffix_size;
+	uint16_t prefix_size;
 	union {
 		struct bytes text; // borrowed and untrusted
 		uint64_t integer;
@@ -44,6 +48,11 @@ static inline struct value value_bytes(struct bytes text)
 static inline struct value value_name(struct bytes name)
 {
 	return (struct value){.kind = VALUE_TEXT, .is_name = true, .text = name};
+}
+
+static inline struct value value_path(struct bytes path)
+{
+	return (struct value){.kind = VALUE_TEXT, .is_path = true, .text = path};
 }
 
 // NULL is null.
@@ -128,6 +137,9 @@ static inline struct value value_utc(int64_t unix_ns)
 	return unix_ns > 0 ? (struct value){.kind = VALUE_UTC, .integer = (uint64_t)unix_ns}
 			   : value_null();
 }
+
+// Appends `name` and `suffix` to the prefix that `text` holds, and gives the whole, for text alone.
+struct value value_decorated_name(struct buffer *text, struct bytes name, const char *suffix);
 
 bool value_is_number(struct value value);
 // Clean UTF-8; nothing for null. `for_people` adds separators and "%".

@@ -26,7 +26,7 @@ def seeds(count):
 class Symfold:
     def __init__(self, scratch):
         self.cache = scratch / "cache"
-        inherited = ("DEBUGINFOD_", "_NT_", "SYMFOLD_", "AWS_", "XDG_")
+        inherited = ("DEBUGINFOD_", "_NT_", "SYMFOLD_", "AWS_", "XDG_", "COLUMNS")
         self.env = {
             name: value
             for name, value in os.environ.items()

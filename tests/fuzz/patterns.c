@@ -1,9 +1,11 @@
 // The input's first four lines are the group, fold, include and exclude lists. The rest are names.
 #include "base/text.h"
 #include "fuzz.h"
+#include "query/name_label.h"
 #include "query/rules.h"
 #include "query/short_name.h"
 #include "query/stable_name.h"
+#include "query/standard_library.h"
 
 static void require_clean(struct bytes text)
 {
@@ -20,9 +22,16 @@ static struct symfold_error *try_name(struct rules *rules, struct bytes raw)
 	short_name_append(&rewritten, buffer_bytes(&name));
 	require_clean(buffer_bytes(&rewritten));
 	require_clean(short_name_last_part(buffer_bytes(&name)));
+	size_t width = 1 + raw.size % 40;
+	buffer_clear(&rewritten);
+	name_label_append_fitted(&rewritten, buffer_bytes(&name), width);
+	require_clean(buffer_bytes(&rewritten));
+	if (display_width(buffer_bytes(&rewritten)) > width)
+		abort();
 
 	struct verdict verdict;
-	TRY(rules_judge(rules, buffer_bytes(&name), false, &verdict));
+	bool is_own = !standard_library_has(buffer_bytes(&name));
+	TRY(rules_judge(rules, buffer_bytes(&name), is_own, &verdict));
 	require_clean(verdict.label);
 	if (verdict.grouping != UNGROUPED && !verdict.group.size)
 		abort();
