@@ -44,16 +44,21 @@ static struct symfold_error *start_derivation(struct event_choice *choice,
 	return replay_add_listener(replay, &running.derivation->sink);
 }
 
-struct symfold_error *event_choice_start(struct event_choice *choice,
+static bool can_derive(const struct reader *reader, const struct derived_event *event)
+{
+	return event && (!reader->gives_sums || (reader->measures_waits && event->follows_waits));
+}
+
+struct symfold_error *event_choice_start(struct event_choice *choice, const struct reader *reader,
 					 const struct derivation_setup *setup)
 {
 	struct bytes rest = bytes_of_string(choice->wanted);
-	bool wants_recorded = !rest.size;
+	bool wants_recorded = !rest.size || reader->gives_sums;
 	while (rest.size) {
 		struct bytes name = text_split(&rest, choice->takes_list ? ',' : '\0');
-		const struct derived_event *event = setup ? derived_event_named(name) : NULL;
+		const struct derived_event *event = derived_event_named(name);
 		wants_recorded |= !event;
-		if (event)
+		if (can_derive(reader, event))
 			TRY(start_derivation(choice, event, *setup));
 	}
 	struct collector *collector = choice->collector;

@@ -5,6 +5,7 @@
 
 #include "analysis/derived.h"
 #include "profile/collector.h"
+#include "read/reader.h"
 
 struct running_derivation {
 	const struct derived_event *event;
@@ -23,8 +24,9 @@ struct event_choice {
 
 void event_choice_deinit(struct event_choice *choice);
 // Makes the collector and the derivations listen to the replay, as far as each is needed.
-// Only `selection` and `priorities` of `setup` are read. With NULL, nothing is derived.
+// Only `selection` and `priorities` of `setup` are read.
 MUST_USE struct symfold_error *event_choice_start(struct event_choice *choice,
+						  const struct reader *reader,
 						  const struct derivation_setup *setup);
 // Call it after the trace's last event. ERROR_NOT_FOUND for a name that no event has.
 MUST_USE struct symfold_error *event_choice_finish(struct event_choice *choice);

@@ -59,7 +59,7 @@ static struct symfold_error *collect(struct load *load, struct source *source,
 		.takes_list = load->flags & LOAD_SEVERAL_EVENTS,
 	};
 	struct derivation_setup setup = {.selection = selection, .priorities = load->priorities};
-	TRY(event_choice_start(&choice, source->reader->gives_sums ? NULL : &setup));
+	TRY(event_choice_start(&choice, source->reader, &setup));
 	if (pipeline->companion)
 		TRY(begin_companion(pipeline->companion, collector->replay));
 	source->ignores_lines = load->flags & LOAD_NO_LINES;
