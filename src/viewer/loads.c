@@ -70,6 +70,14 @@ static uint32_t find_event(const struct profile *profile, const char *wanted)
 	return loose;
 }
 
+// A trace's own samples of that name need no other load. With several traces, some may lack them.
+static bool has_recorded(const struct loads *loads, const struct load *load,
+			 const struct derived_event *derived)
+{
+	return derived && derived->may_be_recorded && !load->derived && loads->paths.count == 1 &&
+	       find_event(load->profile, derived->type.name) != NO_ID;
+}
+
 // `event` is NO_ID if the load lacks it, and no other load would have it.
 static struct loaded_event find(const struct loads *loads, const struct request *request)
 {
@@ -77,6 +85,8 @@ static struct loaded_event find(const struct loads *loads, const struct request 
 	struct loaded_event found = {.event = NO_ID};
 	VECTOR_FOR_EACH(item, &loads->list) {
 		const struct load *load = *item;
+		if (has_recorded(loads, load, derived_of(request)))
+			return (struct loaded_event){load, find_event(load->profile, wanted)};
 		if (load->derived != derived_of(request) ||
 		    !same_range(load->range, range_of(request)))
 			continue;

@@ -22,6 +22,8 @@ void reply_begin(struct reply *reply)
 	value_write_json(json, "total", view_report_weight(view, view->total));
 	if (exploration->trace.view->profile->has_counts)
 		json_u64(json, "samples", view->sample_count);
+	if (view->tells_waits)
+		json_bool(json, "tells_waits", true);
 	if (view->is_diff) {
 		json_string(json, "compares", view->compares_shares ? "shares" : "weights");
 		json_string(json, "unit_before", view->columns.items[DIFF_BEFORE].unit);

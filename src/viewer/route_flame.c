@@ -3,6 +3,7 @@
 #include "viewer/frame_keys.h"
 #include "viewer/routes.h"
 #include "write/palette.h"
+#include "write/view_report.h"
 
 enum { DEFAULT_WIDTH = 1200, MOST_NODES = 20000, MOST_LEVELS = 2000 };
 
@@ -61,6 +62,9 @@ static struct symfold_error *write_nodes(struct reply *reply, const struct call_
 		json_u64(json, "depth", node.depth);
 		json_u64(json, "frame", *place_plus_one - 1);
 		reply_node_weights(reply, tree, &node);
+		if (view->tells_waits)
+			value_write_json(json, "waiting",
+					 view_report_weight(view, call_tree_waiting(tree, &node)));
 		if (view->is_diff)
 			reply_color(reply, "color",
 				    color_of_change(view, diff_pair_of_stacks(tree, node.stacks)));
@@ -84,6 +88,8 @@ static struct symfold_error *write_frames(struct reply *reply, const u32_vector 
 	VECTOR_FOR_EACH(frame, frames) {
 		json_begin_object(json, NULL);
 		reply_frame(reply, *frame);
+		if (view->tells_waits)
+			reply_color(reply, "wait_color", palette_color_of_wait(view, *frame));
 		if (matches)
 			json_bool(json, "matches", matches[view->frames[*frame].name]);
 		json_end_object(json);

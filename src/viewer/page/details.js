@@ -38,7 +38,7 @@ function showHottest(reply) {
 		make("h2", "caption", isDiff ? "Largest changes" : "Hottest functions"),
 		hottest.table,
 		make("h2", "caption", "In the flame graph"),
-		!isDiff && legend,
+		!isDiff && !reply.tells_waits && legend,
 		make("p", "muted", "Click a frame to choose it, double-click to zoom, and right-click for its menu."),
 	);
 }

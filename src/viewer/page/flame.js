@@ -1,6 +1,6 @@
 // The flame graph: choosing, zooming and walking by pointer and keyboard.
 import { choose, hasModifier, isChosen, isMenuKey, showFrameMenu } from "./actions.js";
-import { clamp, make } from "./dom.js";
+import { clamp, make, swatch } from "./dom.js";
 import { onDoubleClick } from "./double_click.js";
 import { draw, layOut, PADDING, ROW_PIXELS } from "./flame_picture.js";
 import * as format from "./format.js";
@@ -22,7 +22,9 @@ const canvas = make("canvas", {
 	ariaLabel: "Flame graph. The arrow keys move, Enter zooms in, Escape zooms out and m opens the menu.",
 });
 const spacer = make("div");
-const element = make("div", "pane flame", canvas, spacer);
+const states = ["running", "waiting"].map((name) => make("span", {}, swatch(`var(--${name})`), name));
+const legend = make("p", { className: "legend", hidden: true }, ...states);
+const element = make("div", "pane flame", canvas, spacer, legend);
 
 /** @type {Parameters<typeof draw>[1] | undefined} */
 let scene;
@@ -179,6 +181,7 @@ export const flameView = {
 	show(flame) {
 		cancelAnimationFrame(zoomAnimation);
 		const rows = layOut(flame);
+		legend.hidden = !flame.tells_waits;
 		const old = scene?.cursor;
 		const path = pathOf(old);
 		const cursor =

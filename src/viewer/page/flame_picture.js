@@ -4,7 +4,7 @@ import { startDrawing } from "./dom.js";
 import { isDark, themeColor } from "./theme.js";
 
 /**
- * @typedef {import("./api.js").Frame} Frame
+ * @typedef {import("./api.js").Frame & {wait_color?: string}} Frame
  * @typedef {import("./api.js").Weights & {depth: number, frame: number, color?: string}} FlameNode
  * @typedef {import("./api.js").Reply & {zoom_depth: number, nodes: FlameNode[], frames: Frame[]}} Flame
  * @typedef {{left: number, width: number}} Span in parts of the zoomed frame's width
@@ -99,7 +99,14 @@ export function draw(canvas, { flame, rows, window, scrollTop, hovered, cursor }
 			const isAboveZoom = node.depth < flame.zoom_depth;
 			context.globalAlpha = isAboveZoom && !isPlain ? 0.3 : isDark() && !isPlain ? 0.9 : 1;
 			context.fillStyle = isPlain ? ground : node.color ? changeColor(node.color) : (frame.color ?? ground);
-			context.fillRect(x, y, width, ROW_PIXELS - 1);
+			// The part of a frame's time in which its threads waited is a band along its lower edge.
+			const share = isPlain ? 0 : (node.waiting ?? 0) / (node.inclusive || 1);
+			const band = Math.round(share * (ROW_PIXELS - 1) * devicePixelRatio) / devicePixelRatio;
+			context.fillRect(x, y, width, ROW_PIXELS - 1 - band);
+			if (band) {
+				context.fillStyle = frame.wait_color ?? ground;
+				context.fillRect(x, y + ROW_PIXELS - 1 - band, width, band);
+			}
 			context.globalAlpha = 1;
 			const outline = box === cursor ? 2 : box === hovered || isChosen(frame) ? 1 : 0;
 			if (outline) {

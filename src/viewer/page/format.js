@@ -112,7 +112,8 @@ export function figures(reply, row) {
 				];
 		return [make("span", "muted", label), ...cells];
 	};
-	return make("div", "figures", ...line("Inclusive", "inclusive"), ...line("Exclusive", "exclusive"));
+	const waiting = row.waiting === undefined ? [] : line("Waiting", "waiting");
+	return make("div", "figures", ...line("Inclusive", "inclusive"), ...waiting, ...line("Exclusive", "exclusive"));
 }
 
 /** @param {string} path */
