@@ -126,8 +126,12 @@ static void write_row(struct reply *reply, const struct totals *totals, const st
 		write_module(reply, row);
 	if (totals->by == BY_LABEL)
 		write_label(reply, totals, row);
-	if (totals_are_of_threads(totals))
-		value_write_json(json, "pid", value_id(totals_thread(totals, row)->pid));
+	if (totals_are_of_threads(totals)) {
+		// Where a trace has only the ids of threads, each counts as a process.
+		const struct profile_thread *thread = totals_thread(totals, row);
+		bool stands_in = totals->by == BY_PROCESS && thread->pid == NO_ID;
+		value_write_json(json, "pid", value_id(stands_in ? thread->tid : thread->pid));
+	}
 	if (totals->by == BY_THREAD)
 		value_write_json(json, "tid", value_id(totals_thread(totals, row)->tid));
 	reply_weights(reply, "exclusive", row->exclusive);

@@ -4,7 +4,7 @@
 // entered. Text that was refused stays, marked as not applied, until anything else changes.
 import { byId, find, make } from "./dom.js";
 import { returnToView } from "./focus.js";
-import { change, choiceCount, FILTERS, listOf, RANGE, removal, SELECTION, state } from "./state.js";
+import { change, choiceCount, FILTERS, listOf, millisecondsOf, RANGE, removal, SELECTION, state } from "./state.js";
 
 export const SEARCHES = ["search", "find"];
 const NAMES = ["group", "fold", "include", "exclude", "fold-percent", ...RANGE, ...SEARCHES];
@@ -16,6 +16,9 @@ const refused = new Map();
 
 /** @param {string} name */
 const boxOf = (name) => find(name, HTMLInputElement);
+
+/** @param {string} name */
+const appliedIn = (name) => (RANGE.includes(name) ? millisecondsOf(name) : listOf(name));
 
 /**
  * Makes the box follow the state again.
@@ -57,7 +60,7 @@ export const clearEverything = () => clear([...FILTERS, ...RANGE, ...SELECTION])
 
 export function updateBoxes() {
 	for (const [name, box] of boxes) {
-		const value = listOf(name);
+		const value = appliedIn(name);
 		const isHeld = refused.has(name) ? refused.get(name) === choiceCount : typing.get(name) === value;
 		box.classList.toggle("in-use", Boolean(value));
 		if (isHeld) continue;
@@ -88,7 +91,7 @@ for (const [name, box] of boxes) {
 	box.oninput = () => {
 		if (isSearch) return enter(name);
 		release(name);
-		typing.set(name, listOf(name));
+		typing.set(name, appliedIn(name));
 	};
 	// Browsers fire no `change` for text that is typed again after the page has replaced it.
 	box.onblur = () => typing.has(name) && document.hasFocus() && enter(name);

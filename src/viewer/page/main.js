@@ -290,7 +290,7 @@ byId("invert").onclick = invert;
 byId("panel").onclick = shortcuts.p;
 byId("unzoom").onclick = () => change({ zoom: null });
 // In a narrow window the panel opens over the lower rows, which may be where the cursor is.
-new ResizeObserver(() => document.querySelector("#view table:focus .cursor")?.scrollIntoView({ block: "nearest" })).observe(byId("view"));
+new ResizeObserver(() => document.querySelector(".pane:not([hidden]) tr.cursor")?.scrollIntoView({ block: "nearest" })).observe(byId("view"));
 keepFocus(focusView);
 onStateChange(refresh);
 refresh();

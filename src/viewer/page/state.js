@@ -9,6 +9,9 @@ export const WEIGHING = ["event", "weight", "absolute"];
 /** What every route takes, under the command line's names. */
 export const VIEW_PARAMETERS = [...WEIGHING, ...SELECTION, ...RANGE, ...FILTERS, "root"];
 
+/** @type {Record<string, number>} */
+const MS_PER_UNIT = { ns: 1e-6, us: 1e-3, µs: 1e-3, ms: 1, s: 1e3, m: 6e4, min: 6e4, h: 3.6e6 };
+
 // Browsers refuse a page that rewrites its URL too often, as a held key would.
 const REPLACE_EVERY_MS = 300;
 
@@ -100,6 +103,16 @@ export const removal = (names) => Object.fromEntries(names.map((name) => [name, 
 
 /** @param {string} name */
 export const listOf = (name) => state.getAll(name).join(";");
+
+/**
+ * One end of the range, in milliseconds even if it was given as `5s`. Other text stays as it is.
+ * @param {string} name
+ */
+export function millisecondsOf(name) {
+	const [, number, unit] = /^([\d.e+-]+)([a-zµ]+)$/.exec(listOf(name)) ?? [];
+	const milliseconds = Number(number) * MS_PER_UNIT[unit];
+	return Number.isFinite(milliseconds) ? String(Number(milliseconds.toFixed(6))) : listOf(name);
+}
 
 /** @param {string} name */
 export const toggle = (name) => change({ [name]: state.has(name) ? null : "1" });

@@ -4,7 +4,7 @@ import { Channel } from "./api.js";
 import { byId, clamp, find, make, startDrawing } from "./dom.js";
 import * as format from "./format.js";
 import { hideTooltip, showTooltip } from "./overlays.js";
-import { change, pick, RANGE, removal, state, VIEW_PARAMETERS } from "./state.js";
+import { change, millisecondsOf, pick, RANGE, removal, state, VIEW_PARAMETERS } from "./state.js";
 import { onThemeChange, themeColor } from "./theme.js";
 
 /**
@@ -35,7 +35,7 @@ const timeAt = (event) => duration() * clamp(event.offsetX / canvas.clientWidth,
 /** @returns {Range | undefined} */
 function chosenRange() {
 	if (!RANGE.some((name) => state.has(name))) return undefined;
-	return { start: Number(state.get("start") ?? 0), end: Number(state.get("end") ?? duration()) };
+	return { start: Number(millisecondsOf("start")), end: Number(millisecondsOf("end") || duration()) };
 }
 
 /**

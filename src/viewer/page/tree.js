@@ -139,7 +139,10 @@ export const treeView = {
 		const columns = [
 			{ heading, className: "name-cell", content: (/** @type {Row} */ row) => nameOf(row, deepest) },
 			...weightColumns(reply, "inclusive", "Inclusive"),
-			...weightColumns(reply, "exclusive", "Exclusive"),
+			...weightColumns(reply, "exclusive", "Exclusive").map((column) => ({
+				...column,
+				className: `${column.className} spare`,
+			})),
 			...whenColumns(rows),
 		];
 		grid.show(columns, rows);
