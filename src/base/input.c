@@ -6,6 +6,8 @@
 
 #include "base/file.h"
 #include "base/limits.h"
+#include "base/relay.h"
+#include "base/vector.h"
 
 // Small enough to stay in the second-level cache between the copy and the parse.
 enum { WINDOW_BYTES = 256 << 10 };
@@ -20,6 +22,7 @@ struct input {
 	bool ended;
 	struct symfold_error *fault;
 	int64_t modified_ns;
+	unsigned jobs;
 };
 
 struct file_state {
@@ -80,6 +83,7 @@ struct symfold_error *input_create(const char *name, const struct input_source *
 	input->source = source;
 	input->state = state;
 	input->name = strdup(name);
+	input->jobs = 1;
 	input->capacity = WINDOW_BYTES;
 	input->window = malloc(input->capacity);
 	if (!input->name || !input->window)
@@ -164,6 +168,26 @@ void input_set_modified_ns(struct input *input, int64_t modified_ns)
 	input->modified_ns = modified_ns;
 }
 
+void input_set_jobs(struct input *input, unsigned jobs)
+{
+	input->jobs = jobs;
+}
+
+// Adds the number of bytes that it reads to `*count`.
+static struct symfold_error *read_source(struct input *input, uint8_t *data, size_t size,
+					 size_t *count)
+{
+	size_t added = 0;
+	struct symfold_error *err = input->source->read(input->state, data, size, &added);
+	*count += added;
+	input->ended = !err && !added;
+	if (error_is(err, ERROR_TRUNCATED)) {
+		input->fault = TAKE(err);
+		input->ended = true;
+	}
+	return err;
+}
+
 static struct symfold_error *fill(struct input *input)
 {
 	if (input->start) {
@@ -178,16 +202,8 @@ static struct symfold_error *fill(struct input *input)
 		input->window = grown;
 		input->capacity *= 2;
 	}
-	size_t count = 0;
-	struct symfold_error *err = input->source->read(input->state, input->window + input->end,
-							input->capacity - input->end, &count);
-	input->end += count;
-	input->ended = !err && !count;
-	if (error_is(err, ERROR_TRUNCATED)) {
-		input->fault = TAKE(err);
-		input->ended = true;
-	}
-	return err;
+	return read_source(input, input->window + input->end, input->capacity - input->end,
+			   &input->end);
 }
 
 struct symfold_error *input_peek(struct input *input, size_t size, struct bytes *out)
@@ -253,23 +269,58 @@ struct symfold_error *input_read_line(struct input *input, struct bytes *line)
 	return NULL;
 }
 
+// The kernel caches a file in pages as large as the writes, and large ones are cheap to map.
+enum { SPOOL_PIECE_BYTES = 1 << 20 };
+
+// A second thread writes the temporary file, which saves the decompressor's wait for that.
+struct spooling {
+	int fd;
+	struct relay *relay;
+	VECTOR(uint8_t) pieces[RELAY_SLOTS];
+};
+
+static void spooling_deinit(struct spooling *spooling)
+{
+	relay_destroy(spooling->relay);
+	for (size_t i = 0; i < RELAY_SLOTS; i++)
+		vector_deinit(&spooling->pieces[i]);
+}
+
+static struct symfold_error *write_piece(void *context, size_t slot)
+{
+	const struct spooling *spooling = context;
+	struct symfold_error *err = file_write(
+		spooling->fd, bytes_of(spooling->pieces[slot].items, spooling->pieces[slot].count));
+	return err ? error_wrap(err, "unpacking to a temporary file (see TMPDIR)") : NULL;
+}
+
+static struct symfold_error *copy_rest(struct input *input, struct file_state *file)
+{
+	SCOPED_VALUE(spooling_deinit) struct spooling spooling = {.fd = file->fd};
+	TRY(relay_create(input->jobs, write_piece, &spooling, &spooling.relay));
+	for (size_t slot = 0;;) {
+		__auto_type piece = &spooling.pieces[slot];
+		piece->count = 0;
+		TRY(vector_reserve(piece, SPOOL_PIECE_BYTES));
+		TRY(vector_append(piece, input->window + input->start, input->end - input->start));
+		input->start = input->end;
+		while (piece->count < SPOOL_PIECE_BYTES && !input->ended)
+			TRY(read_source(input, piece->items + piece->count,
+					SPOOL_PIECE_BYTES - piece->count, &piece->count));
+		file->size += piece->count;
+		if (input->ended)
+			return relay_wait(spooling.relay) ?: write_piece(&spooling, slot);
+		TRY(relay_pass(spooling.relay, &slot));
+	}
+}
+
 static struct symfold_error *spool(struct input *input)
 {
 	SCOPED(file_source_destroy) struct file_state *file = NULL;
 	TRY(ALLOCATE(file, 1));
 	file->seekable = true;
 	TRY(file_create_temporary(&file->fd));
-	for (;;) {
-		struct bytes window;
-		TRY(input_peek(input, 1, &window));
-		if (!window.size)
-			break;
-		struct symfold_error *err = file_write(file->fd, window);
-		if (err)
-			return error_wrap(err, "unpacking to a temporary file (see TMPDIR)");
-		input_consume(input, window.size);
-		file->size += window.size;
-	}
+	TRY(copy_rest(input, file));
 	input->source->destroy(input->state);
 	input->source = &file_source;
 	input->state = TAKE(file);

@@ -55,6 +55,8 @@ MUST_USE struct symfold_error *input_verify(struct input *input);
 // The next line without its LF or CRLF. `line->data` is NULL at the end.
 MUST_USE struct symfold_error *input_read_line(struct input *input, struct bytes *line);
 
+// Lets input_seekable() use threads; 0 is one for each CPU. An input starts with one.
+void input_set_jobs(struct input *input, unsigned jobs);
 // For formats that seek: a descriptor, owned by the input, whose file holds the
 // whole stream from offset 0. Anything but a plain file is first copied to an
 // unlinked temporary one. Call it before consuming anything. The stream stays readable.

@@ -21,10 +21,10 @@ void mapped_stream_init(struct mapped_stream *stream, int fd, size_t lag_bytes, 
 	};
 	// A file that cannot be mapped can still be read.
 	error_destroy(file_map(fd, &stream->bytes));
-	if (!stream->bytes.size)
-		return;
-	madvise((void *)stream->bytes.data, stream->bytes.size, MADV_SEQUENTIAL);
-	stream->first_byte = stream->bytes.data[0];
+	// The kernel reads ahead by itself. MADV_SEQUENTIAL would make it cache the file in small
+	// pages, which take several times as long to map.
+	if (stream->bytes.size)
+		stream->first_byte = stream->bytes.data[0];
 }
 
 void mapped_stream_deinit(struct mapped_stream *stream)

@@ -226,6 +226,8 @@ static struct symfold_error *run_reader(struct source *source, struct trace *tra
 {
 	struct reading reading = {source->inputs.items, source->inputs.count, trace, sink, jobs,
 				  source->ignores_lines};
+	VECTOR_FOR_EACH(input, &source->inputs)
+		input_set_jobs(*input, jobs);
 	struct symfold_error *err = source->reader->read(&reading);
 	bool stopped = error_is(err, ERROR_STOP);
 	if (stopped)
@@ -256,6 +258,7 @@ struct symfold_error *source_preview(struct source *source, struct trace *trace,
 	VECTOR_FOR_EACH(input, &source->inputs) {
 		int fd;
 		uint64_t size;
+		input_set_jobs(*input, jobs);
 		struct symfold_error *err = input_seekable(*input, &fd, &size);
 		if (err)
 			return error_wrap(err, "%s", input_name(*input));

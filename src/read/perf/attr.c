@@ -83,11 +83,6 @@ static struct perf_attr parse_attr(struct bytes bytes)
 	return attr;
 }
 
-static bool is_sortable(const struct perf_attr *attr)
-{
-	return attr->has_trailer && attr->sample_type & PERF_HAS_TIME;
-}
-
 struct symfold_error *perf_attrs_add(struct perf_attrs *attrs, struct bytes bytes, struct bytes ids)
 {
 	struct perf_attr attr = parse_attr(bytes);
@@ -95,7 +90,7 @@ struct symfold_error *perf_attrs_add(struct perf_attrs *attrs, struct bytes byte
 	const struct perf_attr *first = attrs->list.items;
 	attrs->layouts_differ |= attr.time_offset != first->time_offset ||
 				 attr.trailer_time_offset != first->trailer_time_offset ||
-				 is_sortable(&attr) != is_sortable(first);
+				 perf_attr_is_sortable(&attr) != perf_attr_is_sortable(first);
 	attrs->defers_chains |= attr.defers_chains;
 	attrs->records_switches |= attr.records_switches;
 	for (size_t at = 0; at + 8 <= ids.size; at += 8)
@@ -119,35 +114,15 @@ struct perf_attr *perf_attrs_find(const struct perf_attrs *attrs, uint64_t id)
 	return index == NO_ID ? NULL : &attrs->list.items[index];
 }
 
-// 0 if the record is too short.
-static uint64_t load_field(struct perf_record record, size_t sample_offset, size_t trailer_offset)
-{
-	size_t at = record.type == PERF_SAMPLE ? sample_offset : record.body.size - trailer_offset;
-	return record.body.size >= 8 && at <= record.body.size - 8
-		       ? load_le64(record.body.data + at)
-		       : 0;
-}
-
-struct perf_attr *perf_attrs_of_record(const struct perf_attrs *attrs, struct perf_record record)
+struct perf_attr *perf_attrs_find_by_record(const struct perf_attrs *attrs,
+					    struct perf_record record)
 {
 	struct perf_attr *first = attrs->list.items;
 	bool is_sample = record.type == PERF_SAMPLE;
-	if (attrs->list.count == 1 || !(first->sample_type & (PERF_HAS_ID | PERF_HAS_IDENTIFIER)) ||
+	if (!(first->sample_type & (PERF_HAS_ID | PERF_HAS_IDENTIFIER)) ||
 	    !(is_sample || first->has_trailer))
 		return first;
 	// perf gives the records that it makes up itself the id 0.
-	uint64_t id = load_field(record, first->id_offset, first->trailer_id_offset);
+	uint64_t id = perf_record_field(record, first->id_offset, first->trailer_id_offset);
 	return perf_attrs_find(attrs, id) ?: (is_sample && id ? NULL : first);
-}
-
-uint64_t perf_attrs_sort_time(const struct perf_attrs *attrs, struct perf_record record)
-{
-	const struct perf_attr *attr =
-		attrs->layouts_differ ? perf_attrs_of_record(attrs, record) : attrs->list.items;
-	if (!attr || !is_sortable(attr))
-		return 0;
-	uint64_t time = load_field(record, attr->time_offset, attr->trailer_time_offset);
-	if (UNLIKELY(time > INT64_MAX))
-		return time >= PERF_OFF_CPU_TOTALS_TIME && time != UINT64_MAX ? INT64_MAX : 0;
-	return time;
 }

@@ -56,9 +56,46 @@ MUST_USE struct symfold_error *perf_attrs_add(struct perf_attrs *attrs, struct b
 MUST_USE struct symfold_error *perf_attrs_add_ids(struct perf_attrs *attrs, struct bytes pairs);
 // NULL if no event has that id. A lone event has every id.
 struct perf_attr *perf_attrs_find(const struct perf_attrs *attrs, uint64_t id);
+struct perf_attr *perf_attrs_find_by_record(const struct perf_attrs *attrs,
+					    struct perf_record record);
+
+// The rest runs several times for each record, so it is inline.
+
 // NULL for a sample of no known event. There must be an event.
-struct perf_attr *perf_attrs_of_record(const struct perf_attrs *attrs, struct perf_record record);
+static inline struct perf_attr *perf_attrs_of_record(const struct perf_attrs *attrs,
+						     struct perf_record record)
+{
+	return attrs->list.count == 1 ? attrs->list.items
+				      : perf_attrs_find_by_record(attrs, record);
+}
+
+static inline bool perf_attr_is_sortable(const struct perf_attr *attr)
+{
+	return attr->has_trailer && attr->sample_type & PERF_HAS_TIME;
+}
+
+// 0 if the record is too short.
+static inline uint64_t perf_record_field(struct perf_record record, size_t sample_offset,
+					 size_t trailer_offset)
+{
+	size_t at = record.type == PERF_SAMPLE ? sample_offset : record.body.size - trailer_offset;
+	return record.body.size >= 8 && at <= record.body.size - 8
+		       ? load_le64(record.body.data + at)
+		       : 0;
+}
+
 // What to sort a kernel record by: its time, or 0 to keep it in file order.
-uint64_t perf_attrs_sort_time(const struct perf_attrs *attrs, struct perf_record record);
+static inline uint64_t perf_attrs_sort_time(const struct perf_attrs *attrs,
+					    struct perf_record record)
+{
+	const struct perf_attr *attr =
+		attrs->layouts_differ ? perf_attrs_of_record(attrs, record) : attrs->list.items;
+	if (!attr || !perf_attr_is_sortable(attr))
+		return 0;
+	uint64_t time = perf_record_field(record, attr->time_offset, attr->trailer_time_offset);
+	if (UNLIKELY(time > INT64_MAX))
+		return time >= PERF_OFF_CPU_TOTALS_TIME && time != UINT64_MAX ? INT64_MAX : 0;
+	return time;
+}
 
 #endif
