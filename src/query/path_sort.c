@@ -9,7 +9,7 @@
 #include "base/workers.h"
 #include "query/path_repeats.h"
 
-enum { PATHS_PER_TASK = 4096, TIES_PER_JOB = 8, PREFETCH_DISTANCE = 8 };
+enum { PATHS_PER_TASK = 4096, TIES_PER_JOB = 8, PREFETCH_GROUP = 16 };
 
 // Neighbours in the order so far, which have their first `depth` frames in common.
 struct tie {
@@ -56,18 +56,27 @@ static uint64_t key_of(const struct sorter *sorter, struct path path, size_t dep
 	return key;
 }
 
+// The paths lie scattered in memory. Each is asked for two groups ahead of its turn, and its frames
+// one group ahead.
 static void make_keys(const struct sorter *sorter, struct tie tie)
 {
 	const struct path *paths = sorter->sort->paths;
-	struct keyed_id *order = sorter->order;
-	for (size_t i = tie.start; i < tie.end; i++) {
-		if (i + 2 * PREFETCH_DISTANCE < tie.end) {
-			__builtin_prefetch(&paths[order[i + 2 * PREFETCH_DISTANCE].id]);
-			struct path soon = paths[order[i + PREFETCH_DISTANCE].id];
-			if (tie.depth + 1 < soon.depth)
-				__builtin_prefetch(&soon.tail[tie.depth]);
+	struct keyed_id *order = sorter->order + tie.start;
+	size_t count = tie.end - tie.start, lead = MIN_OF(count, PREFETCH_GROUP);
+	for (size_t i = 0; i < count + lead; i++) {
+		if (i + lead < count)
+			__builtin_prefetch(&paths[order[i + lead].id]);
+		if (i < count) {
+			struct path soon = paths[order[i].id];
+			if (soon.depth > 1) {
+				size_t last =
+					MIN_OF(tie.depth + sorter->ranks_per_key, soon.depth) - 1;
+				__builtin_prefetch(&soon.tail[MAX_OF(tie.depth, 1) - 1]);
+				__builtin_prefetch(&soon.tail[last - 1]);
+			}
 		}
-		order[i].key = key_of(sorter, paths[order[i].id], tie.depth);
+		if (i >= lead)
+			order[i - lead].key = key_of(sorter, paths[order[i - lead].id], tie.depth);
 	}
 }
 

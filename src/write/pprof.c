@@ -11,7 +11,7 @@
 #include "write/pprof_locations.h"
 #include "write/pprof_order.h"
 
-enum { GZIP_LEVEL = 3, PREFETCH_DISTANCE = 4 };
+enum { GZIP_LEVEL = 3, PREFETCH_DISTANCE = 8 };
 
 struct writer {
 	const struct view *view;
@@ -196,24 +196,27 @@ static struct symfold_error *put_labels(struct writer *writer, const struct view
 }
 
 // Sorted rows lie scattered in memory, so each step from a row to its frames is asked for early.
-static void prefetch_rows(const struct view *view, const uint32_t *order, size_t count)
+static void prefetch_rows(const struct view *view, const struct pprof_order *sorted, size_t next)
 {
-	if (count <= 3 * PREFETCH_DISTANCE)
+	if (view->rows.count - next <= 3 * PREFETCH_DISTANCE)
 		return;
+	const uint32_t *order = sorted->rows + next;
 	const struct view_row *rows = view->rows.items;
 	__builtin_prefetch(&rows[order[3 * PREFETCH_DISTANCE]]);
 	__builtin_prefetch(&rows[order[3 * PREFETCH_DISTANCE]].count);
 	__builtin_prefetch(&view->stacks->ends.items[rows[order[2 * PREFETCH_DISTANCE]].stack]);
 	struct stack stack = stack_table_get(view->stacks, rows[order[PREFETCH_DISTANCE]].stack);
-	path_prefetch((struct path){.tail = stack.frames, .depth = (uint32_t)stack.depth + 1}, 0);
+	path_prefetch((struct path){.tail = stack.frames, .depth = (uint32_t)stack.depth + 1},
+		      sorted->shared[next + PREFETCH_DISTANCE]);
 }
 
-static struct symfold_error *put_sample(struct writer *writer, const struct view_row *row)
+static struct symfold_error *put_sample(struct writer *writer, const struct view_row *row,
+					size_t shared)
 {
 	struct pprof_encoder *encoder = &writer->encoder;
 	if (row->weight > INT64_MAX || row->count > INT64_MAX)
 		return error_create(ERROR_LIMIT, "a weight is too large for pprof's 63 bits");
-	TRY(pprof_locations_put_stack(&writer->locations, row));
+	TRY(pprof_locations_put_stack(&writer->locations, row, shared));
 	if (has_count_column(writer->view))
 		protobuf_put_varint(&encoder->part, row->count);
 	protobuf_put_varint(&encoder->part, row->weight);
@@ -236,8 +239,8 @@ struct symfold_error *pprof_write(const struct view *view, struct monitor *monit
 	for (size_t i = 0; i < view->rows.count; i++) {
 		if (i % 4096 == 0)
 			TRY(monitor_progress(monitor, "writing", i, view->rows.count));
-		prefetch_rows(view, order.rows + i, view->rows.count - i);
-		TRY(put_sample(&writer, &view->rows.items[order.rows[i]]));
+		prefetch_rows(view, &order, i);
+		TRY(put_sample(&writer, &view->rows.items[order.rows[i]], order.shared[i]));
 	}
 	TRY(pprof_locations_put_tables(&writer.locations));
 	if (view->profile->start_unix_ns > 0)

@@ -9,6 +9,7 @@
 // Each module gets a range of made-up addresses of this many bits, unless its
 // offsets are addresses already.
 enum { MAPPING_BITS = 40 };
+enum { MOST_ID_BYTES = 5 };
 
 void pprof_locations_deinit(struct pprof_locations *locations)
 {
@@ -18,7 +19,9 @@ void pprof_locations_deinit(struct pprof_locations *locations)
 	map_deinit(&locations->function_of_key);
 	vector_deinit(&locations->modules);
 	vector_deinit(&locations->steps);
-	vector_deinit(&locations->stack);
+	vector_deinit(&locations->entries);
+	vector_deinit(&locations->levels);
+	vector_deinit(&locations->encoded);
 }
 
 static const char *text_of(const struct pprof_locations *locations, uint32_t name)
@@ -67,65 +70,101 @@ static struct symfold_error *find_step(struct pprof_locations *locations, uint32
 	return NULL;
 }
 
-static struct symfold_error *push_frames(struct pprof_locations *locations, struct stack frames)
+// A location is credited with the rows that were put while it stood on the stack.
+static void drop_entries(struct pprof_locations *locations, size_t kept)
 {
-	TRY(vector_reserve(&locations->stack, frames.depth));
-	uint32_t *top = vector_last(&locations->stack), caller = *top;
+	while (locations->entries.count > kept) {
+		struct pprof_entry entry = locations->entries.items[--locations->entries.count];
+		uint64_t *weight = &locations->list.items[entry.location].weight;
+		*weight = saturating_add(*weight, locations->weight - entry.weight_before);
+	}
+}
+
+// Fills the levels after `level`. The new entries get only their locations.
+static struct symfold_error *push_frames(struct pprof_locations *locations,
+					 struct pprof_level *level, struct stack frames)
+{
+	struct pprof_level now = *level;
 	for (size_t i = 0; i < frames.depth; i++) {
 		struct pprof_step *step = &locations->steps.items[frames.frames[i]];
 		if (UNLIKELY(!step->location_plus_one ||
-			     (step->caller ^ caller) & step->caller_mask))
-			TRY(find_step(locations, frames.frames[i], caller, step));
-		top += 1 - step->replaces_caller;
-		*top = caller = step->location_plus_one - 1;
+			     (step->caller ^ now.location) & step->caller_mask))
+			TRY(find_step(locations, frames.frames[i], now.location, step));
+		now = (struct pprof_level){now.top + 1 - step->replaces_caller,
+					   step->location_plus_one - 1};
+		locations->entries.items[now.top].location = now.location;
+		*++level = now;
 	}
-	locations->stack.count = (size_t)(top - locations->stack.items) + 1;
 	return NULL;
 }
 
-// Leaf first.
-static struct symfold_error *put_ids(struct pprof_locations *locations, uint64_t weight)
+// Completes the entries up to `top`.
+static struct symfold_error *encode_entries(struct pprof_locations *locations, size_t top)
 {
-	struct buffer *part = &locations->encoder->part;
-	char *next = buffer_extend(part, locations->stack.count * PROTOBUF_MOST_VARINT_BYTES);
-	if (!next)
-		return error_no_memory();
-	const uint32_t *stack = locations->stack.items;
-	struct pprof_location *list = locations->list.items;
-	for (size_t i = locations->stack.count; --i;) {
-		struct pprof_location *location = &list[stack[i]];
+	uint8_t *end = locations->encoded.items + locations->encoded.count;
+	struct pprof_entry *entries = locations->entries.items;
+	for (size_t i = locations->entries.count; i <= top; i++) {
+		struct pprof_location *location = &locations->list.items[entries[i].location];
 		if (UNLIKELY(!location->id)) {
-			TRY(vector_push(&locations->index_of_id, stack[i]));
+			TRY(vector_push(&locations->index_of_id, entries[i].location));
 			location->id = (uint32_t)locations->index_of_id.count;
-			location->encoded_size =
-				(uint8_t)protobuf_encode_varint(location->id, location->encoded_id);
 		}
-		location->weight = saturating_add(location->weight, weight);
-		memcpy(next, location->encoded_id, sizeof(location->encoded_id));
-		next += location->encoded_size;
+		entries[i].encoded_size =
+			entries[i - 1].encoded_size + protobuf_varint_size(location->id);
+		entries[i].weight_before = locations->weight;
+		protobuf_encode_varint(location->id, end - entries[i].encoded_size);
 	}
-	buffer_truncate(part, (size_t)(next - part->text.items));
-	protobuf_put_message(&locations->encoder->message, PPROF_SAMPLE_LOCATION, part);
+	locations->entries.count = top + 1;
+	return NULL;
+}
+
+// Nothing can be kept from the last stack after this.
+static struct symfold_error *make_room(struct pprof_locations *locations, size_t level_count)
+{
+	drop_entries(locations, 1);
+	TRY(vector_resize(&locations->steps, locations->view->frame_count));
+	TRY(vector_resize(&locations->entries, 1));
+	TRY(vector_reserve(&locations->entries, level_count));
+	TRY(vector_resize(&locations->encoded, MOST_ID_BYTES * level_count));
+	TRY(vector_resize(&locations->levels, level_count));
+	locations->levels.items[0] = (struct pprof_level){.location = NO_ID};
 	return NULL;
 }
 
 struct symfold_error *pprof_locations_put_stack(struct pprof_locations *locations,
-						const struct view_row *row)
+						const struct view_row *row, size_t shared)
 {
 	const struct view *view = locations->view;
 	struct stack stack = stack_table_get(view->stacks, row->stack);
-	if (!locations->steps.count)
-		TRY(vector_resize(&locations->steps, view->frame_count));
+	if (!stack.depth && row->root == NO_ID)
+		stack = (struct stack){&view->no_frame, 1};
 	if (!locations->heaviest_row || row->weight > locations->heaviest_row->weight)
 		locations->heaviest_row = row;
-	locations->stack.count = 0;
-	TRY(vector_push(&locations->stack, NO_ID));
-	if (row->root != NO_ID || !stack.depth)
+	// The first level comes before the root, and the second after it.
+	if (locations->levels.count < stack.depth + 2) {
+		TRY(make_room(locations, 2 * (stack.depth + 2)));
+		shared = 0;
+	}
+	struct pprof_level *levels = locations->levels.items;
+	// The last entry that the shared frames made may have been extended since, or may be now.
+	drop_entries(locations, MAX_OF(levels[shared].top, 1));
+	locations->entries.items[levels[shared].top].location = levels[shared].location;
+	if (!shared) {
+		shared = 1;
+		levels[1] = levels[0];
+		TRY(push_frames(locations, levels, (struct stack){&row->root, row->root != NO_ID}));
+	}
+	if (shared <= stack.depth)
 		TRY(push_frames(
-			locations,
-			(struct stack){row->root != NO_ID ? &row->root : &view->no_frame, 1}));
-	TRY(push_frames(locations, stack));
-	return put_ids(locations, row->weight);
+			locations, &levels[shared],
+			(struct stack){stack.frames + shared - 1, stack.depth + 1 - shared}));
+	TRY(encode_entries(locations, levels[stack.depth + 1].top));
+	locations->weight += row->weight;
+	size_t size = vector_last(&locations->entries)->encoded_size;
+	protobuf_put_bytes(
+		&locations->encoder->message, PPROF_SAMPLE_LOCATION,
+		bytes_of(locations->encoded.items + locations->encoded.count - size, size));
+	return NULL;
 }
 
 static bool is_library(struct bytes name)
@@ -291,6 +330,7 @@ static struct symfold_error *put_location(struct pprof_locations *locations, uin
 
 struct symfold_error *pprof_locations_put_tables(struct pprof_locations *locations)
 {
+	drop_entries(locations, 1);
 	TRY(put_mappings(locations));
 	VECTOR_FOR_EACH(index, &locations->index_of_id)
 		TRY(put_location(locations, *index));

@@ -1,18 +1,16 @@
 #include "write/pprof_order.h"
 
 #include "base/hash.h"
+#include "base/huge_pages.h"
+#include "base/key_sort.h"
 #include "query/path_sort.h"
-
-struct sort_key {
-	uint64_t hash;
-	uint32_t index;
-};
 
 struct sorter {
 	const struct view *view;
 	uint64_t *name_hashes;
 	struct frame_rank *ranks; // by frame
 	uint32_t *positions;	  // of each row's stack among the distinct ones
+	sorted_paths sorted;
 };
 
 static void sorter_deinit(struct sorter *sorter)
@@ -20,11 +18,13 @@ static void sorter_deinit(struct sorter *sorter)
 	free(sorter->name_hashes);
 	free(sorter->ranks);
 	free(sorter->positions);
+	vector_deinit(&sorter->sorted);
 }
 
 void pprof_order_deinit(struct pprof_order *order)
 {
 	free(order->rows);
+	free(order->shared);
 	free(order->chosen_frame);
 }
 
@@ -62,24 +62,18 @@ static uint64_t hash_row(struct sorter *sorter, const struct view_row *row)
 	return hash;
 }
 
-static int compare_keys(const void *a_pointer, const void *b_pointer)
-{
-	const struct sort_key *a = a_pointer, *b = b_pointer;
-	return COMPARE(a->hash, b->hash) ?: COMPARE(a->index, b->index);
-}
-
 static struct symfold_error *rank_frames(struct sorter *sorter, uint32_t *chosen_frame)
 {
 	const struct view *view = sorter->view;
-	SCOPED(free) struct sort_key *keys = NULL;
-	TRY(ALLOCATE(keys, view->frame_count));
+	SCOPED(free) struct keyed_id *keys = NULL;
+	TRY(ALLOCATE(keys, 2 * view->frame_count));
 	TRY(ALLOCATE(sorter->ranks, view->frame_count));
 	for (uint32_t id = 0; id < view->frame_count; id++)
-		keys[id] = (struct sort_key){hash_frame(sorter, &view->frames[id]), id};
-	qsort(keys, view->frame_count, sizeof(*keys), compare_keys);
+		keys[id] = (struct keyed_id){hash_frame(sorter, &view->frames[id]), id};
+	key_sort(keys, view->frame_count, keys + view->frame_count);
 	uint32_t rank = 0, first = 0;
 	for (size_t i = 0; i < view->frame_count; i++) {
-		uint32_t id = keys[i].index;
+		uint32_t id = keys[i].id;
 		if (!i || memcmp(&view->frames[id], &view->frames[first], sizeof(struct frame))) {
 			first = id;
 			rank++;
@@ -94,8 +88,8 @@ static struct symfold_error *sort_stacks(struct sorter *sorter, struct monitor *
 {
 	const struct view *view = sorter->view;
 	SCOPED(free) struct path *paths = NULL;
-	TRY(ALLOCATE(paths, view->rows.count));
-	TRY(ALLOCATE(sorter->positions, view->rows.count));
+	TRY(ALLOCATE_LARGE(paths, view->rows.count));
+	TRY(ALLOCATE_LARGE(sorter->positions, view->rows.count));
 	for (size_t i = 0; i < view->rows.count; i++) {
 		const struct view_row *row = &view->rows.items[i];
 		struct stack stack = stack_table_get(view->stacks, row->stack);
@@ -103,34 +97,49 @@ static struct symfold_error *sort_stacks(struct sorter *sorter, struct monitor *
 			(struct path){stack.frames, row->root == NO_ID ? view->no_frame : row->root,
 				      (uint32_t)stack.depth + 1};
 	}
-	SCOPED_VALUE(vector_deinit) sorted_paths sorted = {0};
 	struct path_sort sort = {paths, view->rows.count, sorter->ranks, view->jobs, monitor};
-	return path_sort_run(&sort, &sorted, sorter->positions);
+	return path_sort_run(&sort, &sorter->sorted, sorter->positions);
 }
 
-// A counting sort by stack, and then each stack's few rows by the rest of what they hold.
-static struct symfold_error *sort_rows(struct sorter *sorter, uint32_t *out)
+// The rows of one stack go by the rest of what they hold.
+static struct symfold_error *order_rows_of_stack(struct sorter *sorter, uint32_t *rows,
+						 size_t count)
+{
+	SCOPED(free) struct keyed_id *keys = NULL;
+	TRY(ALLOCATE(keys, 2 * count));
+	for (size_t i = 0; i < count; i++)
+		keys[i] = (struct keyed_id){hash_row(sorter, &sorter->view->rows.items[rows[i]]),
+					    rows[i]};
+	key_sort(keys, count, keys + count);
+	for (size_t i = 0; i < count; i++)
+		rows[i] = keys[i].id;
+	return NULL;
+}
+
+// A counting sort by stack.
+static struct symfold_error *sort_rows(struct sorter *sorter, struct pprof_order *out)
 {
 	const struct view *view = sorter->view;
-	size_t count = view->rows.count;
-	SCOPED(free) struct sort_key *keys = NULL;
 	SCOPED(free) uint32_t *places = NULL;
-	TRY(ALLOCATE(keys, count));
-	TRY(ALLOCATE(places, count + 1));
-	for (size_t i = 0; i < count; i++)
+	TRY(ALLOCATE_LARGE(places, sorter->sorted.count + 1));
+	for (size_t i = 0; i < view->rows.count; i++)
 		places[sorter->positions[i] + 1]++;
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < sorter->sorted.count; i++)
 		places[i + 1] += places[i];
-	for (uint32_t i = 0; i < count; i++)
-		keys[places[sorter->positions[i]]++] =
-			(struct sort_key){hash_row(sorter, &view->rows.items[i]), i};
+	for (uint32_t i = 0; i < view->rows.count; i++)
+		out->rows[places[sorter->positions[i]]++] = i;
 	// Each stack's place has now moved to the end of its rows.
-	for (size_t stack = 0, first = 0; first < count; first = places[stack++]) {
-		if (places[stack] - first > 1)
-			qsort(keys + first, places[stack] - first, sizeof(*keys), compare_keys);
+	for (size_t stack = 0, first = 0; stack < sorter->sorted.count; first = places[stack++]) {
+		out->shared[first] = sorter->sorted.items[stack].shared;
+		if (places[stack] - first == 1)
+			continue;
+		TRY(order_rows_of_stack(sorter, out->rows + first, places[stack] - first));
+		size_t depth =
+			stack_table_get(view->stacks, view->rows.items[out->rows[first]].stack)
+				.depth;
+		for (size_t i = first + 1; i < places[stack]; i++)
+			out->shared[i] = (uint32_t)depth + 1;
 	}
-	for (size_t i = 0; i < count; i++)
-		out[i] = keys[i].index;
 	return NULL;
 }
 
@@ -139,9 +148,10 @@ struct symfold_error *pprof_order_find(const struct view *view, struct monitor *
 {
 	SCOPED_VALUE(sorter_deinit) struct sorter sorter = {.view = view};
 	TRY(ALLOCATE(sorter.name_hashes, view->name_count));
-	TRY(ALLOCATE(out->rows, view->rows.count));
+	TRY(ALLOCATE_LARGE(out->rows, view->rows.count));
+	TRY(ALLOCATE_LARGE(out->shared, view->rows.count));
 	TRY(ALLOCATE(out->chosen_frame, view->frame_count));
 	TRY(rank_frames(&sorter, out->chosen_frame));
 	TRY(sort_stacks(&sorter, monitor));
-	return sort_rows(&sorter, out->rows);
+	return sort_rows(&sorter, out);
 }

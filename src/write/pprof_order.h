@@ -7,7 +7,10 @@
 #include "query/view.h"
 
 struct pprof_order {
-	uint32_t *rows;		// the indexes of the view's rows
+	uint32_t *rows; // the indexes of the view's rows
+	// For each of those, how many frames it shares with the row before. The root counts, even
+	// where there is none.
+	uint32_t *shared;
 	uint32_t *chosen_frame; // for each frame, the one that stands for all that equal it
 };
 

@@ -7,6 +7,11 @@
 
 enum { PROTOBUF_MOST_VARINT_BYTES = 10 };
 
+static inline unsigned protobuf_varint_size(uint64_t value)
+{
+	return (63 - (unsigned)__builtin_clzll(value | 1)) / 7 + 1;
+}
+
 // Gives the size.
 static inline size_t protobuf_encode_varint(uint64_t value, uint8_t *out)
 {
