@@ -166,7 +166,7 @@ static bool names_all_wanted(const symbol_list *symbols, struct wanted_addresses
 		    wanted.items[i] - symbol->start >= symbol->size)
 			return false;
 	}
-	return wanted.items;
+	return wanted.items && !wanted.are_blocks;
 }
 
 struct symfold_error *elf_rules_add_bounds(struct elf_file *binary,

@@ -62,8 +62,15 @@ void index_builder_destroy(struct index_builder *builder)
 	free(builder);
 }
 
+// The lowest item that would want `address`.
+static uint64_t item_for(struct wanted_addresses wanted, uint64_t address)
+{
+	return wanted.are_blocks ? address - address % INDEX_BLOCK_BYTES : address;
+}
+
 size_t wanted_addresses_next(struct wanted_addresses wanted, uint64_t address)
 {
+	address = item_for(wanted, address);
 	size_t low = 0;
 	for (size_t count = wanted.count; count; count /= 2)
 		low += wanted.items[low + count / 2] < address ? count - count / 2 : 0;
@@ -103,6 +110,7 @@ static bool wants_row(struct index_builder *builder, uint64_t start, uint64_t en
 	if (start >= end || !wanted.items)
 		return start < end;
 	size_t next = builder->last_wanted;
+	start = item_for(wanted, start);
 	if (wanted_from(wanted, next, start) || (next && wanted.items[next - 1] >= start))
 		builder->last_wanted = wanted_addresses_next(wanted, start);
 	return wanted_from(wanted, builder->last_wanted, end);
@@ -448,6 +456,8 @@ struct symfold_error *index_builder_finish(struct index_builder *builder,
 	for (size_t table = 0; table < SYMBOL_TABLE_COUNT; table++)
 		vector_sort(&content->symbol_tables[table], compare_symbol_rows);
 
+	if (builder->wanted.are_blocks)
+		content->blocks = builder->wanted;
 	struct index_info described = *info;
 	described.is_detailed = builder->is_detailed;
 	described.partial = builder->wanted.items != NULL;

@@ -16,9 +16,10 @@ struct index_builder;
 struct wanted_addresses {
 	const uint64_t *items;
 	size_t count;
+	bool are_blocks; // each starts INDEX_BLOCK_BYTES that are all wanted
 };
 
-// The position of the first at or after `address`, or the count.
+// The position of the first that wants `address` or a later one, or the count.
 size_t wanted_addresses_next(struct wanted_addresses wanted, uint64_t address);
 
 // A function, or a call inlined into `parent`. Strings are ids from

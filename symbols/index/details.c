@@ -11,13 +11,15 @@ void detailed_frames_deinit(struct detailed_frames *frames)
 static struct symfold_error *add_bare_line(const struct index *index, uint64_t address,
 					   source_frames *frames)
 {
-	const uint8_t *line =
-		row_find(index_section(index, INDEX_LINES), INDEX_LINE_BYTES, address);
-	if (!line || !load_le32(line))
+	const struct row_table *lines = index_table(index, INDEX_LINES);
+	size_t row = row_find(lines, address);
+	if (row == NO_ROW || !row_cell(lines, row, LINE_FILE))
 		return NULL;
-	return vector_push(frames, (struct source_frame){.function = BYTES_LITERAL(""),
-							 .file = string_at(index, line),
-							 .line = load_le32(line + 4)});
+	return vector_push(
+		frames,
+		(struct source_frame){.function = BYTES_LITERAL(""),
+				      .file = string_at(index, row_cell(lines, row, LINE_FILE)),
+				      .line = row_cell(lines, row, LINE_NUMBER)});
 }
 
 // Fills in the function's part of `detail`, and gives the call's part of its caller's.
@@ -27,7 +29,7 @@ static struct frame_detail read_scope(const struct index *index, struct bytes ro
 	struct cursor cursor = cursor_over(row);
 	struct frame_detail caller = {0};
 	detail->start = cursor_le64(&cursor);
-	detail->start_file = string_at(index, cursor_take(&cursor, sizeof(uint32_t)));
+	detail->start_file = string_at(index, cursor_le32(&cursor));
 	detail->start_line = cursor_le32(&cursor);
 	caller.column = cursor_le32(&cursor);
 	caller.discriminator = cursor_le32(&cursor);
@@ -38,29 +40,30 @@ static struct frame_detail read_scope(const struct index *index, struct bytes ro
 struct symfold_error *index_lookup_details(const struct index *index, uint64_t address,
 					   struct detailed_frames *out)
 {
+	index = index_piece_at(index, address);
 	TRY(index_lookup(index, address, &out->frames));
 	if (!out->frames.count)
 		TRY(add_bare_line(index, address, &out->frames));
 
 	struct frame_detail detail = {0};
-	const uint8_t *column =
-		row_find(index_section(index, INDEX_COLUMNS), INDEX_COLUMN_BYTES, address);
-	if (column)
-		detail = (struct frame_detail){.column = load_le32(column),
-					       .discriminator = load_le32(column + 4)};
-	const uint8_t *span =
-		row_find(index_section(index, INDEX_SPANS), INDEX_SPAN_BYTES, address);
-	uint64_t scope = span ? load_le32(span) & ~INDEX_AMBIGUOUS : NO_ID;
+	const struct row_table *columns = index_table(index, INDEX_COLUMNS);
+	const struct row_table *scopes = index_table(index, INDEX_SCOPES);
+	size_t column = row_find(columns, address);
+	if (column != NO_ROW)
+		detail = (struct frame_detail){
+			.column = row_cell(columns, column, COLUMN_NUMBER),
+			.discriminator = row_cell(columns, column, COLUMN_DISCRIMINATOR)};
+	uint64_t scope =
+		index_scope_of_span(index, row_find(index_table(index, INDEX_SPANS), address));
 	out->details.count = 0;
 	while (out->details.count < out->frames.count) {
 		struct frame_detail caller = {0};
-		struct bytes row, parent;
-		if (bytes_slice(index_section(index, INDEX_SCOPE_DETAILS),
-				scope * INDEX_SCOPE_DETAIL_BYTES, INDEX_SCOPE_DETAIL_BYTES, &row) &&
-		    bytes_slice(index_section(index, INDEX_SCOPES), scope * INDEX_SCOPE_BYTES,
-				sizeof(uint32_t), &parent)) {
+		struct bytes row;
+		if (scope < scopes->count &&
+		    bytes_slice(index_section(index, INDEX_SCOPE_DETAILS),
+				scope * INDEX_SCOPE_DETAIL_BYTES, INDEX_SCOPE_DETAIL_BYTES, &row)) {
 			caller = read_scope(index, row, &detail);
-			scope = load_le32(parent.data);
+			scope = row_cell(scopes, scope, SCOPE_PARENT);
 		}
 		TRY(vector_push(&out->details, detail));
 		detail = caller;
@@ -68,37 +71,36 @@ struct symfold_error *index_lookup_details(const struct index *index, uint64_t a
 	return NULL;
 }
 
-static struct bytes rows_of(const struct index *index, enum symbol_table_kind table)
+static const struct row_table *rows_of(const struct index *index, enum symbol_table_kind table)
 {
-	return index_section(index, table == SYMBOLS_FULL ? INDEX_SYMBOLS : INDEX_EXPORTS);
+	return index_table(index, table == SYMBOLS_FULL ? INDEX_SYMBOLS : INDEX_EXPORTS);
 }
 
 size_t index_symbol_count(const struct index *index, enum symbol_table_kind table)
 {
-	return rows_of(index, table).size / INDEX_SYMBOL_BYTES;
+	return rows_of(index, table)->count;
 }
 
 struct table_symbol index_symbol_at(const struct index *index, enum symbol_table_kind table,
 				    size_t position)
 {
-	enum { END_AT = 8, NAME_AT = 16, FILE_AT = 20, FLAGS_AT = 24 };
-	const uint8_t *row = rows_of(index, table).data + position * INDEX_SYMBOL_BYTES;
+	const struct row_table *rows = rows_of(index, table);
+	uint64_t flags = row_cell(rows, position, SYMBOL_FLAGS);
 	return (struct table_symbol){
-		.start = load_le64(row),
-		.end = load_le64(row + END_AT),
-		.name = string_at(index, row + NAME_AT),
-		.file = string_at(index, row + FILE_AT),
-		.is_sized = load_le32(row + FLAGS_AT) & INDEX_SYMBOL_SIZED,
-		.is_data = load_le32(row + FLAGS_AT) & INDEX_SYMBOL_DATA,
+		.start = row_address(rows, position),
+		.end = row_cell(rows, position, SYMBOL_END),
+		.name = string_at(index, row_cell(rows, position, SYMBOL_NAME)),
+		.file = string_at(index, row_cell(rows, position, SYMBOL_FILE)),
+		.is_sized = flags & INDEX_SYMBOL_SIZED,
+		.is_data = flags & INDEX_SYMBOL_DATA,
 	};
 }
 
 size_t index_symbols_up_to(const struct index *index, enum symbol_table_kind table,
 			   uint64_t address)
 {
-	struct bytes rows = rows_of(index, table);
-	const uint8_t *row = row_find(rows, INDEX_SYMBOL_BYTES, address);
-	return row ? (size_t)(row - rows.data) / INDEX_SYMBOL_BYTES + 1 : 0;
+	size_t row = row_find(rows_of(index, table), address);
+	return row == NO_ROW ? 0 : row + 1;
 }
 
 bool index_find_symbol(const struct index *index, enum symbol_table_kind table, uint64_t address,

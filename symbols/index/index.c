@@ -4,16 +4,23 @@
 #include <inttypes.h>
 
 #include "base/file.h"
+#include "base/map.h"
 #include "symbols/index/rows.h"
 
 struct index {
 	struct bytes data;
 	struct bytes sections[INDEX_SECTION_COUNT];
+	struct row_table tables[INDEX_SECTION_COUNT];
 	struct index_info info;
 	uint64_t checksum, last_word; // as they were when it was opened
 	// At most one of these owns `data`.
 	struct bytes mapping;
 	struct buffer buffer;
+
+	// The first of joined pieces owns the others.
+	struct index *next_piece;
+	VECTOR(struct index *) pieces;
+	struct map piece_of_block;
 };
 
 bool index_probe(struct bytes head)
@@ -97,11 +104,46 @@ static bool was_laid_out_wrongly(const struct index_info *info)
 		info->machine == EM_RISCV || info->machine == EM_LOONGARCH);
 }
 
-static size_t section_count(const struct index_info *info, uint32_t revision)
+static const uint8_t column_counts[INDEX_SECTION_COUNT] = {
+	[INDEX_SPANS] = SPAN_COLUMNS,	  [INDEX_LINES] = LINE_COLUMNS,
+	[INDEX_SCOPES] = SCOPE_COLUMNS,	  [INDEX_BOUNDS] = BOUND_COLUMNS,
+	[INDEX_BLOCKS] = BLOCK_COLUMNS,	  [INDEX_COLUMNS] = COLUMN_COLUMNS,
+	[INDEX_SYMBOLS] = SYMBOL_COLUMNS, [INDEX_EXPORTS] = SYMBOL_COLUMNS,
+};
+
+// The tables of version 1 have no header, and are otherwise the same.
+static const struct table_header headers_of_version_1[INDEX_BOUNDS] = {
+	[INDEX_SPANS].widths = {8, 4},
+	[INDEX_LINES].widths = {8, 4, 4},
+	[INDEX_SCOPES].widths = {4, 4, 4, 4},
+};
+
+// False if it is damaged. A section that is empty or no table gives an empty one.
+static bool read_table(struct bytes content, enum index_section section, uint64_t version,
+		       struct row_table *out)
 {
-	if (info->is_detailed)
-		return INDEX_SECTION_COUNT;
-	return revision ? INDEX_COLUMNS : INDEX_BOUNDS;
+	if (!column_counts[section] || !content.size)
+		return true;
+	struct cursor cursor = cursor_over(content);
+	struct table_header header;
+	if (version == 1) {
+		header = headers_of_version_1[section];
+	} else {
+		header.base = cursor_le64(&cursor);
+		cursor_copy(&cursor, header.widths, sizeof(header.widths));
+	}
+	for (size_t column = 0; column < column_counts[section]; column++) {
+		unsigned width = header.widths[column];
+		if (!width || width > sizeof(uint64_t))
+			return false;
+		out->row_bytes += width;
+		out->ends[column] = out->row_bytes;
+		out->unused_bits[column] = 64 - 8 * width;
+	}
+	out->base = header.base;
+	out->rows = cursor_rest(&cursor).data;
+	out->count = cursor_left(&cursor) / out->row_bytes;
+	return true;
 }
 
 static struct symfold_error *load(struct index *index, struct bytes data)
@@ -114,30 +156,31 @@ static struct symfold_error *load(struct index *index, struct bytes data)
 	uint64_t checksum = cursor_le64(&cursor);
 	if (cursor_failed(&cursor))
 		return cursor_error(&cursor, "the index");
-	if (version != INDEX_VERSION)
+	if (version < INDEX_OLDEST_VERSION || version > INDEX_VERSION)
 		return error_create(ERROR_UNSUPPORTED, "the index has version %" PRIu64 ", not %d",
 				    version, INDEX_VERSION);
 	if (checksum != index_checksum(data))
 		return error_create(ERROR_DAMAGED, "the index fails its checksum");
 
-	uint32_t revision = 0;
-	for (size_t i = 0; i < section_count(&index->info, revision); i++) {
+	for (size_t i = 0; i < (version == 1 ? INDEX_BOUNDS : INDEX_SECTION_COUNT); i++) {
 		uint64_t offset = cursor_le64(&cursor);
 		uint64_t size = cursor_le64(&cursor);
 		if (cursor_failed(&cursor) || offset % INDEX_ALIGNMENT ||
-		    !bytes_slice(data, offset, size, &index->sections[i]))
+		    offset < INDEX_DIRECTORY_AT ||
+		    !bytes_slice(data, offset, size, &index->sections[i]) ||
+		    !read_table(index->sections[i], i, version, &index->tables[i]))
 			return error_create(ERROR_DAMAGED, "the index's directory is damaged");
-		if (i == INDEX_INFO)
-			TRY(read_info(index->sections[i], &index->info, &revision));
 	}
+	uint32_t revision;
+	TRY(read_info(index->sections[INDEX_INFO], &index->info, &revision));
 	index->data = data;
 	index->checksum = checksum;
 	index->last_word = last_word(data);
 	index->info.unwind_table = index->sections[INDEX_UNWIND];
-	index->info.is_outdated = revision < INDEX_REVISION ||
+	index->info.is_outdated = version < INDEX_VERSION || revision < INDEX_REVISION ||
 				  load_le32(index->sections[INDEX_INFO].data) & INDEX_TEXT_REMOVED;
 	if (!revision && was_laid_out_wrongly(&index->info)) {
-		index->sections[INDEX_SPANS].size = 0;
+		index->tables[INDEX_SPANS].count = 0;
 		index->info.richness = RICHNESS_NONE;
 	}
 	return NULL;
@@ -179,6 +222,10 @@ void index_destroy(struct index *index)
 {
 	if (!index)
 		return;
+	for (size_t i = 1; i < index->pieces.count; i++)
+		index_destroy(index->pieces.items[i]);
+	vector_deinit(&index->pieces);
+	map_deinit(&index->piece_of_block);
 	file_unmap(&index->mapping);
 	buffer_deinit(&index->buffer);
 	free(index);
@@ -199,45 +246,12 @@ struct bytes index_section(const struct index *index, enum index_section section
 	return index->sections[section];
 }
 
-static struct symfold_error *find_frames(const struct index *index, uint64_t address,
-					 source_frames *frames)
+const struct row_table *index_table(const struct index *index, enum index_section section)
 {
-	frames->count = 0;
-	// The two searches advance together, so that their waits on memory overlap.
-	struct row_search spans = row_search_over(index->sections[INDEX_SPANS], INDEX_SPAN_BYTES);
-	struct row_search lines = row_search_over(index->sections[INDEX_LINES], INDEX_LINE_BYTES);
-	while (spans.count > 1 || lines.count > 1) {
-		row_search_step(&spans, address);
-		row_search_step(&lines, address);
-	}
-	const uint8_t *span = row_search_result(&spans, address);
-	if (!span || load_le32(span) == NO_ID)
-		return NULL;
-
-	struct source_frame frame = {.file = BYTES_LITERAL(""),
-				     .ambiguous = load_le32(span) & INDEX_AMBIGUOUS};
-	const uint8_t *line = row_search_result(&lines, address);
-	if (line) {
-		frame.file = string_at(index, line);
-		frame.line = load_le32(line + 4);
-	}
-
-	// A parent precedes its children, so even a hostile chain ends.
-	struct bytes scopes = index->sections[INDEX_SCOPES];
-	size_t limit = scopes.size / INDEX_SCOPE_BYTES;
-	for (uint32_t id = load_le32(span) & ~INDEX_AMBIGUOUS; id < limit;) {
-		const uint8_t *scope = scopes.data + (size_t)id * INDEX_SCOPE_BYTES;
-		frame.function = string_at(index, scope + 4);
-		TRY(vector_push(frames, frame));
-		frame.file = string_at(index, scope + 8);
-		frame.line = load_le32(scope + 12);
-		limit = id;
-		id = load_le32(scope);
-	}
-	return NULL;
+	return &index->tables[section];
 }
 
-static struct symfold_error *index_check_unchanged(const struct index *index)
+struct symfold_error *index_check_unchanged(const struct index *index)
 {
 	// A rewrite changes the checksum at the start, and a truncation takes the end away.
 	if (last_word(index->data) != index->last_word ||
@@ -247,68 +261,54 @@ static struct symfold_error *index_check_unchanged(const struct index *index)
 	return NULL;
 }
 
-struct symfold_error *index_lookup(const struct index *index, uint64_t address,
-				   source_frames *frames)
+// What one piece lost, the joined index has lost.
+static void add_losses(struct index_info *joined, const struct index_info *piece)
 {
-	TRY(find_frames(index, address, frames));
-	return index_check_unchanged(index);
+	if (!*joined->warning)
+		joined->warning = piece->warning;
+	if (!*joined->missing_units)
+		joined->missing_units = piece->missing_units;
+	joined->lacks_files |= piece->lacks_files;
 }
 
-// The function that a row of spans lies in, or NO_ID.
-static uint32_t function_of_span(const struct index *index, const uint8_t *row)
+struct symfold_error *index_add_piece(struct index **joined, struct index *piece)
 {
-	struct bytes scopes = index->sections[INDEX_SCOPES];
-	size_t limit = scopes.size / INDEX_SCOPE_BYTES;
-	uint32_t function = NO_ID;
-	for (uint32_t id = load_le32(row + sizeof(uint64_t)) & ~INDEX_AMBIGUOUS; id < limit;) {
-		limit = function = id;
-		id = load_le32(scopes.data + (size_t)id * INDEX_SCOPE_BYTES);
+	struct index *first = *joined = *joined ?: piece;
+	size_t number = first->pieces.count;
+	struct symfold_error *err = vector_push(&first->pieces, piece);
+	if (err) {
+		index_destroy(piece == first ? TAKE(*joined) : piece);
+		return err;
 	}
-	return function;
+	if (number)
+		first->pieces.items[number - 1]->next_piece = piece;
+	add_losses(&first->info, &piece->info);
+	const struct row_table *blocks = &piece->tables[INDEX_BLOCKS];
+	for (size_t row = 0; row < blocks->count; row++)
+		TRY(map_set(&first->piece_of_block, row_address(blocks, row) / INDEX_BLOCK_BYTES,
+			    number));
+	return NULL;
 }
 
-// NULL unless a row holds the address and another ends that row.
-static const uint8_t *find_closed_row(struct bytes table, size_t row_bytes, uint64_t address)
+size_t index_piece_count(const struct index *joined)
 {
-	struct row_search search = row_search_over(table, row_bytes);
-	while (search.count > 1)
-		row_search_step(&search, address);
-	return row_search_result(&search, address) &&
-			       (size_t)(search.row - table.data) + 2 * row_bytes <= table.size
-		       ? search.row
-		       : NULL;
+	return joined->pieces.count;
 }
 
-bool index_extent(const struct index *index, uint64_t address, uint64_t *start_out,
-		  uint64_t *end_out)
+bool index_covers(const struct index *joined, uint64_t address)
 {
-	struct bytes spans = index->sections[INDEX_SPANS];
-	const uint8_t *first = find_closed_row(spans, INDEX_SPAN_BYTES, address), *end;
-	uint32_t function = first ? function_of_span(index, first) : NO_ID;
-	if (function != NO_ID) {
-		const uint8_t *last =
-			spans.data + (spans.size / INDEX_SPAN_BYTES - 1) * INDEX_SPAN_BYTES;
-		for (end = first; end < last && function_of_span(index, end) == function;)
-			end += INDEX_SPAN_BYTES;
-		while (first > spans.data &&
-		       function_of_span(index, first - INDEX_SPAN_BYTES) == function)
-			first -= INDEX_SPAN_BYTES;
-	} else {
-		first = find_closed_row(index->sections[INDEX_BOUNDS], INDEX_BOUND_BYTES, address);
-		if (!first || load_le64(first + sizeof(uint64_t)) == UINT64_MAX)
-			return false;
-		end = first + INDEX_BOUND_BYTES;
-	}
-	*start_out = load_le64(first);
-	*end_out = load_le64(end);
-	return true;
+	return map_find(&joined->piece_of_block, address / INDEX_BLOCK_BYTES);
 }
 
-bool index_function_start(const struct index *index, uint64_t address, uint64_t *out)
+const struct index *index_piece_at(const struct index *index, uint64_t address)
 {
-	const uint8_t *start = row_find(index->sections[INDEX_BOUNDS], INDEX_BOUND_BYTES, address);
-	if (!start || load_le64(start) == UINT64_MAX)
-		return false;
-	*out = load_le64(start);
-	return true;
+	const uint64_t *number =
+		index->next_piece ? map_find(&index->piece_of_block, address / INDEX_BLOCK_BYTES)
+				  : NULL;
+	return number ? index->pieces.items[*number] : index;
+}
+
+const struct index *index_next_piece(const struct index *piece)
+{
+	return piece->next_piece;
 }

@@ -12,9 +12,12 @@
 #include "symbols/index/source_frame.h"
 
 // Raised whenever the layout changes so that an older reader would misread it.
-enum { INDEX_VERSION = 1 };
+enum { INDEX_VERSION = 2, INDEX_OLDEST_VERSION = 1 };
 // Raised whenever the builders would give other names. See `is_outdated`.
 enum { INDEX_REVISION = 1 };
+
+// A partial index may cover whole blocks of code, which have this size and alignment.
+enum { INDEX_BLOCK_BYTES = 4096 };
 
 // How much the source knew, poorest first.
 enum index_richness {
@@ -51,7 +54,7 @@ struct index_info {
 struct index;
 
 bool index_probe(struct bytes head);
-// All three check the checksum. Another version is ERROR_UNSUPPORTED.
+// All three check the checksum. An unknown version is ERROR_UNSUPPORTED.
 // Borrows `data`.
 MUST_USE struct symfold_error *index_open(struct bytes data, struct index **out);
 // Takes the content of `data`, even on failure.
@@ -64,6 +67,15 @@ DEFINE_SCOPED(index_destroy, struct index)
 const struct index_info *index_info(const struct index *index);
 // The whole index, for storing it.
 struct bytes index_bytes(const struct index *index);
+// Whether the file of an open index still has the same content.
+MUST_USE struct symfold_error *index_check_unchanged(const struct index *index);
+
+// Joins partial indexes of blocks, so that each look-up goes to the piece with its block. `*joined`
+// starts as NULL. This takes `piece`, even on failure.
+MUST_USE struct symfold_error *index_add_piece(struct index **joined, struct index *piece);
+size_t index_piece_count(const struct index *joined);
+bool index_covers(const struct index *joined, uint64_t address);
+
 // Replaces `frames` with those at `address`; none if it has no name.
 MUST_USE struct symfold_error *index_lookup(const struct index *index, uint64_t address,
 					    source_frames *frames);

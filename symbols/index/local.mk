@@ -11,6 +11,7 @@ core_sources += \
 	symbols/index/job.c \
 	symbols/index/job.h \
 	symbols/index/layout.h \
+	symbols/index/lookup.c \
 	symbols/index/rows.h \
 	symbols/index/segments.c \
 	symbols/index/segments.h \

@@ -7,7 +7,10 @@ struct writer {
 	const struct index_info *info;
 	struct buffer *out;
 	u32_vector string_offsets;
-	uint64_t table_end; // of the last row written to the current table; 0 before any
+	// Of the table that is being written.
+	struct table_header header;
+	size_t row_bytes;
+	uint64_t table_end; // of its last row; 0 before any
 };
 
 static void put32(struct buffer *out, uint32_t value)
@@ -70,71 +73,171 @@ static struct symfold_error *write_info(struct writer *writer)
 	return NULL;
 }
 
-// A row lasts until the next one starts, so a gap needs a row that says "nothing".
-static void put_row(struct writer *writer, const struct interval *piece, uint64_t value,
-		    uint64_t nothing, size_t row_bytes)
+static uint8_t width_of(uint64_t largest)
 {
-	if (writer->table_end && writer->table_end != piece->start) {
-		uint64_t gap[] = {htole64(writer->table_end), nothing};
-		buffer_append(writer->out, bytes_of(gap, row_bytes));
+	return (uint8_t)(sizeof(uint64_t) - __builtin_clzll(largest | 1) / 8);
+}
+
+// `largest` bounds the values of each column, where addresses count from `base`.
+static void start_table(struct writer *writer, uint64_t base, const uint64_t *largest,
+			size_t column_count)
+{
+	writer->header = (struct table_header){.base = base};
+	writer->row_bytes = writer->table_end = 0;
+	for (size_t column = 0; column < column_count; column++)
+		writer->row_bytes += writer->header.widths[column] = width_of(largest[column]);
+	put64(writer->out, base);
+	buffer_append(writer->out, bytes_of(writer->header.widths, INDEX_MOST_COLUMNS));
+}
+
+// Each cell is cut to its column's width, so all ones stay all ones.
+static void put_row(struct writer *writer, const uint64_t *cells)
+{
+	uint8_t row[(INDEX_MOST_COLUMNS + 1) * sizeof(uint64_t)];
+	for (size_t column = 0, at = 0; at < writer->row_bytes;) {
+		uint64_t cell = htole64(cells[column] - (column ? 0 : writer->header.base));
+		memcpy(row + at, &cell, sizeof(cell));
+		at += writer->header.widths[column++];
 	}
-	uint64_t row[] = {htole64(piece->start), htole64(value)};
-	buffer_append(writer->out, bytes_of(row, row_bytes));
+	buffer_append(writer->out, bytes_of(row, writer->row_bytes));
+}
+
+// A table of ranges: an address, and then the cells that an interval's value stands for.
+enum { MOST_RANGE_COLUMNS = 3 };
+
+struct range_table {
+	size_t column_count;
+	void (*fill)(const struct writer *writer, uint64_t value, uint64_t *cells);
+	uint64_t nothing; // in each cell of a row that stands for a gap
+};
+
+struct range_writing {
+	struct writer *writer;
+	const struct range_table *table;
+};
+
+static void put_gap(struct writer *writer, const struct range_table *table)
+{
+	put_row(writer,
+		(uint64_t[MOST_RANGE_COLUMNS]){writer->table_end, table->nothing, table->nothing});
+}
+
+// A row lasts until the next one starts, so a gap needs a row that says "nothing".
+static struct symfold_error *put_range(void *context, const struct interval *piece)
+{
+	const struct range_writing *writing = context;
+	struct writer *writer = writing->writer;
+	if (writer->table_end && writer->table_end != piece->start)
+		put_gap(writer, writing->table);
+	uint64_t cells[MOST_RANGE_COLUMNS] = {piece->start};
+	writing->table->fill(writer, piece->value, cells);
+	put_row(writer, cells);
 	writer->table_end = piece->end;
-}
-
-static struct symfold_error *put_span(void *context, const struct interval *piece)
-{
-	put_row(context, piece, piece->value, UINT64_MAX, INDEX_SPAN_BYTES);
 	return NULL;
 }
 
-static struct symfold_error *put_line(void *context, const struct interval *piece)
+// Where a gap is all ones, `largest` must bound the values and leave room for that. Otherwise it
+// starts zeroed, and the list's own values decide the widths.
+static struct symfold_error *write_ranges(struct writer *writer, const intervals *list,
+					  const struct range_table *table, uint64_t *largest)
 {
-	struct writer *writer = context;
-	uint32_t file = writer->string_offsets.items[piece->value >> 32];
-	put_row(writer, piece, piece->value << 32 | file, 0, INDEX_LINE_BYTES);
+	if (!list->count)
+		return NULL;
+	uint64_t base = list->items[0].start;
+	VECTOR_FOR_EACH(range, list) {
+		uint64_t cells[MOST_RANGE_COLUMNS] = {range->end - base};
+		if (!table->nothing)
+			table->fill(writer, range->value, cells);
+		for (size_t column = 0; column < table->column_count; column++)
+			largest[column] |= cells[column];
+	}
+	start_table(writer, base, largest, table->column_count);
+	TRY(intervals_flatten(list, put_range, &(struct range_writing){writer, table}));
+	put_gap(writer, table);
 	return NULL;
 }
 
-static struct symfold_error *put_bound(void *context, const struct interval *piece)
+static void fill_span(const struct writer *writer, uint64_t value, uint64_t *cells)
 {
-	put_row(context, piece, piece->value, UINT64_MAX, INDEX_BOUND_BYTES);
-	return NULL;
-}
-
-static struct symfold_error *write_table(struct writer *writer, const intervals *list,
-					 interval_sink *put, uint64_t nothing)
-{
-	writer->table_end = 0;
-	TRY(intervals_flatten(list, put, writer));
-	struct interval last = {.start = writer->table_end, .value = nothing};
-	return list->count ? put(writer, &last) : NULL;
+	uint64_t top_bit = UINT64_C(1) << (8 * writer->header.widths[SPAN_SCOPE] - 1);
+	cells[SPAN_SCOPE] = (value & ~INDEX_AMBIGUOUS) | (value & INDEX_AMBIGUOUS ? top_bit : 0);
 }
 
 static struct symfold_error *write_spans(struct writer *writer)
 {
-	return write_table(writer, &writer->content->spans, put_span, NO_ID);
+	static const struct range_table table = {
+		.column_count = SPAN_COLUMNS, .fill = fill_span, .nothing = UINT64_MAX};
+	// With room for the top bit, and for all ones to be no scope.
+	uint64_t largest[SPAN_COLUMNS] = {[SPAN_SCOPE] = 2 * writer->content->scopes.count};
+	return write_ranges(writer, &writer->content->spans, &table, largest);
+}
+
+static void fill_line(const struct writer *writer, uint64_t value, uint64_t *cells)
+{
+	cells[LINE_FILE] = writer->string_offsets.items[value >> 32];
+	cells[LINE_NUMBER] = (uint32_t)value;
 }
 
 static struct symfold_error *write_lines(struct writer *writer)
 {
-	return write_table(writer, &writer->content->lines, put_line, 0);
+	static const struct range_table table = {.column_count = LINE_COLUMNS, .fill = fill_line};
+	return write_ranges(writer, &writer->content->lines, &table, (uint64_t[LINE_COLUMNS]){0});
+}
+
+static void fill_bound(const struct writer *writer, uint64_t value, uint64_t *cells)
+{
+	cells[BOUND_START] = value;
 }
 
 static struct symfold_error *write_bounds(struct writer *writer)
 {
-	return write_table(writer, &writer->content->bounds, put_bound, UINT64_MAX);
+	static const struct range_table table = {
+		.column_count = BOUND_COLUMNS, .fill = fill_bound, .nothing = UINT64_MAX};
+	uint64_t largest[BOUND_COLUMNS] = {[BOUND_START] = UINT64_MAX};
+	return write_ranges(writer, &writer->content->bounds, &table, largest);
+}
+
+static void fill_column(const struct writer *writer, uint64_t value, uint64_t *cells)
+{
+	cells[COLUMN_NUMBER] = (uint32_t)value;
+	cells[COLUMN_DISCRIMINATOR] = value >> 32;
+}
+
+static struct symfold_error *write_columns(struct writer *writer)
+{
+	static const struct range_table table = {.column_count = COLUMN_COLUMNS,
+						 .fill = fill_column};
+	return write_ranges(writer, &writer->content->columns, &table,
+			    (uint64_t[COLUMN_COLUMNS]){0});
 }
 
 static struct symfold_error *write_scopes(struct writer *writer)
 {
 	const uint32_t *offsets = writer->string_offsets.items;
+	// With room for all ones to be no parent.
+	uint64_t largest[SCOPE_COLUMNS] = {[SCOPE_PARENT] = writer->content->scopes.count};
 	VECTOR_FOR_EACH(scope, &writer->content->scopes) {
-		uint32_t row[] = {htole32(scope->parent), htole32(offsets[scope->name]),
-				  htole32(offsets[scope->call_file]), htole32(scope->call_line)};
-		buffer_append(writer->out, bytes_of(row, sizeof(row)));
+		largest[SCOPE_NAME] |= offsets[scope->name];
+		largest[SCOPE_CALL_FILE] |= offsets[scope->call_file];
+		largest[SCOPE_CALL_LINE] |= scope->call_line;
 	}
+	start_table(writer, 0, largest, SCOPE_COLUMNS);
+	VECTOR_FOR_EACH(scope, &writer->content->scopes)
+		put_row(writer, (uint64_t[]){[SCOPE_PARENT] = scope->parent,
+					     [SCOPE_NAME] = offsets[scope->name],
+					     [SCOPE_CALL_FILE] = offsets[scope->call_file],
+					     [SCOPE_CALL_LINE] = scope->call_line});
+	return NULL;
+}
+
+static struct symfold_error *write_blocks(struct writer *writer)
+{
+	struct wanted_addresses blocks = writer->content->blocks;
+	if (!blocks.count)
+		return NULL;
+	start_table(writer, 0, &blocks.items[blocks.count - 1], BLOCK_COLUMNS);
+	for (size_t i = 0; i < blocks.count; i++)
+		put_row(writer, &blocks.items[i]);
 	return NULL;
 }
 
@@ -182,17 +285,6 @@ static struct symfold_error *write_unwind_table(struct writer *writer)
 	return NULL;
 }
 
-static struct symfold_error *put_column(void *context, const struct interval *piece)
-{
-	put_row(context, piece, piece->value, 0, INDEX_COLUMN_BYTES);
-	return NULL;
-}
-
-static struct symfold_error *write_columns(struct writer *writer)
-{
-	return write_table(writer, &writer->content->columns, put_column, 0);
-}
-
 static struct symfold_error *write_scope_details(struct writer *writer)
 {
 	VECTOR_FOR_EACH(detail, &writer->content->scope_details) {
@@ -208,13 +300,23 @@ static struct symfold_error *write_scope_details(struct writer *writer)
 
 static void put_symbols(struct writer *writer, enum symbol_table_kind table)
 {
-	VECTOR_FOR_EACH(row, &writer->content->symbol_tables[table]) {
-		put64(writer->out, row->start);
-		put64(writer->out, row->end);
-		put32(writer->out, writer->string_offsets.items[row->name]);
-		put32(writer->out, writer->string_offsets.items[row->file]);
-		put32(writer->out, row->flags);
-	}
+	const symbol_rows *rows = &writer->content->symbol_tables[table];
+	const uint32_t *offsets = writer->string_offsets.items;
+	static const uint64_t largest[SYMBOL_COLUMNS] = {
+		UINT64_MAX,
+		[SYMBOL_END] = UINT64_MAX,
+		[SYMBOL_NAME] = UINT32_MAX,
+		[SYMBOL_FILE] = UINT32_MAX,
+		[SYMBOL_FLAGS] = UINT8_MAX,
+	};
+	if (rows->count)
+		start_table(writer, 0, largest, SYMBOL_COLUMNS);
+	VECTOR_FOR_EACH(row, rows)
+		put_row(writer,
+			(uint64_t[]){
+				row->start, [SYMBOL_END] = row->end,
+				[SYMBOL_NAME] = offsets[row->name],
+				[SYMBOL_FILE] = offsets[row->file], [SYMBOL_FLAGS] = row->flags});
 }
 
 static struct symfold_error *write_symbols(struct writer *writer)
@@ -236,19 +338,19 @@ static struct symfold_error *(*const section_writers[INDEX_SECTION_COUNT])(struc
 	[INDEX_BOUNDS] = write_bounds,	 [INDEX_SOURCES] = write_sources,
 	[INDEX_COLUMNS] = write_columns, [INDEX_SCOPE_DETAILS] = write_scope_details,
 	[INDEX_SYMBOLS] = write_symbols, [INDEX_EXPORTS] = write_exports,
+	[INDEX_BLOCKS] = write_blocks,
 };
 
 static struct symfold_error *write_sections(struct writer *writer)
 {
 	struct buffer *out = writer->out;
-	size_t count = writer->info->is_detailed ? INDEX_SECTION_COUNT : INDEX_COLUMNS;
 	buffer_append_string(out, INDEX_MAGIC);
 	put64(out, INDEX_VERSION);
 	// The checksum and the directory are filled in as they become known.
-	for (size_t i = 0; i < 1 + 2 * count; i++)
+	for (size_t i = 0; i < 1 + 2 * INDEX_SECTION_COUNT; i++)
 		put64(out, 0);
 
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < INDEX_SECTION_COUNT; i++) {
 		static const uint8_t padding[INDEX_ALIGNMENT];
 		buffer_append(out, bytes_of(padding, -buffer_size(out) % INDEX_ALIGNMENT));
 		size_t start = buffer_size(out), entry = INDEX_DIRECTORY_AT + 16 * i;

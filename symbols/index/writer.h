@@ -23,6 +23,7 @@ struct index_content {
 	intervals lines;  // a file in the high half, a line in the low
 	intervals bounds; // sorted; each value is a function's start
 	struct source_table sources;
+	struct wanted_addresses blocks; // that a partial index covers, if it is one of blocks
 
 	// Only for a detailed index.
 	intervals columns; // like `lines`: a discriminator in the high half, a column in the low

@@ -4,7 +4,13 @@
 
 // Raised whenever the encoding changes.
 enum { REQUEST_VERSION = 4 };
-enum { FLAG_PARTIAL = 1, FLAG_UNWIND_RULES = 2, FLAG_SKIP_DWARF = 4, FLAG_DETAILS = 8 };
+enum {
+	FLAG_PARTIAL = 1,
+	FLAG_UNWIND_RULES = 2,
+	FLAG_SKIP_DWARF = 4,
+	FLAG_DETAILS = 8,
+	FLAG_BLOCKS = 16,
+};
 
 static void append_number(struct buffer *out, uint64_t value)
 {
@@ -34,6 +40,7 @@ void indexer_request_encode(const struct indexer_request *request, struct buffer
 	append_number(out, REQUEST_VERSION);
 	append_number(out, (request->wanted.items ? FLAG_PARTIAL : 0) |
 				   (request->unwind_rules ? FLAG_UNWIND_RULES : 0) |
+				   (request->wanted.are_blocks ? FLAG_BLOCKS : 0) |
 				   (request->details ? FLAG_DETAILS : 0) |
 				   (request->skip_dwarf ? FLAG_SKIP_DWARF : 0));
 	append_number(out, request->jobs);
@@ -119,6 +126,7 @@ struct symfold_error *indexer_request_decode(struct bytes data, struct arena *ar
 		return error_no_memory();
 	for (size_t i = 0; i < count; i++)
 		addresses[i] = load_le64(stored.data + i * sizeof(uint64_t));
-	out->wanted = (struct wanted_addresses){addresses, count};
+	out->wanted = (struct wanted_addresses){
+		.items = addresses, .count = count, .are_blocks = flags & FLAG_BLOCKS};
 	return NULL;
 }

@@ -14,7 +14,7 @@ static struct symfold_error *keep_and_index(struct module_load *load)
 		return indexing_build_wanted(load);
 	bool is_new;
 	TRY(indexing_build_whole(load, &is_new));
-	return is_new ? stored_index_put(load) : NULL;
+	return is_new ? indexing_store_whole(load) : NULL;
 }
 
 // A stored index spares no search here, since its files must be in the cache too.

@@ -2,6 +2,7 @@
 
 #include "base/workers.h"
 #include "symbols/kernel/kallsyms.h"
+#include "symbols/load/pieces.h"
 #include "symbols/load/placement.h"
 #include "symbols/load/stored_index.h"
 
@@ -40,9 +41,17 @@ static bool offer_index(struct module_load *load, struct index *index, enum inde
 	return is_kept;
 }
 
+// The names of an earlier version may have come from richer files, which have gone since.
 static void offer_stored(struct module_load *load, enum index_flavour flavour)
 {
-	offer_index(load, stored_index_open(load, flavour), flavour);
+	struct index *current = stored_index_open(load, flavour, INDEX_VERSION);
+	bool suffices = current && (flavour == UNWIND || flavour == UNWIND_WITH_DEBUG_FILE);
+	offer_index(load, current, flavour);
+	if (suffices)
+		return;
+	for (int version = INDEX_VERSION - 1;
+	     version >= INDEX_OLDEST_VERSION && !indexing_is_final(load); version--)
+		offer_index(load, stored_index_open(load, flavour, version), flavour);
 }
 
 static enum index_flavour flavour_of_files(const struct module_load *load)
@@ -131,7 +140,9 @@ static int compare_addresses(const void *a, const void *b)
 	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-static struct symfold_error *list_addresses(const struct module_load *load, u64_vector *out)
+// `known` is any index of the same files, or NULL.
+static struct symfold_error *list_addresses(const struct module_load *load,
+					    const struct index *known, u64_vector *out)
 {
 	const struct search *search = &load->search;
 	struct index_source source = module_load_source(load);
@@ -142,9 +153,10 @@ static struct symfold_error *list_addresses(const struct module_load *load, u64_
 		info.stext_address = kallsyms_find(source.kallsyms, "_stext");
 	} else if (search->form == FORM_LINUX_KERNEL) {
 		SCOPED(index_destroy) struct index *outline = NULL;
-		TRY(index_source_build_symbols(&source, no_addresses(), &outline));
-		info.text_address = index_info(outline)->text_address;
-		info.stext_address = index_info(outline)->stext_address;
+		if (!known)
+			TRY(index_source_build_symbols(&source, no_addresses(), &outline));
+		info.text_address = index_info(known ?: outline)->text_address;
+		info.stext_address = index_info(known ?: outline)->stext_address;
 	}
 	struct index_layout layout = {
 		.info = &info,
@@ -175,7 +187,7 @@ static struct symfold_error *build_wanted(struct module_load *load, struct index
 	struct search *search = &load->search;
 	struct index_source source = module_load_source(load);
 	SCOPED_VALUE(vector_deinit) u64_vector addresses = {0};
-	TRY(list_addresses(load, &addresses));
+	TRY(list_addresses(load, NULL, &addresses));
 	struct wanted_addresses wanted = {addresses.items, addresses.count};
 	if (!addresses.count)
 		wanted = no_addresses();
@@ -231,6 +243,56 @@ struct symfold_error *indexing_build_whole(struct module_load *load, bool *is_ne
 	if (quality_so_far(load) < quality_of(&forecast))
 		stored_index_set_mark(load, MARK_EXHAUSTED);
 	return NULL;
+}
+
+struct symfold_error *indexing_store_whole(struct module_load *load)
+{
+	TRY(stored_index_put(load));
+	if (pieces_suit(load))
+		pieces_remove(load);
+	return NULL;
+}
+
+// Leaves `*joined` as it is if that covers the wanted addresses, or if the whole would cost no
+// more.
+static struct symfold_error *add_piece(struct module_load *load, struct index **joined,
+				       bool *wants_whole_out)
+{
+	SCOPED_VALUE(vector_deinit) u64_vector addresses = {0};
+	SCOPED_VALUE(vector_deinit) u64_vector blocks = {0};
+	TRY(list_addresses(load, *joined, &addresses));
+	TRY(pieces_choose_blocks(load, *joined, &addresses, &blocks, wants_whole_out));
+	if (!blocks.count || *wants_whole_out)
+		return NULL;
+	struct index_source source = module_load_source(load);
+	struct wanted_addresses wanted = {
+		.items = blocks.items, .count = blocks.count, .are_blocks = true};
+	struct index *piece = NULL;
+	TRY(index_source_build(&source, wanted, &piece));
+	pieces_put(load, *joined, piece);
+	return index_add_piece(joined, piece);
+}
+
+struct symfold_error *indexing_build_piece(struct module_load *load, bool *is_new_out)
+{
+	*is_new_out = false;
+	SCOPED(index_destroy) struct index *joined = pieces_open(load);
+	bool wants_whole = false;
+	struct symfold_error *err = add_piece(load, &joined, &wants_whole);
+	if (error_is(err, ERROR_LIMIT)) {
+		error_destroy(err);
+		stored_index_set_mark(load, MARK_OUTGROWN);
+		return indexing_build_wanted(load);
+	}
+	if (!accept_outcome(load, err))
+		return search_check(&load->search);
+	if (wants_whole)
+		return indexing_build_whole(load, is_new_out);
+	// Nothing is stored, and no address is wanted.
+	if (!joined)
+		return indexing_build_wanted(load);
+	offer_index(load, TAKE(joined), flavour_of_files(load));
+	return search_check(&load->search);
 }
 
 struct symfold_error *indexing_build_unwind_rules(struct module_load *load, bool *is_new_out)

@@ -20,9 +20,14 @@ bool indexing_may_be_shared(const struct module_load *load);
 
 // Past the indexer's limits, it falls back on the wanted addresses.
 MUST_USE struct symfold_error *indexing_build_whole(struct module_load *load, bool *is_new_out);
+// See pieces.h. A piece is stored at once, so only a whole index is new.
+MUST_USE struct symfold_error *indexing_build_piece(struct module_load *load, bool *is_new_out);
 MUST_USE struct symfold_error *indexing_build_wanted(struct module_load *load);
 MUST_USE struct symfold_error *indexing_build_unwind_rules(struct module_load *load,
 							   bool *is_new_out);
+
+// Stores a new index of names, in place of any pieces.
+MUST_USE struct symfold_error *indexing_store_whole(struct module_load *load);
 
 // Runs `task` for each load in parallel, and shows the progress. It reorders the list.
 MUST_USE struct symfold_error *

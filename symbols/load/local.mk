@@ -22,6 +22,8 @@ core_sources += \
 	symbols/load/module_load.h \
 	symbols/load/module_table.c \
 	symbols/load/module_table.h \
+	symbols/load/pieces.c \
+	symbols/load/pieces.h \
 	symbols/load/placement.c \
 	symbols/load/placement.h \
 	symbols/load/plain_plan.c \

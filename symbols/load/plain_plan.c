@@ -1,28 +1,38 @@
 #include "symbols/find/finders.h"
 #include "symbols/load/indexing.h"
+#include "symbols/load/pieces.h"
 #include "symbols/load/plan.h"
 #include "symbols/load/stored_index.h"
 
-static bool wants_whole_index(const struct module_load *load)
+enum extent { EXTENT_WANTED, EXTENT_PIECE, EXTENT_WHOLE };
+
+static enum extent choose_extent(const struct module_load *load)
 {
-	if (!indexing_may_be_shared(load))
-		return false;
-	if (load->index || load->was_wanted_before ||
-	    (!load->must_not_be_stored && stored_index_has_mark(load, MARK_SEEN)))
-		return !stored_index_has_mark(load, MARK_OUTGROWN);
-	if (!load->must_not_be_stored)
-		stored_index_set_mark(load, MARK_SEEN);
-	return false;
+	if (!indexing_may_be_shared(load) || stored_index_has_mark(load, MARK_OUTGROWN))
+		return EXTENT_WANTED;
+	// A stream of addresses, or of traces, would otherwise start an indexer again and again.
+	if (load->was_wanted_before)
+		return EXTENT_WHOLE;
+	if (load->must_not_be_stored)
+		return load->index ? EXTENT_WHOLE : EXTENT_WANTED;
+	if (pieces_suit(load))
+		return EXTENT_PIECE;
+	if (load->index || stored_index_has_mark(load, MARK_SEEN))
+		return EXTENT_WHOLE;
+	stored_index_set_mark(load, MARK_SEEN);
+	return EXTENT_WANTED;
 }
 
 static struct symfold_error *build(struct module_load *load)
 {
-	if (!wants_whole_index(load))
+	enum extent extent = choose_extent(load);
+	if (extent == EXTENT_WANTED)
 		return indexing_build_wanted(load);
 	bool is_new;
-	TRY(indexing_build_whole(load, &is_new));
+	TRY(extent == EXTENT_PIECE ? indexing_build_piece(load, &is_new)
+				   : indexing_build_whole(load, &is_new));
 	if (is_new)
-		error_destroy(stored_index_put(load));
+		error_destroy(indexing_store_whole(load));
 	return NULL;
 }
 

@@ -19,9 +19,10 @@ struct load_plan {
 					      const struct jit_file *file);
 };
 
-// For reading a trace: as little work as gives its names. A first run indexes only the wanted
-// addresses, which suits someone who edits and rebuilds. The whole index is built and stored once
-// an identity returns, and again when a richer source appears.
+// For reading a trace: as little work as gives its names. Large debug files are indexed a
+// piece at a time (pieces.h). For other files, a first run indexes only the wanted addresses, which
+// suits someone who edits and rebuilds. Their whole index costs little more, and is built and
+// stored once an identity returns, and again when a richer source appears.
 extern const struct load_plan plain_plan;
 // For `fetch` and `cache add`: stores every file, its whole index and the trace's manifest, and
 // fails if it cannot.

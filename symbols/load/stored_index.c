@@ -5,19 +5,13 @@
 
 #include "base/file.h"
 
-struct index_key {
-	struct cache_key key;
-	char variant[CACHE_VARIANT_MOST_BYTES];
-};
-
 static const struct cache_key *key_of(struct search *search, enum index_flavour flavour,
-				      bool is_variant, struct index_key *storage)
+				      int version, bool is_variant, struct index_key *storage)
 {
 	static const char *const names[] = {"names", "breakpad", "unwind", "unwind-debug",
 					    "details"};
-	snprintf(storage->variant, sizeof(storage->variant), "%s-%d%s%s", names[flavour],
-		 INDEX_VERSION, is_variant ? "-" : "",
-		 is_variant ? search_code_variant(search) : "");
+	snprintf(storage->variant, sizeof(storage->variant), "%s-%d%s%s", names[flavour], version,
+		 is_variant ? "-" : "", is_variant ? search_code_variant(search) : "");
 	storage->key = (struct cache_key){CACHE_INDEX, search->id, storage->variant};
 	return &storage->key;
 }
@@ -29,10 +23,8 @@ static struct symfold_error *open_path(const char *path, struct index **out)
 	return index_open_fd(fd, out);
 }
 
-static struct index *open_entry(struct search *search, enum index_flavour flavour, bool is_variant)
+struct index *stored_index_open_key(struct search *search, const struct cache_key *key)
 {
-	struct index_key storage;
-	const struct cache_key *key = key_of(search, flavour, is_variant, &storage);
 	SCOPED_VALUE(buffer_deinit) struct buffer path = {0};
 	if (!key->id.kind || !cache_find(search->context->cache, key, &path))
 		return NULL;
@@ -45,6 +37,14 @@ static struct index *open_entry(struct search *search, enum index_flavour flavou
 	else if (!error_is(err, ERROR_SYSTEM))
 		cache_remove(search->context->cache, key);
 	return NULL;
+}
+
+static struct index *open_entry(struct search *search, enum index_flavour flavour, int version,
+				bool is_variant)
+{
+	struct index_key storage;
+	return stored_index_open_key(search,
+				     key_of(search, flavour, version, is_variant, &storage));
 }
 
 static uint64_t end_of_code(const struct segment_table *table)
@@ -67,35 +67,50 @@ static bool is_of_other_code(const struct search *search, const struct index *in
 	       info->segments.count && end_of_code(own) != end_of_code(&info->segments);
 }
 
-struct index *stored_index_open(struct module_load *load, enum index_flavour flavour)
+struct index *stored_index_open(struct module_load *load, enum index_flavour flavour, int version)
 {
 	struct search *search = &load->search;
-	SCOPED(index_destroy) struct index *index = open_entry(search, flavour, false);
+	SCOPED(index_destroy) struct index *index = open_entry(search, flavour, version, false);
 	if (!index || !is_of_other_code(search, index, flavour))
 		return TAKE(index);
 	if (!stored_index_has_mark(load, MARK_SHARED))
 		stored_index_set_mark(load, MARK_SHARED);
-	return open_entry(search, flavour, true);
+	return open_entry(search, flavour, version, true);
 }
 
 struct symfold_error *stored_index_put(struct module_load *load)
 {
 	struct search *search = &load->search;
 	SCOPED(index_destroy)
-	struct index *plain = search->code_digest ? open_entry(search, load->flavour, false) : NULL;
+	struct index *plain = search->code_digest
+				      ? open_entry(search, load->flavour, INDEX_VERSION, false)
+				      : NULL;
 	bool is_variant = plain && is_of_other_code(search, plain, load->flavour);
 	struct index_key storage;
 	return cache_add_bytes(search->context->cache,
-			       key_of(search, load->flavour, is_variant, &storage),
+			       key_of(search, load->flavour, INDEX_VERSION, is_variant, &storage),
 			       index_bytes(load->index), NULL);
 }
 
 bool stored_index_fits_key(const struct index *index, const struct cache_key *key)
 {
 	const struct index_info *info = index_info(index);
-	bool has_names = !bytes_starts_with(bytes_of_string(key->variant), "unwind");
+	struct bytes variant = bytes_of_string(key->variant);
+	bool may_be_partial =
+		bytes_starts_with(variant, "unwind") || bytes_starts_with(variant, PIECE_VARIANT);
 	return (identity_is_content_hash(&key->id) || identity_equal(&info->id, &key->id)) &&
-	       !(has_names && info->partial);
+	       (may_be_partial || !info->partial);
+}
+
+uint64_t stored_index_stamp_of_files(const struct module_load *load)
+{
+	const struct search *search = &load->search;
+	const struct symbol_file *files[] = {&search->binary, &search->debug, &search->alternate};
+	uint64_t hash = hash_pair(INDEX_VERSION, INDEX_REVISION);
+	for (size_t i = 0; i < ARRAY_LENGTH(files); i++)
+		hash = hash_pair(hash_pair(hash, files[i]->size),
+				 (uint64_t)files[i]->modified_unix_ns);
+	return hash;
 }
 
 struct mark {
@@ -107,11 +122,7 @@ static struct mark mark_of(const struct module_load *load, enum index_mark kind)
 {
 	static const char *const names[] = {"seen", "shared", "exhausted", "outgrown"};
 	const struct search *search = &load->search;
-	const struct symbol_file *files[] = {&search->binary, &search->debug, &search->alternate};
-	uint64_t hash = INDEX_VERSION;
-	for (size_t i = 0; i < ARRAY_LENGTH(files) && kind >= MARK_EXHAUSTED; i++)
-		hash = hash_pair(hash_pair(hash + INDEX_REVISION, files[i]->size),
-				 (uint64_t)files[i]->modified_unix_ns);
+	uint64_t hash = kind >= MARK_EXHAUSTED ? stored_index_stamp_of_files(load) : 1;
 	if (kind == MARK_EXHAUSTED && load->index) {
 		struct index_source source = module_load_source(load);
 		hash ^= index_source_split_stamp(&source, index_info(load->index)->missing_units);

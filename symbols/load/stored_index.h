@@ -8,12 +8,24 @@
 
 #include "symbols/load/module_load.h"
 
-// NULL if there is none. A damaged one is removed, so that it is built again.
-struct index *stored_index_open(struct module_load *load, enum index_flavour flavour);
+// How the variant of a piece starts. See pieces.h.
+#define PIECE_VARIANT "piece"
+
+struct index_key {
+	struct cache_key key;
+	char variant[CACHE_VARIANT_MOST_BYTES];
+};
+
+// These two give NULL if there is none. A damaged one is removed, so that it is built again.
+struct index *stored_index_open(struct module_load *load, enum index_flavour flavour, int version);
+struct index *stored_index_open_key(struct search *search, const struct cache_key *key);
 // Stores the load's index.
 MUST_USE struct symfold_error *stored_index_put(struct module_load *load);
 // Whether an index may be stored under `key`.
 bool stored_index_fits_key(const struct index *index, const struct cache_key *key);
+
+// Stands for the files that the search has found, and for the way in which they are indexed.
+uint64_t stored_index_stamp_of_files(const struct module_load *load);
 
 enum index_mark {
 	MARK_SEEN,   // the identity was wanted before
