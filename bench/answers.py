@@ -155,7 +155,7 @@ def frames_as_llvm(bench: Workbench, debug_file: Path, count: int) -> str:
 def flame_has_roots(command: Command, folded: Path) -> str:
     roots = {stack.partition(";")[0] for stack in weights_of(folded.read_text())}
     picture = command.output().decode()
-    missing = sorted(root for root in roots if f"<title>{root} (" not in picture)
+    missing = sorted(root for root in roots if f"%: {root}</title>" not in picture)
     return require(not missing, f"{command.label}: draws {len(roots) - len(missing)} of {len(roots)} root frames")
 
 

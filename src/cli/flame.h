@@ -16,7 +16,7 @@ option_parser flame_parse_width; // unsigned
 	 (base) + offsetof(struct flame_options, subtitle)}, \
 	{"count-name", "TEXT", "what tooltips call the weight (the trace's unit)", option_text, \
 	 (base) + offsetof(struct flame_options, count_name)}, \
-	{"width", "PIXELS", "the graph's width (1200)", flame_parse_width, \
+	{"width", "PIXELS", "a fixed width (else the window's; 1200 as an image)", flame_parse_width, \
 	 (base) + offsetof(struct flame_options, width)}, \
 	{"min-width", "PIXELS[%]", "leave out narrower frames, which changes no total (0.1)", \
 	 flame_parse_least_width, (base)}, \

@@ -1,9 +1,10 @@
 #include "write/flame.h"
 
-#include "base/text.h"
+#include "query/name_label.h"
 #include "query/short_name.h"
 #include "write/diff_words.h"
 #include "write/flame_data.h"
+#include "write/flame_legend.h"
 #include "write/view_report.h"
 #include "write/xml.h"
 
@@ -15,22 +16,20 @@ static const uint8_t script[] = {
 #include "src/write/flame.js.inc"
 };
 
-// In pixels. The header holds the title, the subtitle, and the legend with the controls.
+// In pixels. The header holds the title, the subtitle, and the legend.
 enum {
+	STILL_WIDTH = 1200, // of a graph that its script will fit to the window
 	MARGIN = 10,
 	TITLE_Y = 24,
 	SUBTITLE_Y = 43,
 	LEGEND_Y = 66,
 	HEADER_HEIGHT = 78,
 	FOOTER_HEIGHT = 30,
-	ROW_HEIGHT = 17,
 	LABEL_INSET = 3,
 	LABEL_BASELINE = 12,
-	SWATCH_SIZE = 11,
+	NARROWEST_BORDERED = 3, // a border would hide a narrower frame
 };
 enum { SHORTEST_LABEL = 3 };
-// Of the style's monospaced font.
-static const double character_width = 7.25;
 
 struct flame {
 	const struct view *view;
@@ -38,39 +37,37 @@ struct flame {
 	const struct call_tree *tree;
 	struct output *output;
 	struct flame_scale scale;
-	unsigned inner_width;
+	unsigned width, inner_width;
 	uint32_t deepest;
-	unsigned kinds; // a bit for each code_kind that is drawn
+	struct flame_legend legend;
 	struct buffer name, text;
 	struct node_test test; // of a diff
 };
 
 static void flame_deinit(struct flame *flame)
 {
+	flame_legend_deinit(&flame->legend);
 	buffer_deinit(&flame->name);
 	buffer_deinit(&flame->text);
 	node_test_deinit(&flame->test);
 }
 
-static void survey(struct flame *flame)
+static void find_deepest(struct flame *flame)
 {
 	VECTOR_FOR_EACH(node, &flame->tree->nodes) {
-		if (!flame_draws(flame->tree, node))
-			continue;
-		flame->deepest = MAX_OF(flame->deepest, node->depth);
-		flame->kinds |= 1U << palette_kind_of(flame->view, node->frame);
+		if (flame_draws(flame->tree, node))
+			flame->deepest = MAX_OF(flame->deepest, node->depth);
 	}
 }
 
-// A diff's legend has a second line, which names the traces.
 static unsigned header_height(const struct flame *flame)
 {
-	return HEADER_HEIGHT + (flame->options->path_before ? ROW_HEIGHT : 0);
+	return HEADER_HEIGHT + (flame->legend.row_count - 1) * FLAME_ROW_HEIGHT;
 }
 
 static unsigned graph_height(const struct flame *flame)
 {
-	return header_height(flame) + (flame->deepest + 1) * ROW_HEIGHT + FOOTER_HEIGHT;
+	return header_height(flame) + (flame->deepest + 1) * FLAME_ROW_HEIGHT + FOOTER_HEIGHT;
 }
 
 // Writes the text that was built, and clears it.
@@ -129,12 +126,12 @@ static void append_weights(struct flame *flame, struct diff_pair sum, bool with_
 		append_share(flame, sum.after, view->total);
 }
 
-static void write_tooltip(struct flame *flame, struct bytes name, struct diff_pair sum)
+// The figures come first, since a long name would push them out of sight.
+static void write_tooltip(struct flame *flame, struct bytes name, struct diff_pair sum,
+			  uint64_t waiting)
 {
 	const struct view *view = flame->view;
 	struct buffer *text = &flame->text;
-	buffer_append(text, name);
-	buffer_append_string(text, " (");
 	append_weights(flame, sum, true);
 	if (view->is_diff) {
 		buffer_append_string(text, !sum.after	 ? "; vanished, "
@@ -143,33 +140,67 @@ static void write_tooltip(struct flame *flame, struct bytes name, struct diff_pa
 		value_append(text, diff_change_for_people(view, sum), true);
 		buffer_append_string(text, view->compares_shares ? " points" : "");
 	}
-	buffer_append_char(text, ')');
+	if (view->tells_waits) {
+		struct value share = value_percent((double)waiting, (double)sum.after);
+		share.decimals = 1;
+		buffer_append_string(text, " (");
+		value_append(text, share, true);
+		buffer_append_string(text, " waiting)");
+	}
+	buffer_append_string(text, ": ");
+	buffer_append(text, name);
 	output_string(flame->output, "<title>");
 	write_text(flame);
 	output_string(flame->output, "</title>");
 }
 
-// flame.js cuts labels in the same way.
+// flame.js chooses labels in the same way.
+static void append_label(struct buffer *text, struct bytes name, size_t room)
+{
+	if (display_head(name, room).size == name.size) {
+		buffer_append(text, name);
+		return;
+	}
+	if (bytes_find(name, '<') < name.size) {
+		short_name_append_shortest(text, name);
+		if (display_width(buffer_bytes(text)) <= room)
+			return;
+		buffer_clear(text);
+	}
+	name_label_append(text, name_label_of(name), room);
+}
+
 static void write_label(struct flame *flame, struct bytes name, double x, double y, double width)
 {
-	double room = (width - 2 * LABEL_INSET) / character_width;
+	double room = (width - 2 * LABEL_INSET) / FLAME_COLUMN_WIDTH;
 	if (room < SHORTEST_LABEL)
 		return;
-	if (text_width(name) > (size_t)room)
-		name = short_name_last_part(name);
-	size_t size = name.size;
-	if (text_width(name) > (size_t)room) {
-		size = 0;
-		for (size_t i = 1; i < (size_t)room; i++)
-			size += text_character_length(bytes_skip(name, size));
-	}
 	struct output *output = flame->output;
 	output_string(output, "<text");
 	write_pixels(output, "x", x + LABEL_INSET);
 	write_pixels(output, "y", y + LABEL_BASELINE);
 	output_char(output, '>');
-	xml_write_text(output, bytes_head(name, size));
-	output_string(output, size < name.size ? "…</text>" : "</text>");
+	append_label(&flame->text, name, (size_t)room);
+	write_text(flame);
+	output_string(output, "</text>");
+}
+
+// Leaves the element open for its colour.
+static void begin_rect(struct output *output, double x, double y, double width, double height)
+{
+	output_string(output, "<rect");
+	write_pixels(output, "x", x);
+	write_pixels(output, "y", y);
+	write_pixels(output, "width", width);
+	write_pixels(output, "height", height);
+}
+
+static void end_rect(struct output *output, uint32_t color)
+{
+	char text[] = " fill=\"#rrggbb\"/>", *digit = strchr(text, '#');
+	for (int shift = 20; shift >= 0; shift -= 4)
+		*++digit = "0123456789abcdef"[color >> shift & 15];
+	output_string(output, text);
 }
 
 static double part_of_width(const struct flame *flame, struct diff_pair sum)
@@ -180,6 +211,8 @@ static double part_of_width(const struct flame *flame, struct diff_pair sum)
 // The change is relative to the width, so a frame's area of colour follows its absolute change.
 static uint32_t color_of(const struct flame *flame, uint32_t frame, struct diff_pair sum)
 {
+	if (!flame->view->is_diff && palette_is_by_module(flame->options->palette))
+		return module_hues_color(&flame->legend.hues, flame->view, frame);
 	if (!flame->view->is_diff)
 		return palette_color(flame->options->palette, flame->view, frame);
 	double after = (double)sum.after * flame->scale.after;
@@ -198,19 +231,26 @@ static void write_frame(struct flame *flame, const struct call_node *node)
 			    : BYTES_LITERAL("all");
 	uint32_t row = flame->options->icicle ? node->depth : flame->deepest - node->depth;
 	double x = MARGIN + flame->inner_width * part_of_width(flame, to_the_left);
-	double y = header_height(flame) + row * ROW_HEIGHT;
+	double y = header_height(flame) + row * FLAME_ROW_HEIGHT;
 	double width = flame->inner_width * part_of_width(flame, sum);
+	double height = FLAME_ROW_HEIGHT - 1;
+	uint64_t waiting = call_tree_waiting(flame->tree, node);
 
-	output_string(output, "<g>");
-	write_tooltip(flame, name, sum);
-	output_string(output, "<rect");
-	write_pixels(output, "x", x);
-	write_pixels(output, "y", y);
-	write_pixels(output, "width", width);
-	write_pixels(output, "height", ROW_HEIGHT - 1);
+	output_string(output, width >= NARROWEST_BORDERED ? "<g class=\"wide\">" : "<g>");
+	write_tooltip(flame, name, sum, waiting);
+	begin_rect(output, x, y, width, height);
 	if (flame->view->is_diff && node_test_is_significant(&flame->test, node->stacks))
 		output_string(output, " class=\"significant\"");
-	output_printf(output, " fill=\"#%06x\"/>", color_of(flame, node->frame, sum));
+	bool only_waits = waiting && waiting == sum.after;
+	end_rect(output, only_waits ? palette_color_of_wait(flame->view, node->frame)
+				    : color_of(flame, node->frame, sum));
+	// A band from the bottom edge, so that the area of each colour follows its time.
+	if (waiting && !only_waits) {
+		double band = height * (double)waiting / (double)sum.after;
+		begin_rect(output, x, y + height - band, width, band);
+		output_string(output, " class=\"waiting\"");
+		end_rect(output, palette_color_of_wait(flame->view, node->frame));
+	}
 	write_label(flame, name, x, y, width);
 	output_string(output, "</g>\n");
 }
@@ -231,7 +271,7 @@ static struct symfold_error *write_frames(struct flame *flame, struct monitor *m
 static void write_centered(struct flame *flame, const char *class, unsigned y)
 {
 	output_printf(flame->output, "<text class=\"%s\" x=\"%u\" y=\"%u\">", class,
-		      flame->options->width / 2, y);
+		      flame->width / 2, y);
 	write_text(flame);
 	output_string(flame->output, "</text>\n");
 }
@@ -263,98 +303,20 @@ static void write_headings(struct flame *flame)
 	}
 }
 
-// Returns where the next one goes.
-static unsigned write_swatch(struct output *output, unsigned x, uint32_t color, const char *label)
-{
-	output_printf(output,
-		      "<rect x=\"%u\" y=\"%d\" width=\"%d\" height=\"%d\" fill=\"#%06x\"/>"
-		      "<text x=\"%u\" y=\"%d\">%s</text>\n",
-		      x, LEGEND_Y - SWATCH_SIZE + 1, SWATCH_SIZE, SWATCH_SIZE, color,
-		      x + SWATCH_SIZE + LABEL_INSET, LEGEND_Y, label);
-	return x + 2 * SWATCH_SIZE + (unsigned)(character_width * (double)(strlen(label) + 1));
-}
-
-// The last parts of `path`, as many as it takes to tell it from `other`.
-static struct bytes telling_end(const char *path, const char *other)
-{
-	struct bytes text = bytes_of_string(path), rival = bytes_of_string(other);
-	size_t size = 0;
-	while (size < MIN_OF(text.size, rival.size) &&
-	       text.data[text.size - 1 - size] == rival.data[rival.size - 1 - size])
-		size++;
-	size_t start = text.size - MIN_OF(size + 1, text.size);
-	while (start && text.data[start - 1] != '/')
-		start--;
-	return bytes_skip(text, start);
-}
-
-static void append_side(struct flame *flame, enum diff_side side, const char *path,
-			const char *other)
-{
-	size_t run_count = diff_facts(flame->view)->runs.count[side];
-	buffer_append_string(&flame->text, side == DIFF_BEFORE ? "Before: " : " → After: ");
-	text_append_clean(&flame->text, strcmp(path, "-") ? telling_end(path, other)
-							  : BYTES_LITERAL("standard input"));
-	if (run_count > 1)
-		buffer_printf(&flame->text, " and %zu more runs", run_count - 1);
-}
-
-static void write_sides(struct flame *flame, unsigned x)
-{
-	const struct flame_options *options = flame->options;
-	output_printf(
-		flame->output,
-		"<rect class=\"significant\" x=\"%u\" y=\"%d\" width=\"%d\" height=\"%d\" fill=\"none\"/>"
-		"<text x=\"%u\" y=\"%d\">significant</text>\n",
-		x, LEGEND_Y - SWATCH_SIZE + 1, SWATCH_SIZE, SWATCH_SIZE,
-		x + SWATCH_SIZE + LABEL_INSET, LEGEND_Y);
-	if (!options->path_before)
-		return;
-	append_side(flame, DIFF_BEFORE, options->path_before, options->path_after);
-	append_side(flame, DIFF_AFTER, options->path_after, options->path_before);
-	output_printf(flame->output, "<text x=\"%d\" y=\"%d\">", MARGIN,
-		      LEGEND_Y + ROW_HEIGHT + LABEL_INSET);
-	write_text(flame);
-	output_string(flame->output, "</text>\n");
-}
-
-static void write_legend(struct flame *flame)
-{
-	static const char *const kinds[CODE_NONE] = {"user", "inlined", "JIT", "kernel"};
-	static const struct {
-		const char *label;
-		double change;
-	} changes[] = {{"new", 1}, {"grew", 0.3}, {"same", 0}, {"shrank", -0.3}, {"vanished", -1}};
-	unsigned x = MARGIN;
-	output_string(flame->output, "<g class=\"legend\">\n");
-	if (flame->view->is_diff) {
-		for (size_t i = 0; i < ARRAY_LENGTH(changes); i++)
-			x = write_swatch(flame->output, x,
-					 palette_color_of_change(changes[i].change),
-					 changes[i].label);
-		write_sides(flame, x);
-	} else if (!flame->options->palette &&
-		   flame->kinds & ~(1U << CODE_USER | 1U << CODE_NONE)) {
-		for (enum code_kind kind = 0; kind < CODE_NONE; kind++) {
-			if (flame->kinds & 1U << kind)
-				x = write_swatch(flame->output, x, palette_color_of_kind(kind),
-						 kinds[kind]);
-		}
-	}
-	output_string(flame->output, "</g>\n");
-}
-
 static void write_layout(const struct flame *flame, struct json *json)
 {
 	json_begin_object(json, "layout");
+	json_bool(json, "fitsWindow", !flame->options->width);
 	json_u64(json, "margin", MARGIN);
-	json_u64(json, "width", flame->inner_width);
-	json_u64(json, "controlsY", LEGEND_Y);
-	json_u64(json, "detailsY", graph_height(flame) - MARGIN);
+	json_u64(json, "width", flame->width);
+	json_u64(json, "framesTop", header_height(flame));
+	json_u64(json, "framesHeight", (uint64_t)(flame->deepest + 1) * FLAME_ROW_HEIGHT);
+	json_u64(json, "narrowestBordered", NARROWEST_BORDERED);
 	json_u64(json, "labelInset", LABEL_INSET);
 	json_u64(json, "labelBaseline", LABEL_BASELINE);
 	json_u64(json, "shortestLabel", SHORTEST_LABEL);
-	value_write_json(json, "characterWidth", value_real(character_width, 2));
+	json_u64(json, "shortestCutOwner", SHORTEST_CUT_OWNER);
+	value_write_json(json, "columnWidth", value_real(FLAME_COLUMN_WIDTH, 2));
 	json_end_object(json);
 }
 
@@ -384,17 +346,17 @@ static void write_embedded(struct output *output, const char *element, struct by
 static struct symfold_error *write_document(struct flame *flame, struct monitor *monitor)
 {
 	struct output *output = flame->output;
-	unsigned width = flame->options->width, height = graph_height(flame);
+	unsigned width = flame->width, height = graph_height(flame);
 	output_printf(output,
 		      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-		      "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"flame-graph\" "
+		      "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"flame-graph%s\" "
 		      "width=\"%u\" height=\"%u\" viewBox=\"0 0 %u %u\">\n",
-		      width, height, width, height);
+		      flame->options->width ? "" : " fits-window", width, height, width, height);
 	write_embedded(output, "style", bytes_of(style, sizeof(style)));
-	output_printf(output, "<rect width=\"%u\" height=\"%u\" fill=\"#fdfdfb\"/>\n", width,
-		      height);
+	output_string(output,
+		      "<rect class=\"paper\" width=\"100%\" height=\"100%\" fill=\"#fdfdfb\"/>\n");
 	write_headings(flame);
-	write_legend(flame);
+	flame_legend_write(&flame->legend, MARGIN, LEGEND_Y, output);
 	TRY(write_frames(flame, monitor));
 	TRY(write_data(flame, monitor));
 	write_embedded(output, "script", bytes_of(script, sizeof(script)));
@@ -405,7 +367,7 @@ static struct symfold_error *write_document(struct flame *flame, struct monitor 
 struct symfold_error *flame_write(const struct view *view, const struct flame_options *options,
 				  struct monitor *monitor, struct output *output)
 {
-	unsigned inner_width = options->width - 2 * MARGIN;
+	unsigned width = options->width ?: STILL_WIDTH, inner_width = width - 2 * MARGIN;
 	SCOPED(stack_list_destroy) struct stack_list *list = NULL;
 	TRY(stack_list_create(view, &(struct stack_list_options){.invert = options->invert},
 			      monitor, &list));
@@ -417,8 +379,10 @@ struct symfold_error *flame_write(const struct view *view, const struct flame_op
 	TRY(call_tree_create(list, &pruning, monitor, &tree));
 
 	SCOPED_VALUE(flame_deinit)
-	struct flame flame = {view, options, tree, output, flame_scale_of(view), inner_width};
-	survey(&flame);
+	struct flame flame = {view,  options,	 tree, output, flame_scale_of(view),
+			      width, inner_width};
+	find_deepest(&flame);
+	TRY(flame_legend_init(&flame.legend, tree, options, inner_width));
 	if (view->is_diff)
 		TRY(node_test_init(&flame.test, list));
 	return write_document(&flame, monitor);

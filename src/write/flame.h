@@ -1,5 +1,5 @@
 // The flame graph: one SVG file that holds its own style and script. It is a
-// complete picture without the script, which adds zoom and search.
+// complete picture without the script, which adds zoom and search and fits it to the window.
 #ifndef SYMFOLD_WRITE_FLAME_H
 #define SYMFOLD_WRITE_FLAME_H
 
@@ -13,7 +13,7 @@ struct flame_options {
 	// Optional, for a diff: a path of each side.
 	const char *path_before, *path_after;
 	const char *title, *subtitle, *count_name;
-	unsigned width;	    // in pixels
+	unsigned width;	    // in pixels; 0 fits the window
 	double least_width; // of a frame that is drawn
 	bool least_width_is_percent;
 	bool invert, icicle;
@@ -21,7 +21,7 @@ struct flame_options {
 };
 
 // clang-format off
-#define FLAME_DEFAULTS {.width = 1200, .least_width = 0.1}
+#define FLAME_DEFAULTS {.least_width = 0.1}
 // clang-format on
 
 // In a diff, a frame's width is the mean of both sides, so that what vanished is

@@ -1,5 +1,5 @@
-// Zoom and search for a flame graph. flame.c draws the frames and puts this file,
-// in a CDATA section, after them. Names are only ever assigned to `textContent`.
+// Fits a flame graph to its window, and adds zoom and search. flame.c draws the frames and puts
+// this file, in a CDATA section, after them. Names are only ever assigned to `textContent`.
 "use strict";
 
 /**
@@ -10,16 +10,18 @@
  * @property {{total: number, part: number}[]} sides Each takes its part of the graph's width.
  * @property {number[][]} frames In the order of their elements, parents first: the index of
  *   the name, the depth, the weights, then the weights of all that lies to the left.
- * @property {[string, number, ...number[]][]} names Each with the number of characters in its
- *   last part and, if `pruned`, its inclusive weights.
+ * @property {[string, string[], ...number[]][]} names Each with its shorter forms and, if
+ *   `pruned`, its inclusive weights. The forms are none, or the owner, joint and method of
+ *   query/name_label.h, and then perhaps the whole name without template arguments.
  * @property {boolean} pruned Some frames were too narrow to draw.
  * @property {boolean} listsAllNames Even the names of those frames.
  */
 
 /**
- * In pixels, but for `shortestLabel`.
- * @typedef {Record<"margin" | "width" | "controlsY" | "detailsY" | "labelInset" |
- *   "labelBaseline" | "shortestLabel" | "characterWidth", number>} Layout
+ * Of the still picture. In pixels, but for the two `shortest`, which are in columns.
+ * @typedef {{fitsWindow: boolean} & Record<"margin" | "width" | "framesTop" | "framesHeight" |
+ *   "narrowestBordered" | "labelInset" | "labelBaseline" | "shortestLabel" | "shortestCutOwner" |
+ *   "columnWidth", number>} Layout
  */
 
 /**
@@ -90,14 +92,38 @@
   if (!frames.length) return;
   const frameOfElement = new Map(frames.map((frame) => [frame.element, frame]));
 
-  const controlsBox = append(graph, SVG, "foreignObject", {
-    x: layout.margin,
-    y: layout.controlsY - 16,
-    width: layout.width,
-    height: 24,
-  });
-  const controls = append(controlsBox, HTML, "div", { class: "controls" });
+  /**
+   * A band of HTML across the graph.
+   * @param {string} name
+   */
+  function addBand(name) {
+    const box = append(graph, SVG, "foreignObject", {});
+    return { box, content: append(box, HTML, "div", { class: name }) };
+  }
+
+  const headings = addBand("headings");
+  for (const still of graph.querySelectorAll(":scope > text")) {
+    append(headings.content, HTML, "div", { class: still.classList[0] }).textContent = still.textContent;
+    still.remove();
+  }
+
+  const toolbar = addBand("toolbar");
+  const keys = append(toolbar.content, HTML, "div", { class: "keys" });
+  for (const entry of find(graph, ".legend").children) {
+    const key = append(keys, HTML, "span", {});
+    const rect = entry.querySelector("rect");
+    if (rect) {
+      const swatch = append(key, HTML, "span", { class: rect.classList.length ? "swatch outlined" : "swatch" });
+      /** @type {HTMLElement} */ (swatch).style.background = rect.getAttribute("fill") ?? "";
+    }
+    append(key, HTML, "span", {}).textContent = entry.textContent;
+  }
+  find(graph, ".legend").remove();
+
+  const controls = append(toolbar.content, HTML, "div", { class: "controls" });
   const matched = append(controls, HTML, "output", { class: "matched" });
+  const resetButton = append(controls, HTML, "button", { class: "reset", disabled: "" });
+  resetButton.textContent = "Reset zoom";
   const searchBox = /** @type {HTMLInputElement} */ (
     append(controls, HTML, "input", {
       type: "search",
@@ -105,13 +131,7 @@
       "aria-label": "Search for text or a regular expression",
     })
   );
-  const resetButton = append(controls, HTML, "button", { class: "reset hidden" });
-  resetButton.textContent = "Reset zoom";
-  const details = append(graph, SVG, "text", {
-    class: "details",
-    x: layout.margin,
-    y: layout.detailsY,
-  });
+  const details = addBand("details");
 
   /**
    * The part of the whole graph's width that these weights take.
@@ -121,21 +141,52 @@
     return sides.reduce((sum, { total, part }, i) => sum + (weights[i] / (total || 1)) * part, 0);
   }
 
+  const pen = /** @type {HTMLCanvasElement} */ (document.createElementNS(HTML, "canvas")).getContext("2d");
+  if (pen) pen.font = `12px ${getComputedStyle(details.content).fontFamily}`;
+
   /**
-   * The whole name if it fits, or else as much as fits of its last part.
+   * Characters outside ASCII may come from another font, so they are measured.
+   * @param {string} text
+   */
+  function columnsOf(text) {
+    if (!pen || /^[ -~…]*$/.test(text)) return text.length;
+    return Math.ceil(pen.measureText(text).width / layout.columnWidth);
+  }
+
+  /**
+   * The longest start of `text` that fits.
+   * @param {string} text
+   * @param {number} room
+   */
+  function head(text, room) {
+    let start = "";
+    for (const character of text) {
+      if (columnsOf(start + character) > room) break;
+      start += character;
+    }
+    return start;
+  }
+
+  /**
+   * The longest form of the frame's name that fits, as flame.c chooses it.
    * @param {Frame} frame
    * @param {number} width
    */
   function fitLabel(frame, width) {
-    const room = Math.floor((width - 2 * layout.labelInset) / layout.characterWidth);
+    const room = Math.floor((width - 2 * layout.labelInset) / layout.columnWidth);
     if (room < layout.shortestLabel) return "";
     if (!frame.depth) return "all";
-    const [name, lastPartLength] = data.names[frame.name];
-    const characters = Array.from(name);
-    if (characters.length <= room) return name;
-    const lastPart = characters.slice(-lastPartLength);
-    return (lastPart.length <= room ? lastPart : [...lastPart.slice(0, room - 1), "…"]).join("");
+    const [name, [owner = "", joint = "", method = name, shortest = name]] = data.names[frame.name];
+    const uncut = [name, shortest, owner + joint + method].find((form) => columnsOf(form) <= room);
+    if (uncut) return uncut;
+    if (columnsOf(method) > room) return `${head(method, room - 1)}…`;
+    const end = (joint.endsWith(".") ? "…." : "…::") + method;
+    const start = head(owner, room - columnsOf(end));
+    return columnsOf(start) >= layout.shortestCutOwner ? start + end : method;
   }
+
+  let graphWidth = layout.width;
+  let focus = frames[0];
 
   /**
    * @param {Frame} frame
@@ -143,47 +194,100 @@
    * @param {number} part Likewise.
    */
   function place(frame, left, part) {
-    const x = layout.margin + left * layout.width;
-    const rect = find(frame.element, "rect");
-    rect.setAttribute("x", `${x}`);
-    rect.setAttribute("width", `${part * layout.width}`);
+    const whole = Math.max(0, graphWidth - 2 * layout.margin);
+    const x = layout.margin + left * whole;
+    const rects = frame.element.querySelectorAll("rect");
+    for (const rect of rects) {
+      rect.setAttribute("x", `${x}`);
+      rect.setAttribute("width", `${part * whole}`);
+    }
+    frame.element.classList.toggle("wide", part * whole >= layout.narrowestBordered);
     frame.element.querySelector("text")?.remove();
-    const label = fitLabel(frame, part * layout.width);
+    const label = fitLabel(frame, part * whole);
     if (!label) return;
-    const y = Number(rect.getAttribute("y")) + layout.labelBaseline;
+    const y = Number(rects[0].getAttribute("y")) + layout.labelBaseline;
     append(frame.element, SVG, "text", { x: x + layout.labelInset, y }).textContent = label;
   }
 
-  let focus = frames[0];
-
-  /** @param {Frame} target */
-  function zoom(target) {
-    if (target === focus) return;
-    focus = target;
-    const whole = extent(target.weights);
+  function placeFrames() {
+    const whole = extent(focus.weights);
     for (const frame of frames) {
-      const isAncestor = frame.index < target.index && frame.end > target.index;
-      const isInside = frame.index >= target.index && frame.index < target.end;
+      const isAncestor = frame.index < focus.index && frame.end > focus.index;
+      const isInside = frame.index >= focus.index && frame.index < focus.end;
       frame.element.classList.toggle("ancestor", isAncestor);
       frame.element.classList.toggle("hidden", !isAncestor && !isInside);
       if (isAncestor) {
         place(frame, 0, 1);
       } else if (isInside) {
-        const left = extent(frame.starts.map((start, i) => start - target.starts[i]));
+        const left = extent(frame.starts.map((start, i) => start - focus.starts[i]));
         place(frame, left / whole, extent(frame.weights) / whole);
       }
     }
-    resetButton.classList.toggle("hidden", !target.depth);
+  }
+
+  /** @param {Frame} target */
+  function zoom(target) {
+    if (target === focus) return;
+    focus = target;
+    placeFrames();
+    resetButton.toggleAttribute("disabled", !target.depth);
+  }
+
+  const isDocument = graph === document.documentElement;
+
+  // A graph may be taller than the window, or wider if its width is fixed. The toolbar and the
+  // details stay in sight.
+  function followWindow() {
+    const { left, top, bottom } = graph.getBoundingClientRect();
+    const right = Math.max(0, -left);
+    const down = Math.max(0, -top - Number(toolbar.box.getAttribute("y")));
+    const up = Math.max(0, bottom - (window.visualViewport?.height ?? window.innerHeight));
+    headings.box.setAttribute("transform", `translate(${right} 0)`);
+    toolbar.box.setAttribute("transform", `translate(${right} ${down})`);
+    details.box.setAttribute("transform", `translate(${right} ${-up})`);
+  }
+
+  // Puts the bands and the frames one beneath another. A band's height follows from its width.
+  function stackParts() {
+    const width = graph.getBoundingClientRect().width;
+    const seen = isDocument ? Math.min(width, window.visualViewport?.width ?? width) : width;
+    let y = 0;
+    for (const band of [headings, toolbar, details]) {
+      if (band === details) {
+        container.setAttribute("transform", `translate(0 ${y + 2 - layout.framesTop})`);
+        y += 2 + layout.framesHeight;
+      }
+      band.box.setAttribute("width", `${seen}`);
+      const height = Math.ceil(band.content.getBoundingClientRect().height);
+      band.box.setAttribute("y", `${y}`);
+      band.box.setAttribute("height", `${height}`);
+      y += height;
+    }
+    graph.setAttribute("height", `${y}`);
+    return width;
+  }
+
+  function fitWindow() {
+    // The new height may bring a scroll bar, which takes some of the width.
+    stackParts();
+    const width = stackParts();
+    if (isDocument) followWindow();
+    if (width === graphWidth) return;
+    graphWidth = width;
+    placeFrames();
   }
 
   /**
-   * Which names match. Text that some name contains is taken as it is, so that
+   * Which names match. Text that some name or label contains is taken as it is, so that
    * `[unknown]` and `operator()` need no escapes; other text is a regular expression.
    * @param {string} text
    */
   function matchNames(text) {
     const lowered = text.toLowerCase();
-    const literal = data.names.map(([name]) => text !== "" && name.toLowerCase().includes(lowered));
+    const literal = data.names.map(
+      ([name, forms]) =>
+        text !== "" && [name, forms.slice(0, 3).join("")].some((form) => form.toLowerCase().includes(lowered)),
+    );
     if (!text || literal.includes(true)) return literal;
     try {
       const pattern = new RegExp(text, "i");
@@ -244,6 +348,7 @@
     const marked = container.querySelectorAll(".match > .significant").length;
     const mark = marked ? `, ${marked} significant` : "";
     matched.textContent = searchBox.value ? `Matched: ${shares.join(" → ")}${mark}` : "";
+    fitWindow();
   }
 
   /** @param {Event} event */
@@ -252,22 +357,36 @@
     return element ? frameOfElement.get(element) : undefined;
   }
 
+  /** @type {Frame | undefined} */
+  let clicked;
   container.addEventListener("click", (event) => {
-    const frame = frameAt(event);
-    if (frame) zoom(frame === focus ? (frame.parent ?? frame) : frame);
+    // The second click of a double-click must not undo the first.
+    const isRepeat = /** @type {MouseEvent} */ (event).detail > 1;
+    if (!isRepeat) clicked = frameAt(event);
+    if (clicked) zoom(clicked === focus && !isRepeat ? (clicked.parent ?? clicked) : clicked);
   });
   container.addEventListener("mouseover", (event) => {
     const frame = frameAt(event);
-    details.textContent = frame ? find(frame.element, "title").textContent : "";
+    details.content.textContent = frame ? find(frame.element, "title").textContent : "";
   });
   container.addEventListener("mouseleave", () => {
-    details.textContent = "";
+    details.content.textContent = "";
   });
   resetButton.addEventListener("click", () => zoom(frames[0]));
   searchBox.addEventListener("input", search);
 
+  // From here on the picture is laid out for its width, and no longer scaled to it.
+  graph.removeAttribute("viewBox");
+  graph.classList.remove("fits-window");
+  if (layout.fitsWindow) graph.setAttribute("width", "100%");
+  // Without this, a phone would lay the graph out for a desktop's width, and shrink it.
+  if (isDocument) append(graph, HTML, "meta", { name: "viewport", content: "width=device-width" });
+  fitWindow();
+  new ResizeObserver(() => requestAnimationFrame(fitWindow)).observe(graph);
+  window.addEventListener("resize", fitWindow);
+
   // Inside a web page, the keys and the address belong to the page.
-  if (graph !== document.documentElement) return;
+  if (!isDocument) return;
   window.addEventListener("keydown", (event) => {
     const isFind = event.key === "f" && (event.ctrlKey || event.metaKey);
     if (isFind || (event.key === "/" && event.target !== searchBox)) {
@@ -281,27 +400,12 @@
     }
   });
 
-  // A deep graph is taller than the window: start at its root, and keep the controls in sight.
-  // A diff cannot be read without its legend, which therefore follows too, on a band of its own.
-  const legend = sides.length > 1 ? find(graph, ".legend") : undefined;
-  if (legend) {
-    const band = { x: 0, y: layout.controlsY - 20, width: "100%", height: 46, fill: "#fdfdfb" };
-    legend.prepend(append(legend, SVG, "rect", band));
-    controlsBox.before(legend);
-  }
-  function followWindow() {
-    const { top, bottom } = graph.getBoundingClientRect();
-    const down = Math.max(0, 4 - top - Number(controlsBox.getAttribute("y")));
-    const up = Math.max(0, bottom - window.innerHeight);
-    controlsBox.setAttribute("transform", `translate(0 ${down})`);
-    legend?.setAttribute("transform", `translate(0 ${down})`);
-    details.setAttribute("transform", `translate(0 ${-up})`);
-  }
   window.addEventListener("scroll", followWindow);
-  window.addEventListener("resize", followWindow);
+  // A deep graph is taller than the window, and opens at its root.
   window.addEventListener("load", () => {
-    const hidden = frames[0].element.getBoundingClientRect().bottom - window.innerHeight;
-    if (hidden > 0) window.scrollTo(0, graph.getBoundingClientRect().height);
+    fitWindow();
+    const root = frames[0].element.getBoundingClientRect();
+    if (root.bottom > details.box.getBoundingClientRect().top) window.scrollTo(0, graph.getBoundingClientRect().height);
     followWindow();
   });
 

@@ -1,6 +1,6 @@
 #include "write/flame_data.h"
 
-#include "base/text.h"
+#include "query/name_label.h"
 #include "query/name_weights.h"
 #include "query/short_name.h"
 #include "write/folded.h"
@@ -14,8 +14,9 @@ struct flame_data {
 	const struct view *view;
 	struct json *json;
 	uint64_t *weights; // by name; NULL unless the tree is pruned
-	u32_vector listed; // names
-	uint32_t *places;  // by name: its index in `listed`, plus one
+	u32_vector listed; // names, first those that are drawn
+	size_t drawn_count;
+	uint32_t *places; // by name: its index in `listed`, plus one
 };
 
 static void flame_data_deinit(struct flame_data *data)
@@ -110,7 +111,7 @@ static int compare_heavier(const void *a_name, const void *b_name, void *context
 
 static struct symfold_error *list_hidden_names(struct flame_data *data, bool *lists_all)
 {
-	size_t drawn = data->listed.count;
+	size_t drawn = data->drawn_count;
 	for (uint32_t name = 0; name < data->view->name_count; name++) {
 		struct diff_pair sum = weights_of_name(data, name);
 		if (!data->places[name] && (sum.after || sum.before))
@@ -125,21 +126,41 @@ static struct symfold_error *list_hidden_names(struct flame_data *data, bool *li
 	return NULL;
 }
 
+// A name that is its own label needs no shorter forms. `scratch` is NULL for one that is not drawn.
+static void write_shorter_forms(struct json *json, struct bytes name, struct buffer *scratch)
+{
+	struct name_label label = name_label_of(name);
+	json_begin_array(json, NULL);
+	if (label.method.size < name.size) {
+		json_bytes(json, NULL, label.owner);
+		json_string(json, NULL, label.joint);
+		json_bytes(json, NULL, label.method);
+	}
+	if (label.method.size < name.size && scratch && bytes_find(name, '<') < name.size) {
+		buffer_clear(scratch);
+		short_name_append_shortest(scratch, name);
+		json_bytes(json, NULL, buffer_bytes(scratch));
+	}
+	json_end_array(json);
+}
+
 static struct symfold_error *write_names(const struct flame_data *data)
 {
 	SCOPED_VALUE(buffer_deinit) struct buffer scratch = {0};
+	SCOPED_VALUE(buffer_deinit) struct buffer shortest = {0};
 	json_begin_array(data->json, "names");
 	VECTOR_FOR_EACH(name, &data->listed) {
 		json_begin_array(data->json, NULL);
 		struct bytes text = flame_spell(data->view->names[*name], &scratch);
 		json_bytes(data->json, NULL, text);
-		json_u64(data->json, NULL, text_width(short_name_last_part(text)));
+		bool is_drawn = (size_t)(name - data->listed.items) < data->drawn_count;
+		write_shorter_forms(data->json, text, is_drawn ? &shortest : NULL);
 		if (data->weights)
 			write_weights(data, weights_of_name(data, *name));
 		json_end_array(data->json);
 	}
 	json_end_array(data->json);
-	return buffer_check(&scratch);
+	return buffer_check(&scratch) ?: buffer_check(&shortest);
 }
 
 struct symfold_error *flame_data_write(const struct call_tree *tree, struct monitor *monitor,
@@ -149,6 +170,7 @@ struct symfold_error *flame_data_write(const struct call_tree *tree, struct moni
 	TRY(ALLOCATE(data.places, data.view->name_count));
 	write_sides(&data);
 	TRY(write_frames(&data));
+	data.drawn_count = data.listed.count;
 	bool lists_all = true;
 	if (tree->pruned) {
 		TRY(name_weights_compute(data.view, monitor, &data.weights));

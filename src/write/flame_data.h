@@ -5,6 +5,10 @@
 #include "query/diff.h"
 #include "write/json.h"
 
+// In pixels. A column is that of the style's monospaced font.
+enum { FLAME_ROW_HEIGHT = 17 };
+#define FLAME_COLUMN_WIDTH 7.25
+
 // Nodes without weight have no frame in the graph.
 static inline bool flame_draws(const struct call_tree *tree, const struct call_node *node)
 {

@@ -36,6 +36,8 @@ core_sources += \
 	src/write/flame.h \
 	src/write/flame_data.c \
 	src/write/flame_data.h \
+	src/write/flame_legend.c \
+	src/write/flame_legend.h \
 	src/write/folded.c \
 	src/write/folded.h \
 	src/write/gc.c \

@@ -24,18 +24,12 @@ static const struct shades kinds[] = {
 };
 
 static const struct palette palettes[] = {
-	{"module", {0, 360, 0.62, 0.72}, .by_module = true},
-	{"hot", {0, 55, 0.92, 0.60}},
-	{"mem", {100, 165, 0.60, 0.58}},
-	{"io", {200, 250, 0.66, 0.74}},
-	{"red", {350, 370, 0.85, 0.70}},
-	{"orange", {22, 38, 0.92, 0.62}},
-	{"yellow", {48, 60, 0.80, 0.60}},
-	{"green", {105, 135, 0.55, 0.62}},
-	{"aqua", {172, 192, 0.60, 0.62}},
-	{"blue", {208, 230, 0.80, 0.74}},
-	{"purple", {272, 300, 0.60, 0.74}},
-	{"gray", {0, 0, 0, 0.76}},
+	{"module", .by_module = true},	    {"hot", {0, 55, 0.92, 0.60}},
+	{"mem", {100, 165, 0.60, 0.58}},    {"io", {200, 250, 0.66, 0.74}},
+	{"red", {350, 370, 0.85, 0.70}},    {"orange", {22, 38, 0.92, 0.62}},
+	{"yellow", {48, 60, 0.80, 0.60}},   {"green", {105, 135, 0.55, 0.62}},
+	{"aqua", {172, 192, 0.60, 0.62}},   {"blue", {208, 230, 0.80, 0.74}},
+	{"purple", {272, 300, 0.60, 0.74}}, {"gray", {0, 0, 0, 0.76}},
 };
 
 struct symfold_error *palette_find(const char *name, const struct palette **out)
@@ -53,6 +47,11 @@ struct symfold_error *palette_find(const char *name, const struct palette **out)
 	}
 	return error_create(ERROR_USAGE, "no palette '%s'; there are code%s", name,
 			    buffer_string(&known));
+}
+
+bool palette_is_by_module(const struct palette *palette)
+{
+	return palette && palette->by_module;
 }
 
 enum code_kind palette_kind_of(const struct view *view, uint32_t frame)
@@ -106,10 +105,7 @@ uint32_t palette_color(const struct palette *palette, const struct view *view, u
 	if (view->tells_waits)
 		kind = CODE_USER;
 	uint64_t hash = hash_bytes(view_frame_name(view, frame), 0);
-	uint64_t hue_hash = palette && palette->by_module
-				    ? hash_bytes(totals_module_label(view, &view->frames[frame]), 0)
-				    : hash;
-	return pick(palette ? palette->shades : kinds[kind], (uint16_t)hue_hash / 65536.0,
+	return pick(palette ? palette->shades : kinds[kind], (uint16_t)hash / 65536.0,
 		    (uint16_t)(hash >> 16) / 65536.0);
 }
 
@@ -132,4 +128,40 @@ uint32_t palette_color_of_change(double change)
 	// A share that doubled or halved, a change of one third, is near the full colour.
 	double strength = tanh(4 * fabs(change));
 	return color_of(change > 0 ? 8 : 208, 0.9 * fmin(1, 6 * strength), 0.90 - 0.24 * strength);
+}
+
+static const struct shades other_modules = {35, 35, 0.25, 0.86};
+
+// Neighbours in the list are far apart in colour, since a module takes the next if its own is gone.
+static struct shades shades_of_hue(size_t index)
+{
+	static const double hues[MODULE_HUE_COUNT] = {28, 212, 105, 315, 56, 262, 170, 356};
+	return (struct shades){hues[index], hues[index], 0.72, 0.70};
+}
+
+uint32_t module_hues_add(struct module_hues *hues, struct bytes module)
+{
+	size_t index = hash_bytes(module, 0) % MODULE_HUE_COUNT;
+	while (hues->modules[index].size)
+		index = (index + 1) % MODULE_HUE_COUNT;
+	hues->modules[index] = module;
+	return pick(shades_of_hue(index), 0.5, 0.5);
+}
+
+uint32_t module_hues_color(const struct module_hues *hues, const struct view *view, uint32_t frame)
+{
+	if (palette_kind_of(view, frame) == CODE_NONE)
+		return palette_color_of_kind(CODE_NONE);
+	struct bytes module = totals_module_label(view, &view->frames[frame]);
+	struct shades shades = other_modules;
+	for (size_t i = 0; i < MODULE_HUE_COUNT && module.size; i++) {
+		if (bytes_equal(hues->modules[i], module))
+			shades = shades_of_hue(i);
+	}
+	return pick(shades, 0.5, (uint16_t)hash_bytes(view_frame_name(view, frame), 0) / 65536.0);
+}
+
+uint32_t module_hues_color_of_others(void)
+{
+	return pick(other_modules, 0.5, 0.5);
 }

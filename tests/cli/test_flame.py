@@ -6,7 +6,8 @@ from collections import namedtuple
 from xml.etree import ElementTree
 
 import pytest
-from browser import chromium, script_errors
+from browser import resize, script_errors
+from harness import corpus
 from stacks import folded_text, inclusive_by_path, random_stacks, script_text
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -30,7 +31,7 @@ def frames_of(svg):
 
 
 def by_name(svg):
-    return {frame.title.rsplit(" (", 1)[0]: frame for frame in frames_of(svg)}
+    return {frame.title.split(": ", 1)[1]: frame for frame in frames_of(svg)}
 
 
 def hue(frame):
@@ -41,14 +42,14 @@ def test_frames_have_their_weights_places_and_tooltips(symfold):
     frames = frames_of(symfold.text("flame", "--width=1020", stdin=STACKS))
     bottom = frames[0].y
     assert [(frame.title, frame.x - 10, frame.width, (bottom - frame.y) / 17) for frame in frames] == [
-        ("all (1,000 samples, 100.00%)", 0, 1000, 0),
-        ("main (1,000 samples, 100.00%)", 0, 1000, 1),
-        ("[unknown] (250 samples, 25.00%)", 0, 250, 2),
-        ("draw (250 samples, 25.00%)", 250, 250, 2),
-        ("read (250 samples, 25.00%)", 250, 250, 3),
-        ("parse (500 samples, 50.00%)", 500, 500, 2),
-        ("parse (100 samples, 10.00%)", 500, 100, 3),
-        ("read (400 samples, 40.00%)", 600, 400, 3),
+        ("1,000 samples, 100.00%: all", 0, 1000, 0),
+        ("1,000 samples, 100.00%: main", 0, 1000, 1),
+        ("250 samples, 25.00%: [unknown]", 0, 250, 2),
+        ("250 samples, 25.00%: draw", 250, 250, 2),
+        ("250 samples, 25.00%: read", 250, 250, 3),
+        ("500 samples, 50.00%: parse", 500, 500, 2),
+        ("100 samples, 10.00%: parse", 500, 100, 3),
+        ("400 samples, 40.00%: read", 600, 400, 3),
     ]
 
 
@@ -71,12 +72,12 @@ def test_options(symfold):
     svg = symfold.text("flame", "--title=A <b>", "--subtitle=c & d", "--count-name=bytes", "--icicle", stdin=STACKS)
     assert [text.text for text in ElementTree.fromstring(svg).findall(SVG + "text")] == ["A <b>", "c & d"]
     frames = by_name(svg)
-    assert frames["draw"].title == "draw (250 bytes, 25.00%)" and frames["all"].y < frames["draw"].y
+    assert frames["draw"].title == "250 bytes, 25.00%: draw" and frames["all"].y < frames["draw"].y
     leaves = frames_of(symfold.text("flame", "--invert", stdin=STACKS))
-    assert {frame.title.split(",")[0] for frame in leaves if frame.y == leaves[1].y} == {
-        "[unknown] (250 samples",
-        "parse (100 samples",
-        "read (650 samples",
+    assert {frame.title for frame in leaves if frame.y == leaves[1].y} == {
+        "250 samples, 25.00%: [unknown]",
+        "100 samples, 10.00%: parse",
+        "650 samples, 65.00%: read",
     }
     for option in "--width=99", "--palette=plaid", "--min-width=x", "--min-width=101%":
         symfold.run("flame", option, stdin=STACKS, status=2)
@@ -93,7 +94,7 @@ def test_colours_tell_kinds_of_code_apart_and_are_stable(symfold):
     assert all(later - earlier > 30 for earlier, later in zip(hues, hues[1:]))
     traced = by_name(symfold.text("flame", stdin=script_text([(0, 2_500_000, "g;f;[kernel.kallsyms]!sys_read")])))
     assert traced["f"].fill == frames["f"].fill and 220 < hue(traced["sys_read"]) < 270
-    assert traced["f"].title == "f (2.500 ms, 100.00%)"
+    assert traced["f"].title == "2.500 ms, 100.00%: f"
 
 
 def test_names_are_spelt_as_in_folded_text(symfold):
@@ -112,6 +113,67 @@ def test_palettes(symfold):
     assert abs(hue(modules["m!f"]) - hue(modules["m!g"])) < 2 < abs(hue(modules["m!f"]) - hue(modules["n!f"]))
 
 
+def legend_of(svg):
+    entries = ElementTree.fromstring(svg).find(f"{SVG}g[@class='legend']")
+    return {entry.findtext(SVG + "text"): entry.find(SVG + "rect") for entry in entries}
+
+
+def test_a_palette_with_a_meaning_has_a_legend(symfold):
+    assert list(legend_of(symfold.text("flame", stdin="f;f_[k] 1\n"))) == ["user", "kernel"]
+    assert not legend_of(symfold.text("flame", "--palette=hot", stdin="f;f_[k] 1\n"))
+    stacks = "".join(f"lib{number}!f {100 - number}\n" for number in range(12))
+    svg = symfold.text("flame", "--palette=module", "--width=300", stdin=stacks)
+    legend, frames = legend_of(svg), by_name(svg)
+    assert list(legend) == [f"lib{number}" for number in range(8)] + ["4 more"]
+    for module, swatch in list(legend.items())[:8]:
+        frame = frames[f"{module}!f"]
+        assert abs(hue(frame) - hue(frame._replace(fill=swatch.get("fill")))) < 2
+        assert float(swatch.get("x")) < 250 and float(swatch.get("y")) + 11 < frame.y
+    hues = sorted(hue(frames[f"lib{number}!f"]) for number in range(8))
+    assert all(later - earlier > 25 for earlier, later in zip(hues, hues[1:]))
+
+
+def test_wall_time_shows_which_part_of_a_frame_waited(symfold):
+    trace = corpus("nettrace/net10-linux-x64-mix.nettrace.zst")
+    svg = symfold.text("flame", "--event=wall", trace)
+    assert list(legend_of(svg)) == ["running", "waiting"]
+    states = {row["name"]: row for row in symfold.json("top", "--event=wall", "--by=label:state", trace)["rows"]}
+    share = states["waiting"]["inclusive_percent"]
+    title, whole, band, _ = ElementTree.fromstring(svg).find(f"{SVG}g[@class='frames']/{SVG}g")
+    assert float(re.search(r"\(([\d.]+)% waiting\): all$", title.text)[1]) == pytest.approx(share, abs=0.06)
+    assert 100 * float(band.get("height")) / float(whole.get("height")) == pytest.approx(share, abs=0.1)
+    waits = [frame for frame in frames_of(svg) if "(100.0% waiting)" in frame.title and frame.width > 10]
+    assert waits and all(190 < hue(frame) < 230 for frame in waits)
+
+
+LABELLED = {
+    "llvm::InstCombinePass::run 160": "InstCombinePass::run",
+    "llvm::PassManager<llvm::Function, llvm::AnalysisManager<llvm::Function> >::run 200": "llvm::PassManager<…>::run",
+    "llvm::ModuleToFunctionPassAdaptor::run 100": "Module…::run",
+    "<rustc_parse::parser::Parser as core::ops::Drop>::drop 110": "Parser::drop",
+    "java.util.concurrent.ThreadPoolExecutor.runWorker 220": "ThreadPoolExecutor.runWorker",
+    "shop::détail::best_customer 80": "best_cust…",
+    "shop::détail::sum 50": "sum",
+    "shop::détail::min 20": None,
+    "x 60": "x",
+}
+
+
+def test_a_label_keeps_its_class_while_it_fits_and_can_be_given_back(symfold):
+    stacks = "\n".join(LABELLED) + "\n"
+    frames = by_name(symfold.text("flame", "--width=1020", stdin=stacks))
+    for line, label in LABELLED.items():
+        name, weight = line.rsplit(" ", 1)
+        assert frames[name].label == label
+        if label and len(label) > 1:
+            assert symfold.json("top", "--function", label, stdin=stacks)["rows"][0]["name"] == name
+            assert symfold.json("top", "--include", label, stdin=stacks)["total"] == int(weight)
+
+
+def test_a_wide_character_takes_two_columns(symfold):
+    assert frames_of(symfold.text("flame", "--width=100", stdin="計" * 9 + " 1\n"))[1].label == "計計計計…"
+
+
 def test_no_samples_give_a_graph_that_says_so(symfold):
     svg = symfold.text("flame", "--exclude=main", stdin=STACKS)
     assert not frames_of(svg) and "No samples" in svg
@@ -128,19 +190,13 @@ AFTER = "main;less 40\nmain;more 120\nmain;new 40\n"
 
 def test_a_differential_graph_shows_what_vanished(symfold, before):
     frames = by_name(symfold.text("diff", before, "-", "--format=svg", "--width=1020", stdin=AFTER))
-    assert frames["gone"].title == "gone (40 samples, 40.00% → 0 samples, 0.00%; vanished, -40.00 points)"
-    assert frames["new"].title == "new (0 samples, 0.00% → 40 samples, 20.00%; new, +20.00 points)"
+    assert frames["gone"].title == "40 samples, 40.00% → 0 samples, 0.00%; vanished, -40.00 points: gone"
+    assert frames["new"].title == "0 samples, 0.00% → 40 samples, 20.00%; new, +20.00 points: new"
     names = "gone", "less", "more", "new"
     places = [(frames[name].x - 10, frames[name].width) for name in names]
     assert places == [(0, 200), (200, 300), (500, 400), (900, 100)]
     assert [180 < hue(frames[name]) < 270 for name in names] == [True, True, False, False]
     assert len({frames[name].fill for name in (*names, "main")}) == 5
-
-
-@pytest.fixture(scope="module")
-def driver():
-    with chromium() as browser:
-        yield browser
 
 
 class Page:
@@ -154,15 +210,27 @@ class Page:
         """What is shown, as (name, left, width, label)."""
         rows = self.driver.execute_script(
             """return Array.from(document.querySelectorAll(arguments[0]), (frame) => {
-                 const box = frame.querySelector("rect").getBoundingClientRect();
+                 const rect = frame.querySelector("rect");
+                 const box = frame.classList.contains("hidden") ? {x: 0, width: 0} : rect.getBBox();
                  return [frame.firstChild.textContent, box.x, box.width, frame.querySelector("text")?.textContent];
                })""",
             ".frames > g" + selector,
         )
-        return [(title.rsplit(" (", 1)[0], round(x) - 10, round(wide), text) for title, x, wide, text in rows if wide]
+        return [(title.split(": ", 1)[1], round(x) - 10, round(wide), text) for title, x, wide, text in rows if wide]
 
     def click(self, index):
         self.driver.find_elements("css selector", ".frames rect")[index].click()
+
+    def in_sight(self, selector):
+        return self.driver.execute_script(
+            """const box = document.querySelector(arguments[0]).getBoundingClientRect();
+               return box.width > 0 && box.left >= -1 && box.right <= innerWidth + 1 &&
+                      box.top >= -1 && box.bottom <= innerHeight + 1""",
+            selector,
+        )
+
+    def settle(self):
+        self.driver.execute_async_script("requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
 
     def keys(self, *keys):
         from selenium.webdriver import ActionChains
@@ -175,9 +243,11 @@ class Page:
 
 
 @pytest.fixture
-def show(symfold, driver, tmp_path):
-    def open_graph(*arguments, stdin, query=""):
-        symfold.run(*arguments, "--width=1020", "-o", tmp_path / "graph.svg", stdin=stdin)
+def show(symfold, each_driver, tmp_path):
+    driver = each_driver
+
+    def open_graph(*arguments, stdin, query="", width=1020):
+        symfold.run(*arguments, *([f"--width={width}"] if width else []), "-o", tmp_path / "graph.svg", stdin=stdin)
         driver.get((tmp_path / "graph.svg").as_uri() + query)
         return Page(driver)
 
@@ -199,7 +269,7 @@ def test_clicking_zooms_and_resetting_restores_the_picture(show):
         ("parse", 0, 200, "parse"),
         ("read", 200, 800, "read"),
     ]
-    assert page.one(".details").text == "parse (500 samples, 50.00%)"
+    assert page.one(".details").text == "500 samples, 50.00%: parse"
     page.one(".reset").click()
     assert page.frames() == drawn and not page.one(".reset").is_displayed()
     page.click(4)
@@ -208,14 +278,69 @@ def test_clicking_zooms_and_resetting_restores_the_picture(show):
     assert page.frames() == drawn
 
 
-def test_a_name_that_does_not_fit_shows_its_last_part(show):
-    page = show("flame", stdin="a 90\nshop::détail::best_customer 8\nshop::détail::sum 2\n")
+def test_the_script_labels_frames_as_the_still_picture_does(show):
+    page = show("flame", stdin="\n".join(LABELLED) + "\n")
     drawn = page.frames()
-    assert [frame[3] for frame in drawn] == ["all", "a", "best_cust…", None]
-    page.click(2)
-    assert page.frames()[-1][3] == "shop::détail::best_customer"
+    page.click(1)
+    assert page.frames()[-1][3] == drawn[1][0] != drawn[1][3]
     page.keys(ESCAPE)
     assert page.frames() == drawn
+    assert page.search("Parser::drop") == "Matched: 11.00%"
+
+
+def test_a_double_click_zooms_to_the_frame(show):
+    from selenium.webdriver import ActionChains
+
+    page = show("flame", stdin=STACKS)
+    for _ in "from the whole graph", "from the frame itself":
+        ActionChains(page.driver).double_click(page.driver.find_elements("css selector", ".frames rect")[3]).perform()
+        assert [frame[0] for frame in page.frames()] == ["all", "main", "draw", "read"]
+
+
+def test_the_graph_fits_its_window(show, before):
+    wide = "計算" * 40 + ";" + "🙂" * 40 + ";" + "W" * 400
+    title = "A long title " * 8
+    page = show("diff", before, "-", "--format=svg", "--title", title, stdin=f"{AFTER}{wide} 50\n", width=0)
+    page.search("more")
+    for width in 500, 960, 1600:
+        resize(page.driver, width, 700)
+        page.settle()
+        assert page.frames()[0][1:3] == (0, width - 20)
+        assert all(map(page.in_sight, ["input", ".reset", ".matched", ".keys", ".heading", ".details"]))
+        assert page.driver.execute_script(
+            """const box = (selector, parent = document) => parent.querySelector(selector).getBoundingClientRect();
+               return box(".toolbar").bottom <= box(".frames").top &&
+                      Array.from(document.querySelectorAll(".frames text")).every(
+                        (text) => text.getBoundingClientRect().right <= box("rect", text.parentNode).right)"""
+        )
+
+
+def test_a_fixed_width_stays_and_keeps_the_controls_in_sight(show):
+    page = show("flame", stdin=STACKS, width=3020)
+    assert page.frames()[0][2] == 3000 and page.in_sight("input")
+    page.driver.execute_script("scrollTo(1000, 0)")
+    page.settle()
+    assert page.in_sight("input") and page.in_sight(".details")
+
+
+def test_neighbours_of_one_colour_have_a_border_unless_it_would_hide_them(show):
+    page = show("flame", stdin="a;f 500\nb;f 499\nc;f 1\n")
+    rects = page.driver.find_elements("css selector", ".frames rect")
+
+    def strokes():
+        return [rect.value_of_css_property("stroke") for rect in rects]
+
+    assert [stroke == "none" for stroke in strokes()] == [False] * 5 + [True] * 2
+    page.driver.execute_script("arguments[0].dispatchEvent(new Event('click', {bubbles: true}))", rects[5])
+    assert "none" not in strokes()[5:]
+
+
+def test_as_an_image_it_has_a_size_and_keeps_its_shape(symfold, each_driver, tmp_path):
+    symfold.run("flame", "-o", tmp_path / "graph.svg", stdin=STACKS)
+    (tmp_path / "page.html").write_text('<img src="graph.svg"><img src="graph.svg" style="width: 600px">')
+    each_driver.get((tmp_path / "page.html").as_uri())
+    sizes = each_driver.execute_script("return Array.from(document.images, (image) => [image.width, image.height])")
+    assert sizes == [[1200, 176], [600, 88]]
 
 
 def test_search_shows_the_matched_share(show):
@@ -257,5 +382,4 @@ def test_a_differential_graph_zooms_and_searches(show, before):
 
 def test_a_tall_graph_opens_at_its_root_with_the_controls_in_sight(show):
     page = show("flame", stdin=";".join(f"f{depth}" for depth in range(200)) + " 1\n")
-    in_sight = "const box = arguments[0].getBoundingClientRect(); return box.top >= 0 && box.bottom <= innerHeight"
-    assert all(page.driver.execute_script(in_sight, page.one(selector)) for selector in (".frames rect", "input"))
+    assert page.in_sight(".frames rect") and page.in_sight("input") and page.in_sight(".details")
