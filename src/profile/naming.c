@@ -278,7 +278,10 @@ static struct symfold_error *describe_module(struct naming *naming, const struct
 		.id_is_uuid = module->id.is_uuid,
 	};
 	TRY(keep_text(naming, module->name, &described.name));
-	TRY(keep_text(naming, module->path, &described.path));
+	// simpleperf gives each piece of JIT code a path, but they become one module, and which of
+	// them came first depends on the chosen samples.
+	bool is_piece = module->kind == MODULE_JIT && module->name_table_plus_one;
+	TRY(keep_text(naming, is_piece ? NULL : module->path, &described.path));
 	TRY(keep_text(naming, buffer_string(&id), &described.id));
 	TRY(keep_text(naming, answer.source, &described.symbols));
 	TRY(keep_text(naming, answer.reason, &described.reason));

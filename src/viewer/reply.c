@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "query/name_label.h"
 #include "query/short_name.h"
 #include "viewer/frame_keys.h"
 #include "write/palette.h"
@@ -98,6 +99,18 @@ void reply_color(struct reply *reply, const char *key, uint32_t color)
 	json_string(&reply->json, key, text);
 }
 
+static void write_label(struct json *json, struct bytes name)
+{
+	struct name_label label = name_label_of(name);
+	if (label.method.size == name.size)
+		return;
+	json_begin_array(json, "label_parts");
+	json_bytes(json, NULL, label.owner);
+	json_string(json, NULL, label.joint);
+	json_bytes(json, NULL, label.method);
+	json_end_array(json);
+}
+
 void reply_frame(struct reply *reply, uint32_t id)
 {
 	static const char *const kinds[] = {
@@ -112,6 +125,8 @@ void reply_frame(struct reply *reply, uint32_t id)
 	struct bytes last_part = short_name_last_part(buffer_bytes(&reply->scratch));
 	if (last_part.size < buffer_size(&reply->scratch))
 		json_bytes(&reply->json, "last_part", last_part);
+	if (!is_root)
+		write_label(&reply->json, name);
 	json_string(&reply->json, "key", frame_key_of(name).text);
 	json_string(&reply->json, "kind", is_root ? "root" : kinds[palette_kind_of(view, id)]);
 	const struct exploration *exploration = reply->exploration;

@@ -32,7 +32,7 @@ void reply_node_weights(struct reply *reply, const struct call_tree *tree,
 			const struct call_node *node);
 // "name", and "short" if it has a shorter form. Leaves that in `scratch`.
 void reply_name(struct reply *reply, struct bytes name);
-// Those, and "last_part", "key", "kind", "module" and "color".
+// Those, and "last_part", "label_parts", "key", "kind", "module" and "color".
 void reply_frame(struct reply *reply, uint32_t frame);
 void reply_color(struct reply *reply, const char *key, uint32_t color);
 // Nothing for NULL.

@@ -14,17 +14,30 @@ const SIDE_CELL = "number-cell side-cell muted";
 const MEANINGS = { exclusive: "In itself", inclusive: "In itself or in what it calls", weight: "", matched: "" };
 
 /**
- * Where there is too little room, the aside goes first, then the scope, and the last part stays.
+ * Where the class stands in a name, or 0.
+ * @param {string} scope
+ * @param {string} [owner]
+ */
+function startOfOwner(scope, owner) {
+	const word = [...scope.matchAll(/\w+/g)].find(([text]) => text === owner);
+	return word?.index ?? 0;
+}
+
+/**
+ * Where there is too little room, the aside goes first, then the namespace, then the class, and the
+ * last part stays.
  * @param {Row} row
  * @param {string | undefined} aside
  */
 export function label(row, aside = row.module) {
 	const text = row.short ?? row.name;
 	const scope = text.slice(0, text.length - (row.last_part ?? text).length);
+	const namespace = scope.slice(0, startOfOwner(scope, row.label_parts?.[0]));
 	const name = make(
 		"span",
 		row.matches ? "name matches" : "name",
-		scope && make("span", "scope", scope),
+		namespace && make("span", "scope namespace", make("bdi", { dir: "ltr" }, namespace)),
+		scope !== namespace && make("span", "scope", scope.slice(namespace.length)),
 		make("span", {}, text.slice(scope.length)),
 	);
 	const words = make("span", "words", name, aside && !row.name.includes(aside) && make("span", "muted", aside));

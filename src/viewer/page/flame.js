@@ -118,9 +118,9 @@ canvas.addEventListener("pointermove", (event) => {
 	const about = [module, kind !== "user" && kind !== "root" && kind].filter(Boolean).join(" · ");
 	showTooltip(
 		event,
+		format.figures(scene.flame, box.node),
 		make("p", "name", box.parent ? (short ?? name) : "all"),
 		make("p", "muted", about),
-		format.figures(scene.flame, box.node),
 	);
 });
 canvas.addEventListener("pointerleave", () => hover(undefined));
@@ -165,7 +165,12 @@ element.addEventListener("scroll", () => {
 	hover(undefined);
 	redraw();
 });
-new ResizeObserver(redraw).observe(element);
+new ResizeObserver(() => {
+	// The panel may have opened over the chosen frame, or moved the frames under the pointer.
+	hover(undefined);
+	redraw();
+	if (scene?.cursor && element.clientHeight) scrollTo(scene.cursor);
+}).observe(element);
 onThemeChange(redraw);
 
 /** @type {import("./main.js").View<import("./flame_picture.js").Flame>} */

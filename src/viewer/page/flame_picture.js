@@ -15,6 +15,9 @@ export const ROW_PIXELS = 19;
 export const PADDING = 8;
 const LEAST_LABEL_PIXELS = 28;
 const LABEL_INSET = 4;
+const SHORTEST_CUT_OWNER = 4;
+// Those of East Asia take two columns. An emoji does too, but its length is 2 already.
+const WIDE_CHARACTERS = /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\uff00-\uff60]/g;
 
 /**
  * The boxes by depth, from left to right. In a diff a box is as wide as the mean of both sides.
@@ -56,18 +59,32 @@ export function changeColor(color) {
 	return `rgb(${levels.map((level) => floor + 0.8 * (level - least)).join(" ")})`;
 }
 
+/** @param {string} text */
+const columnsOf = (text) => text.length + (text.match(WIDE_CHARACTERS)?.length ?? 0);
+
 /**
- * The longest form of the name that fits.
+ * @param {string} text
+ * @param {number} room in columns
+ */
+function cut(text, room) {
+	if (columnsOf(text) <= room) return text;
+	const kept = [...text.slice(0, 2 * room)].slice(0, room - 1);
+	while (kept.length && columnsOf(kept.join("")) >= room) kept.pop();
+	return `${kept.join("")}…`;
+}
+
+/**
+ * The longest form of the name that fits, as query/name_label.h has them for the SVG.
  * @param {Frame} frame
- * @param {number} room in characters
+ * @param {number} room in columns
  */
 export function fittingName(frame, room) {
-	const name =
-		[frame.name, frame.short].find((form) => form && form.length <= room) ??
-		frame.last_part ??
-		frame.short ??
-		frame.name;
-	return name.length <= room ? name : `${name.slice(0, room - 1)}…`;
+	const whole = [frame.name, frame.short].find((form) => form && form.length <= room && columnsOf(form) <= room);
+	if (whole) return whole;
+	const [owner, joint, method] = frame.label_parts ?? ["", "", frame.name];
+	const ownerRoom = room - columnsOf(joint + method);
+	const keepsOwner = owner && ownerRoom >= Math.min(columnsOf(owner), SHORTEST_CUT_OWNER);
+	return keepsOwner ? cut(owner, ownerRoom) + joint + method : cut(method, room);
 }
 
 /**
