@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Times the viewer's first picture, and a change of filter and of range, beside `symfold folded`.
+"""Times the viewer's first picture, a change of filter and of range, the lanes and the chart, beside `symfold folded`.
 
 It makes the requests that the page makes. The browser's own time is not included.
 """
@@ -12,6 +12,7 @@ import statistics
 import subprocess
 import time
 from dataclasses import dataclass, fields
+from math import nan
 from pathlib import Path
 from typing import Any, Mapping, Optional
 from urllib.parse import urlencode, urlsplit
@@ -19,6 +20,9 @@ from urllib.parse import urlencode, urlsplit
 ROOT = Path(__file__).resolve().parents[1]
 PAGE_FILES = sorted(path.name for path in (ROOT / "src/viewer/page").iterdir())
 SCREEN_PIXELS = 2000
+# What the page asks of the lanes and of the chart on such a screen.
+PAGE_OF_TIME = {"width": SCREEN_PIXELS // 2, "rows": 100}
+ZOOM_STEPS = 18
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,8 @@ class Times:
     first_picture: float  # from the start of the process until the page and its flame graph have arrived
     filter: float  # until the new flame graph has arrived, with the hottest function folded
     range: float  # likewise, for the middle half of the trace
+    lanes: float  # the slowest of all zooms, of which the first must also sort the samples by thread
+    chart: float  # likewise
 
 
 def measure_once(symfold: Path, trace: Path, env: Optional[Mapping[str, str]]) -> Times:
@@ -63,6 +69,17 @@ def measure_once(symfold: Path, trace: Path, env: Optional[Mapping[str, str]]) -
                 ask("flame", width=SCREEN_PIXELS, **parameters)
                 return time.perf_counter() - before
 
+            def time_zooms(route: str, **parameters: object) -> float:
+                """From the whole trace down to single samples, halving the range each time."""
+                middle = duration / 2
+                ranges = [{"from": middle - middle / 2**n, "to": middle + middle / 2**n} for n in range(1, ZOOM_STEPS)]
+                slowest = 0.0
+                for window in {}, *ranges:
+                    before = time.perf_counter()
+                    get(f"api/{route}?{urlencode({**PAGE_OF_TIME, **window, **parameters})}")
+                    slowest = max(slowest, time.perf_counter() - before)
+                return slowest
+
             for name in PAGE_FILES:
                 get(name)
             time_flame()
@@ -70,7 +87,10 @@ def measure_once(symfold: Path, trace: Path, env: Optional[Mapping[str, str]]) -
             duration = ask("timeline")["duration_ms"]
             pattern = ask("function", function=ask("top", rows=1)["rows"][0]["name"])["pattern"]
             changes = time_flame(fold=pattern), time_flame(start=duration / 4, end=duration * 3 / 4)
-            return Times(folded, first_picture, *changes)
+            has_lanes = "has_waits" in ask("profile")  # an earlier build has none
+            # The chart takes the filtered view, so that it gains nothing from the lanes' work.
+            zooms = (time_zooms("lanes"), time_zooms("chart", fold=pattern)) if has_lanes else (nan, nan)
+            return Times(folded, first_picture, *changes, *zooms)
         finally:
             server.send_signal(signal.SIGTERM)
 
