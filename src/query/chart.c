@@ -33,29 +33,42 @@ void chart_deinit(struct chart *chart)
 	vector_deinit(&chart->slices);
 }
 
-static struct stack stack_of(const struct view *view, const struct sample_span *span)
+// `ids` starts as rows of the profile. Each step is taken for all votes before the next, so that
+// their waits for memory overlap.
+static void find_stacks(const struct view *view, uint32_t *ids, size_t count, struct vote *votes)
 {
-	uint32_t row = view->row_of_profile_row.items[span->profile_row];
-	return stack_table_get(view->stacks, view->rows.items[row].stack);
+	for (size_t i = 0; i < count; i++)
+		ids[i] = view->row_of_profile_row.items[ids[i]];
+	for (size_t i = 0; i < count; i++)
+		ids[i] = view->rows.items[ids[i]].stack;
+	for (size_t i = 0; i < count; i++) {
+		votes[i].stack = stack_table_get(view->stacks, ids[i]);
+		__builtin_prefetch(votes[i].stack.frames);
+	}
 }
 
 // Every gathered sample votes if they are few. Otherwise their time is cut into equal shares,
 // and the sample in the middle of each share votes for all of it.
 static size_t cast_votes(const struct chart_builder *builder, int64_t total_ns, struct vote *votes)
 {
+	uint32_t rows[MOST_VOTES];
 	size_t count = 0;
-	bool all_vote = builder->gathered.count <= MOST_VOTES;
-	int64_t share_ns = total_ns / MOST_VOTES, passed_ns = 0, next_ns = share_ns / 2;
-	VECTOR_FOR_EACH(span, &builder->gathered) {
-		passed_ns += time_range_length(span->time);
-		if (all_vote)
-			votes[count++] = (struct vote){stack_of(builder->view, span),
-						       time_range_length(span->time)};
-		for (; !all_vote && next_ns < passed_ns && count < MOST_VOTES; next_ns += share_ns)
-			votes[count++] = (struct vote){stack_of(builder->view, span), share_ns};
+	if (builder->gathered.count <= MOST_VOTES) {
+		VECTOR_FOR_EACH(span, &builder->gathered) {
+			rows[count] = span->profile_row;
+			votes[count++].time_ns = time_range_length(span->time);
+		}
+	} else {
+		const struct sample_span *span = builder->gathered.items;
+		int64_t share_ns = total_ns / MOST_VOTES, passed_ns = time_range_length(span->time);
+		for (; count < MOST_VOTES; count++) {
+			while (passed_ns <= (int64_t)count * share_ns + share_ns / 2)
+				passed_ns += time_range_length((++span)->time);
+			rows[count] = span->profile_row;
+			votes[count].time_ns = share_ns + (count ? 0 : total_ns % MOST_VOTES);
+		}
 	}
-	if (!all_vote)
-		votes[count - 1].time_ns += total_ns % MOST_VOTES;
+	find_stacks(builder->view, rows, count, votes);
 	return count;
 }
 

@@ -223,11 +223,12 @@ struct thread_weights thread_log_weigh(const struct thread_log *log,
 	size_t end_of_whole = count_before(log, thread, end_ns - longest_ns);
 	size_t end = count_before(log, thread, end_ns + MARGIN_NS);
 
+	const struct profile_sample *samples = view->profile->samples.items;
 	struct thread_weights weights = {0};
 	for (size_t i = count_before(log, thread, start_ns - longest_ns - MARGIN_NS); i < end;
 	     i++) {
-		const struct profile_sample *sample =
-			&view->profile->samples.items[thread->samples[i]];
+		thread_log_prefetch(samples, thread->samples + i, thread->samples + end);
+		const struct profile_sample *sample = &samples[thread->samples[i]];
 		uint64_t weight =
 			view->weigh_samples ? profile_sample_count(sample) : sample->weight;
 		if (UNLIKELY(i < first_whole || i >= end_of_whole)) {

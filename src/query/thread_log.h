@@ -69,12 +69,22 @@ struct span_walk {
 struct span_walk thread_log_walk(const struct thread_log *log, const struct logged_thread *thread,
 				 struct time_range window);
 
+// A thread's samples lie among those of the others, in a pattern that the CPU cannot foresee.
+static inline void thread_log_prefetch(const struct profile_sample *samples, const uint32_t *next,
+				       const uint32_t *end)
+{
+	enum { DISTANCE = 48 };
+	if (end - next > DISTANCE)
+		__builtin_prefetch(&samples[next[DISTANCE]]);
+}
+
 // False after the last. It is inline because a walk may take a million steps.
 static inline bool span_walk_next(struct span_walk *walk, struct sample_span *out)
 {
 	const struct thread_log *log = walk->log;
 	const struct profile_sample *samples = log->view->profile->samples.items;
 	while (walk->next < walk->end) {
+		thread_log_prefetch(samples, walk->next, walk->end);
 		const struct profile_sample *sample = &samples[*walk->next++];
 		if (sample->time_ns >= walk->window.end_ns)
 			return false;
