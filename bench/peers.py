@@ -207,10 +207,10 @@ def serve(bench: Workbench) -> Contest:
 
     def measure() -> list[float]:
         times = viewer.measure_once(bench.binary, trace, ENVIRONMENT | {"SYMFOLD_CACHE": str(bench.cache)})
-        return [times.first_picture, times.folded, times.filter, times.range]
+        return [times.first_picture, times.folded, times.filter, times.range, times.lanes, times.chart]
 
     whole = Command("folded fp.data", [])
-    limits = {"first picture": 2, "new filter": 0.5, "new range": 0.5}
+    limits = {"first picture": 2, "new filter": 0.5, "new range": 0.5, "lanes": 0.1, "any zoom of the chart": 0.1}
     targets = [time_within(Command(f"serve fp.data: {what}", []), whole, most) for what, most in limits.items()]
     return TimedInParts(targets, measure=measure)
 
