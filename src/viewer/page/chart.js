@@ -3,6 +3,7 @@ import { choose, hasModifier, isMenuKey, showFrameMenu } from "./actions.js";
 import { Channel, messageOf } from "./api.js";
 import { draw, HEAD_PIXELS, layOut } from "./chart_picture.js";
 import { clamp, fill, make } from "./dom.js";
+import { onDoubleClick } from "./double_click.js";
 import { PADDING, ROW_PIXELS } from "./flame_picture.js";
 import * as format from "./format.js";
 import { announce, hideTooltip, showToast, showTooltip } from "./overlays.js";
@@ -125,7 +126,9 @@ const zoomTo = (part) => moveRange(zoomed(part, 1.1));
 
 /** @param {Box} box */
 function moveTo(box) {
-	cursor = { level: box.level, time: boxOf({ level: box.level, time: cursor?.time ?? NaN }) === box ? (cursor?.time ?? 0) : middleOf(box) };
+	// Going up and down keeps the time, so that the way back leads to the same box.
+	const time = cursor && box.start <= cursor.time && cursor.time < box.end ? cursor.time : middleOf(box);
+	cursor = { level: box.level, time };
 	const top = box.level * ROW_PIXELS;
 	scroller.scrollTop = clamp(scroller.scrollTop, top + HEAD_PIXELS + ROW_PIXELS - scroller.clientHeight, top);
 	if (box.frame) choose(box.frame);
@@ -200,16 +203,17 @@ canvas.addEventListener("pointerleave", () => hover(undefined));
 canvas.addEventListener("click", (event) => {
 	if (drag?.hasMoved) return;
 	const box = boxAt(event);
-	cursor = box && { level: box.level, time: timeAt(event.offsetX) };
+	const time = timeAt(event.offsetX);
+	cursor = box && { level: box.level, time };
+	onDoubleClick(() => {
+		drag = undefined;
+		// A box that fills the view already, such as a mixed one, still leads further in.
+		if (box && box.end - box.start < 0.8 * (range.end - range.start)) zoomTo(box);
+		else moveRange(zoomed(range, 1 / 4, time));
+	});
 	if (box) moveTo(box);
 	else change({ function: null }, { replace: true });
 	redraw();
-});
-canvas.addEventListener("dblclick", (event) => {
-	const box = boxOf(cursor);
-	// A box that fills the view already, such as a mixed one, still leads further in.
-	if (box && box.end - box.start < 0.8 * (range.end - range.start)) zoomTo(box);
-	else moveRange(zoomed(range, 1 / 4, timeAt(event.offsetX)));
 });
 canvas.addEventListener("contextmenu", (event) => {
 	const box = boxAt(event);
@@ -290,7 +294,8 @@ function showChart(chart) {
 	const { slices } = (layout = layOut(chart));
 	hovered = undefined;
 	if (!followTimer) range = rangeOf(chart);
-	bar.show(chart, MARKS.filter((mark) => (mark === "paused" ? chart.paused : slices.some((slice) => slice[mark]))));
+	const marks = MARKS.filter((mark) => (mark === "paused" ? chart.paused : slices.some((slice) => slice[mark])));
+	bar.show(chart, layout.levels.flat().every(({ frame }) => frame) ? marks : [...marks, "mixed"]);
 	fill(
 		caption,
 		thread && make("b", {}, thread.name),

@@ -103,7 +103,7 @@ export function draw(canvas, { chart, slices, levels }, { range, scrollTop, hove
 	const xOf = (time) => Math.round((PADDING + inner * clamp(partOf(time), 0, 1)) * devicePixelRatio) / devicePixelRatio;
 	context.font = `11px ${getComputedStyle(canvas).getPropertyValue("--mono")}`;
 	const characterPixels = context.measureText("m").width;
-	const [text, muted, ground] = ["text", "muted", "line"].map(themeColor);
+	const [text, muted, ground, mixed] = ["text", "muted", "line", "mixed"].map(themeColor);
 
 	const first = Math.floor(scrollTop / ROW_PIXELS);
 	for (const box of levels.slice(first, first + height / ROW_PIXELS + 2).flat()) {
@@ -114,7 +114,7 @@ export function draw(canvas, { chart, slices, levels }, { range, scrollTop, hove
 		const size = span > 3 ? span - 1 : span;
 		const y = HEAD_PIXELS + box.level * ROW_PIXELS - scrollTop;
 		const isPlain = !frame || frame.matches === false;
-		context.fillStyle = isPlain ? ground : (frame.color ?? ground);
+		context.fillStyle = !frame ? mixed : isPlain ? ground : (frame.color ?? ground);
 		context.fillRect(x, y, size, ROW_PIXELS - 1);
 		drawWaits(context, box, xOf, { y, right: x + size });
 		const outline = box === cursor ? 2 : box === hovered || (frame && isChosen(frame)) ? 1 : 0;
@@ -141,6 +141,6 @@ export function draw(canvas, { chart, slices, levels }, { range, scrollTop, hove
 	drawAxis(context, range, PADDING, inner);
 	drawStrip(context, slices, xOf);
 	const left = PADDING + inner * partOf(chart.from_ms);
-	const area = { left, top: AXIS_PIXELS - 2, width: PADDING + inner * partOf(chart.to_ms) - left, height: 7 };
+	const area = { left, top: AXIS_PIXELS - 4, width: PADDING + inner * partOf(chart.to_ms) - left, height: 3 };
 	drawPauses(context, themeColor("paused"), chart.paused, area);
 }

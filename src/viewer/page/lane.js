@@ -62,13 +62,14 @@ export function drawLane(row, lane, { width, height }) {
 	canvas.height = Math.round(height * devicePixelRatio);
 	const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
 	context.scale(devicePixelRatio, devicePixelRatio);
-	const area = { left: 0, top: 4, width, height: height - 8 };
-	drawParts(
-		context,
-		STATES.map((name) => ({ color: themeColor(name), parts: lane[name] })),
-		area,
-	);
-	drawPauses(context, themeColor("paused"), lane.paused, lane.kind === "process" ? area : { ...area, top: 1, height: 5 });
+	const area = { left: 0, top: 5, width, height: height - 8 };
+	/** @param {import("./time_bar.js").Mark} mark */
+	const layer = (mark) => ({ color: themeColor(mark), parts: lane[mark] });
+	if (lane.kind === "process") return drawParts(context, [layer("paused")], area);
+	context.fillStyle = themeColor("hover");
+	context.fillRect(area.left, area.top, area.width, area.height);
+	drawParts(context, STATES.map(layer), area);
+	drawPauses(context, themeColor("paused"), lane.paused, { ...area, top: 1, height: 3 });
 }
 
 /**

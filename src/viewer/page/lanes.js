@@ -2,6 +2,7 @@
 import { hasModifier } from "./actions.js";
 import { Channel, messageOf } from "./api.js";
 import { clamp, fill, make, startDrawing } from "./dom.js";
+import { onDoubleClick } from "./double_click.js";
 import * as format from "./format.js";
 import { describeLane, drawLane, isChosenLane, LANE_PIXELS, makeLane } from "./lane.js";
 import { hideTooltip, showToast, showTooltip } from "./overlays.js";
@@ -26,11 +27,11 @@ import {
 
 // So many lanes above and below the visible ones are loaded too.
 const SPARE_LANES = 20;
+const TO_CHART = { view: "chart", find: null };
 const ORDERS = { "": "weight", running: "running", waiting: "waiting", start: "start" };
 
-const finder = make("input", { id: "find", placeholder: "Find a thread  /", ariaLabel: "Find a thread", spellcheck: false });
 const order = make("select", { id: "order" }, ...Object.entries(ORDERS).map(([value, text]) => make("option", { value }, text)));
-const bar = new TimeBar(finder, make("label", {}, "By", order));
+const bar = new TimeBar(make("label", {}, "Order by", order));
 const heading = make("span", "lane-label muted");
 const axis = make("canvas");
 const list = make("div", {
@@ -204,13 +205,10 @@ scroller.addEventListener("pointerup", (event) => {
 	if (!lane) return;
 	moveTo(ended.place);
 	activate(lane);
+	if (lane.kind === "thread") onDoubleClick(() => activate(lane, TO_CHART));
 });
 scroller.addEventListener("pointercancel", endDrag);
 scroller.addEventListener("pointerleave", hideTooltip);
-list.addEventListener("dblclick", (event) => {
-	const lane = laneAt(placeAt(event));
-	if (lane?.kind === "thread" && isChosenLane(lane)) activate(lane, { view: "chart" });
-});
 list.addEventListener("keydown", (event) => {
 	if (!shown || hasModifier(event)) return;
 	const lane = laneAt(cursor);
@@ -220,23 +218,10 @@ list.addEventListener("keydown", (event) => {
 	if (range) chooseRange(shown, range, { replace: event.repeat });
 	else if (step) moveTo(cursor + step);
 	else if (event.key === " " && lane) activate(lane);
-	else if (event.key === "Enter" && lane) activate(lane, { view: "chart" });
+	else if (event.key === "Enter" && lane) activate(lane, TO_CHART);
 	else if (event.key === "Escape" && (state.has("tid") || state.has("lane"))) change({ tid: null, lane: null });
 	else return;
 	event.preventDefault();
-});
-// This comes before the page's own shortcut, whose box this view does not show.
-document.addEventListener("keydown", (event) => {
-	if (event.key !== "/" || element.hidden || event.target instanceof HTMLInputElement || hasModifier(event)) return;
-	event.preventDefault();
-	finder.focus();
-});
-finder.oninput = () => change({ find: finder.value.trim() }, { replace: true });
-finder.addEventListener("keydown", (event) => {
-	if (event.key === "Escape") change({ find: (finder.value = "") }, { replace: true });
-	if (!["Escape", "Enter", "ArrowDown"].includes(event.key)) return;
-	event.preventDefault();
-	list.focus({ preventScroll: true });
 });
 order.onchange = () => change({ order: order.value });
 scroller.addEventListener("scroll", () => {
@@ -249,7 +234,7 @@ onThemeChange(draw);
 /** @type {import("./main.js").View<Lanes>} */
 export const lanesView = {
 	title: "Threads",
-	tools: [],
+	tools: ["find-tool"],
 	showsTime: true,
 	element,
 	focus: () => bar.element.contains(document.activeElement) || list.focus({ preventScroll: true }),
@@ -261,7 +246,6 @@ export const lanesView = {
 		showPage(reply);
 	},
 	update() {
-		if (finder.value.trim() !== (state.get("find") ?? "")) finder.value = state.get("find") ?? "";
 		order.value = state.get("order") === "weight" ? "" : (state.get("order") ?? "");
 		markLanes();
 		if (!shown || threadKey() === shownThread) return;

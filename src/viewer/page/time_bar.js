@@ -11,8 +11,8 @@ import { chooseRange, rangeOf, zoomed } from "./time_window.js";
 export const STATES = /** @type {const} */ (["running", "sampled", "waiting"]);
 /** @type {Mark[]} */
 export const MARKS = [...STATES, "paused"];
-/** @type {Record<Mark, string>} */
-export const WORDS = { running: "running", sampled: "sampled", waiting: "waiting", paused: "GC pause" };
+/** @type {Record<Mark | "mixed", string>} */
+export const WORDS = { running: "running", sampled: "sampled", waiting: "waiting", paused: "GC pause", mixed: "mixed" };
 
 const EVENTS = [
 	{ event: "wall", label: "Waits", title: "Running and waiting time (--event wall)" },
@@ -64,12 +64,12 @@ export class TimeBar {
 		};
 		eventButtons.push(...this.#events);
 		const zoomers = [zoomer("−", "Zoom out (-)", 2), zoomer("+", "Zoom in (+)", 1 / 2), this.#whole];
-		this.element = make("div", "time-bar", ...own, this.#legend, make("div", "buttons", ...this.#events, ...zoomers));
+		this.element = make("div", "time-bar", make("div", "own", ...own), this.#legend, make("div", "buttons", ...this.#events, ...zoomers));
 	}
 
 	/**
 	 * @param {Timed} reply
-	 * @param {Mark[]} marks those that are drawn
+	 * @param {(Mark | "mixed")[]} marks those that are drawn
 	 */
 	show(reply, marks) {
 		this.#reply = reply;
@@ -117,7 +117,7 @@ export function drawPauses(context, color, parts, { left, top, width, height }) 
 	context.fillStyle = color;
 	parts?.forEach((percent, part) => {
 		if (!percent) return;
-		context.globalAlpha = 0.4 + 0.006 * percent;
+		context.globalAlpha = 0.3 + 0.007 * percent;
 		context.fillRect(xOf(part), top, xOf(part + 1) - xOf(part), height);
 	});
 	context.globalAlpha = 1;
