@@ -297,7 +297,7 @@ static struct symfold_error *write_piece(void *context, size_t slot)
 static struct symfold_error *copy_rest(struct input *input, struct file_state *file)
 {
 	SCOPED_VALUE(spooling_deinit) struct spooling spooling = {.fd = file->fd};
-	TRY(relay_create(input->jobs, write_piece, &spooling, &spooling.relay));
+	TRY(relay_create(input->jobs, RELAY_SLOTS, write_piece, &spooling, &spooling.relay));
 	for (size_t slot = 0;;) {
 		__auto_type piece = &spooling.pieces[slot];
 		piece->count = 0;

@@ -8,6 +8,7 @@ enum { SLOTS_PER_WAKING = RELAY_SLOTS / 2 };
 struct relay {
 	workers_task *task;
 	void *context;
+	size_t slot_count;
 	enum { THREAD_WANTED, THREAD_RUNNING, THREAD_NONE } thread_state;
 	pthread_t thread;
 	bool may_be_busy;
@@ -19,13 +20,14 @@ struct relay {
 	struct symfold_error *err;
 };
 
-struct symfold_error *relay_create(unsigned jobs, workers_task *task, void *context,
-				   struct relay **out)
+struct symfold_error *relay_create(unsigned jobs, size_t slot_count, workers_task *task,
+				   void *context, struct relay **out)
 {
 	TRY(ALLOCATE(*out, 1));
 	**out = (struct relay){
 		.task = task,
 		.context = context,
+		.slot_count = slot_count,
 		.thread_state = workers_count(jobs) > 1 ? THREAD_WANTED : THREAD_NONE,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.changed = PTHREAD_COND_INITIALIZER,
@@ -57,13 +59,13 @@ static void *work(void *argument)
 			pthread_cond_wait(&relay->changed, &relay->lock);
 			continue;
 		}
-		size_t slot = relay->done % RELAY_SLOTS;
+		size_t slot = relay->done % relay->slot_count;
 		pthread_mutex_unlock(&relay->lock);
 		struct symfold_error *err = relay->task(relay->context, slot);
 		pthread_mutex_lock(&relay->lock);
 		relay->err = err;
 		size_t waiting = relay->passed - ++relay->done;
-		if (err || !waiting || waiting == RELAY_SLOTS - SLOTS_PER_WAKING)
+		if (err || !waiting || waiting == relay->slot_count - SLOTS_PER_WAKING)
 			pthread_cond_broadcast(&relay->changed);
 	}
 	pthread_mutex_unlock(&relay->lock);
@@ -94,10 +96,10 @@ struct symfold_error *relay_pass(struct relay *relay, size_t *slot)
 
 	relay->may_be_busy = true;
 	pthread_mutex_lock(&relay->lock);
-	*slot = ++relay->passed % RELAY_SLOTS;
+	*slot = ++relay->passed % relay->slot_count;
 	if (relay->passed - relay->done == SLOTS_PER_WAKING)
 		pthread_cond_broadcast(&relay->changed);
-	return wait_for(relay, RELAY_SLOTS - 1);
+	return wait_for(relay, relay->slot_count - 1);
 }
 
 struct symfold_error *relay_wait(struct relay *relay)

@@ -1,12 +1,16 @@
 #include "profile/sums.h"
 
 #include "base/limits.h"
+#include "base/prefetch.h"
 #include "base/relay.h"
 
-// All the batches together stay in the second-level cache.
-enum { BATCH_SAMPLES = 512, BATCH_WORDS = 12 << 10 };
+// Each thread pauses for milliseconds, one to sort a round of records and the other to grow a
+// table. There are enough batches for the other thread to go on meanwhile.
+enum { BATCH_COUNT = 64, BATCH_SAMPLES = 512, BATCH_WORDS = 12 << 10 };
 // About as many loads as a core can have under way.
 enum { PREFETCH_GROUP = 16 };
+// How far ahead the reader claims a batch's memory from the other core.
+enum { SAMPLES_AHEAD = 6, BYTES_AHEAD = 1024 };
 
 struct waiting_sample {
 	struct summand summand;
@@ -39,10 +43,13 @@ struct last_stack {
 struct sums {
 	struct locations *locations;
 	struct relay *relay;
+	char padding[RELAY_PADDING_BYTES];
+
+	// For the reader's thread.
 	VECTOR(struct last_stack) last_of_origin;
 	size_t filling;
 	uint64_t sample_count;
-	struct batch batches[RELAY_SLOTS];
+	struct batch batches[BATCH_COUNT];
 
 	// For whichever thread adds a batch.
 	struct summed summed;
@@ -179,13 +186,14 @@ static struct symfold_error *add_sample(struct sums *sums, const struct batch *b
 static void prefetch_row(const struct sums *sums, const struct batch *batch,
 			 const struct waiting_sample *sample)
 {
-	enum { ADDRESSES_PER_LINE = 8, MOST_ADDRESSES = 64 };
+	enum { MOST_BYTES = 512 };
 	if (TABLE_PREFETCH_ITEM(&sums->row_index, sample->row_hash, sums->summed.rows.items))
 		return;
 	table_prefetch(&sums->stack_index, sample->stack_hash.low);
-	size_t depth = sample->is_named ? 0 : MIN_OF(sample->depth, MOST_ADDRESSES);
-	for (size_t i = 0; i < depth; i += ADDRESSES_PER_LINE)
-		__builtin_prefetch(addresses_of(batch, sample) + i);
+	if (!sample->is_named && sample->depth)
+		prefetch_to_read(
+			addresses_of(batch, sample), 0,
+			MIN_OF(sample->depth * sizeof(uint64_t) + CACHE_LINE_BYTES, MOST_BYTES));
 }
 
 // Each sample's slot is asked for two groups ahead of its turn, and its row one group ahead.
@@ -196,6 +204,8 @@ static struct symfold_error *add_batch(void *context, size_t slot)
 	const struct waiting_sample *samples = batch->samples.items;
 	size_t count = batch->samples.count, lead = MIN_OF(count, PREFETCH_GROUP);
 	for (size_t i = 0; i < count + 2 * lead; i++) {
+		if (i + lead < count)
+			prefetch_to_read(&samples[i + lead], 0, sizeof(*samples));
 		if (i < count)
 			table_prefetch(&sums->row_index, samples[i].row_hash);
 		if (i >= lead && i - lead < count)
@@ -211,7 +221,7 @@ struct symfold_error *sums_create(struct locations *locations, unsigned jobs, st
 	SCOPED(free) struct sums *sums = NULL;
 	TRY(ALLOCATE(sums, 1));
 	sums->locations = locations;
-	TRY(relay_create(jobs, add_batch, sums, &sums->relay));
+	TRY(relay_create(jobs, BATCH_COUNT, add_batch, sums, &sums->relay));
 	*out = TAKE(sums);
 	return NULL;
 }
@@ -228,7 +238,7 @@ void sums_destroy(struct sums *sums)
 	if (!sums)
 		return;
 	relay_destroy(sums->relay);
-	for (size_t i = 0; i < RELAY_SLOTS; i++) {
+	for (size_t i = 0; i < BATCH_COUNT; i++) {
 		vector_deinit(&sums->batches[i].samples);
 		vector_deinit(&sums->batches[i].addresses);
 		vector_deinit(&sums->batches[i].named_frames);
@@ -279,7 +289,12 @@ static struct symfold_error *copy_stack(struct batch *batch, const struct whole_
 	if (sample->is_named)
 		return vector_append(&batch->named_frames, stack->named_frames, stack->depth);
 	sample->lent_addresses = is_lent ? stack->addresses : NULL;
-	return is_lent ? NULL : vector_append(&batch->addresses, stack->addresses, stack->depth);
+	if (is_lent)
+		return NULL;
+	prefetch_to_write(batch->addresses.items,
+			  batch->addresses.count * sizeof(uint64_t) + BYTES_AHEAD,
+			  stack->depth * sizeof(uint64_t));
+	return vector_append(&batch->addresses, stack->addresses, stack->depth);
 }
 
 static void empty_batch(struct batch *batch)
@@ -318,6 +333,7 @@ struct symfold_error *sums_add(struct sums *sums, const struct summand *summand,
 	struct batch *batch = &sums->batches[sums->filling];
 	TRY(vector_reserve(&batch->samples, 1));
 	struct waiting_sample *sample = &batch->samples.items[batch->samples.count];
+	prefetch_to_write(sample, SAMPLES_AHEAD * sizeof(*sample), sizeof(*sample));
 	if (!repeats) {
 		if (stack->body->depth > LIMIT_STACK_DEPTH)
 			return error_stack_too_deep();

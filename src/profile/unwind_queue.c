@@ -3,10 +3,12 @@
 #include <pthread.h>
 
 #include "base/lookahead.h"
+#include "base/prefetch.h"
 #include "base/relay.h"
 
 // Enough work for the other threads while the reader sorts its next round of records.
 enum { BATCH_COUNT = 32, BATCH_SAMPLES = 32, BATCH_STACK_BYTES = 512 << 10 };
+enum { LIKELY_CALLER_BYTES = 256 };
 
 // Its pointers are stale until mend() has run, since the batch's vectors move as they grow.
 struct queued_sample {
@@ -67,12 +69,12 @@ static void mend(struct batch *batch)
 }
 
 // A saved stack comes from main memory, and each step of its walk would wait for that.
-static void prefetch_stack(const struct queued_sample *sample, size_t size)
+static void prefetch_stack(const struct queued_sample *sample)
 {
-	enum { LINE_BYTES = 64 };
-	size = sample->stack.context ? MIN_OF(size, sample->context.stack.size) : 0;
-	for (size_t at = 0; at < size; at += LINE_BYTES)
-		__builtin_prefetch(sample->context.stack.data + at);
+	enum { LIKELY_BYTES = 2048 };
+	struct bytes stack = sample->context.stack;
+	if (sample->stack.context)
+		prefetch_to_read(stack.data, 0, MIN_OF(stack.size, LIKELY_BYTES));
 }
 
 static struct symfold_error *unwind_samples(struct unwinder *follower, struct batch *batch)
@@ -80,9 +82,14 @@ static struct symfold_error *unwind_samples(struct unwinder *follower, struct ba
 	for (size_t i = 0; i < batch->samples.count; i++) {
 		const struct queued_sample *sample = &batch->samples.items[i];
 		struct outcome *outcome = &batch->outcomes[i];
+		prefetch_to_read(sample, 2 * sizeof(*sample), sizeof(*sample));
+		prefetch_to_write(outcome, 2 * sizeof(*outcome), sizeof(*outcome));
+		prefetch_to_write(batch->callers.items,
+				  batch->callers.count * sizeof(uint64_t) + LIKELY_CALLER_BYTES,
+				  LIKELY_CALLER_BYTES);
 		outcome->is_unwound = false;
 		if (i + 1 < batch->samples.count)
-			prefetch_stack(sample + 1, 2048);
+			prefetch_stack(sample + 1);
 		if (!sample->stack.context)
 			continue;
 		SCOPED(error_destroy)
@@ -158,6 +165,8 @@ void unwind_queue_destroy(struct unwind_queue *queue)
 
 static struct symfold_error *give_back(struct unwind_queue *queue, struct batch *batch)
 {
+	prefetch_to_read(batch->outcomes, 0, batch->samples.count * sizeof(*batch->outcomes));
+	prefetch_to_read(batch->callers.items, 0, batch->callers.count * sizeof(uint64_t));
 	for (size_t i = 0; i < batch->samples.count; i++) {
 		struct queued_sample *sample = &batch->samples.items[i];
 		struct outcome outcome = batch->outcomes[i];
@@ -214,6 +223,7 @@ struct symfold_error *unwind_queue_add(struct unwind_queue *queue, const struct 
 	const struct event_stack *body = stack->body;
 	TRY(vector_reserve(&batch->samples, 1));
 	struct queued_sample *sample = &batch->samples.items[batch->samples.count];
+	prefetch_to_write(sample, 2 * sizeof(*sample), sizeof(*sample));
 	sample->summand = *summand;
 	sample->whole = *stack;
 	sample->stack = *body;

@@ -35,6 +35,7 @@ struct inference {
 	// The function at hand.
 	VECTOR(struct visit) visits, pending;
 	struct map visit_of_address;
+	struct range gap; // the last that was found to lack rules
 	bool is_guess, returns, is_contradicted;
 };
 
@@ -53,6 +54,22 @@ static bool lacks_rules(const struct inference *inference, uint64_t address)
 {
 	return address - inference->section->address < inference->section->code.size &&
 	       unwind_builder_wants(inference->builder, address, address + 1);
+}
+
+// The same, for the function at hand. That mostly lies in one gap, which saves a search for each
+// of its instructions.
+static bool path_lacks_rules(struct inference *inference, uint64_t address)
+{
+	if (address >= inference->gap.start && address < inference->gap.end)
+		return true;
+	if (!lacks_rules(inference, address))
+		return false;
+	const struct range *next = range_map_next(&inference->builder->functions, address);
+	uint64_t end = saturating_add(inference->section->address, inference->section->code.size);
+	end = next ? MIN_OF(next->start, end) : end;
+	if (unwind_builder_wants(inference->builder, address, end))
+		inference->gap = (struct range){address, end};
+	return true;
 }
 
 static bool decode_at(struct inference *inference, uint64_t address, struct frame_shape *shape,
@@ -165,7 +182,7 @@ static bool leads_on(struct inference *inference, const struct visit *visit)
 		return false;
 	}
 	return (shape->has_frame_pointer || shape->sp_depth != DEPTH_UNKNOWN) &&
-	       lacks_rules(inference, visit->address);
+	       path_lacks_rules(inference, visit->address);
 }
 
 static struct symfold_error *follow_path(struct inference *inference, struct visit visit)
@@ -257,6 +274,7 @@ static struct symfold_error *infer_function(struct inference *inference, uint64_
 	map_deinit(&inference->visit_of_address);
 	inference->visit_of_address = (struct map){0};
 	inference->visits.count = inference->pending.count = 0;
+	inference->gap = (struct range){0};
 	inference->is_guess = is_guess;
 	inference->returns = inference->is_contradicted = false;
 	struct visit first = {.address = entry, .shape.sp_depth = inference->registers.entry_depth};

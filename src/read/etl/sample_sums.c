@@ -112,7 +112,7 @@ struct symfold_error *sample_sums_init(struct sample_sums *sums, unsigned jobs)
 {
 	sums->sink = *sums->next;
 	sums->sink.consume = pass_on;
-	return relay_create(jobs, sum_batch, sums, &sums->relay);
+	return relay_create(jobs, RELAY_SLOTS, sum_batch, sums, &sums->relay);
 }
 
 void sample_sums_deinit(struct sample_sums *sums)

@@ -4,6 +4,7 @@
 #define SYMFOLD_READ_PERF_FORMAT_H
 
 #include "base/bytes.h"
+#include "base/prefetch.h"
 
 enum perf_record_type {
 	PERF_MMAP = 1,
@@ -153,12 +154,11 @@ static inline struct bytes perf_record_bytes(struct perf_record record)
 // stacks, which are mostly of one size, and only their ends are read.
 static inline void perf_prefetch_after(struct bytes record)
 {
-	enum { LINE = 64, SMALL_BYTES = 2048, AHEAD_BYTES = 2048, AHEAD_RECORDS = 4, HEAD = 320 };
-	bool is_small = record.size < SMALL_BYTES;
-	uintptr_t at = (uintptr_t)record.data +
-		       (is_small ? AHEAD_BYTES : AHEAD_RECORDS * record.size - LINE / 4);
-	for (uintptr_t end = at + (is_small ? record.size : HEAD); at < end; at += LINE)
-		__builtin_prefetch((const void *)at); // NOLINT(performance-no-int-to-ptr)
+	enum { SMALL_BYTES = 2048, RECORDS_AHEAD = 4, TAIL_BYTES = 16, HEAD_BYTES = 320 };
+	if (record.size < SMALL_BYTES)
+		prefetch_to_read(record.data, SMALL_BYTES, record.size);
+	else
+		prefetch_to_read(record.data, RECORDS_AHEAD * record.size - TAIL_BYTES, HEAD_BYTES);
 }
 
 // perf puts the tracing data after its record, but simpleperf once put it inside.

@@ -7,7 +7,7 @@
 #include "read/perf/scanner.h"
 
 // How far the work that a sink puts off tends to lag behind the decoder.
-enum { LAG_BYTES = 2 << 20, LAG_BYTES_WITH_SAVED_STACKS = 10 << 20 };
+enum { LAG_BYTES = 10 << 20 };
 
 struct session {
 	struct perf_header header;
@@ -101,13 +101,8 @@ static struct symfold_error *scan(struct session *session, struct perf_stream st
 
 static struct mapped_stream *map_file(struct session *session, size_t index, int fd)
 {
-	size_t lag_bytes = LAG_BYTES;
-	VECTOR_FOR_EACH(attr, &session->header.attrs.list) {
-		if (attr->sample_type & PERF_HAS_STACK_USER)
-			lag_bytes = LAG_BYTES_WITH_SAVED_STACKS;
-	}
 	struct mapped_stream *file = &session->files.items[index];
-	mapped_stream_init(file, fd, lag_bytes, session->files.count);
+	mapped_stream_init(file, fd, LAG_BYTES, session->files.count);
 	return file;
 }
 
