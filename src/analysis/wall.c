@@ -165,6 +165,19 @@ static bool samples_running(const struct trace *trace, const struct event_type *
 	return type->follows_cpu || (trace->measures_waits && !strcmp(type->name, "cpu"));
 }
 
+// The first type that fits is taken. A hybrid processor has a counter for each kind of core.
+static bool takes_samples_of(struct wall *wall, uint32_t id)
+{
+	const struct trace *trace = wall->waits.setup.trace;
+	const struct event_type *types = trace->types.items;
+	if (id == wall->sampler || !samples_running(trace, &types[id]))
+		return id == wall->sampler;
+	if (wall->sampler == NO_ID)
+		wall->sampler = id;
+	return id == wall->sampler || (types[id].quantity == QUANTITY_COUNTER &&
+				       types[wall->sampler].quantity == QUANTITY_COUNTER);
+}
+
 static void leave_to_reader(struct wall *wall)
 {
 	wall->source = SOURCE_RECORDED;
@@ -189,9 +202,7 @@ static struct symfold_error *take_sample(struct wall *wall, const struct event *
 			       ? thread_time_samples_add(&wall->thread_time, event)
 			       : NULL;
 	}
-	if (wall->sampler == NO_ID && samples_running(setup->trace, type))
-		wall->sampler = event->type;
-	bool is_wanted = event->type == wall->sampler && event->tid && !event->sample.idle &&
+	bool is_wanted = takes_samples_of(wall, event->type) && event->tid && !event->sample.idle &&
 			 wall->source != SOURCE_THREAD_TIME;
 	return is_wanted ? take_cpu_sample(wall, event) : NULL;
 }

@@ -7,7 +7,7 @@
 	"`perf record --switch-events -e sched:sched_switch -e sched:sched_waking -g` on Linux, "  \
 	"and with `xperf -on PROC_THREAD+LOADER+CSWITCH+DISPATCHER -stackwalk "                    \
 	"CSwitch+ReadyThread` or `PerfView /ThreadTime collect` on Windows."
-#define UNKNOWN_WAKER_FRAME_NAME "[waker not recorded]"
+#define OUTSIDE_WAKER_FRAME_NAME "[woken by a timer, interrupt or other process]"
 
 enum { NOTED_PERCENT = 10 };
 // Linux can begin to wake a thread that is still on its way off the CPU, which takes at most so
@@ -18,6 +18,7 @@ struct wakeup {
 	enum waker waker;
 	uint32_t name, stack; // of a WAKER_THREAD. The name is an id in `trace.strings`
 	int64_t time_ns;
+	bool is_from_outside; // none was recorded, where that of any recorded thread would be
 };
 
 struct woken_by {
@@ -26,7 +27,7 @@ struct woken_by {
 	VECTOR(struct wakeup) wakeups; // by the thread that was woken
 	struct map frame_of_name;
 	bool saw_waker;
-	uint64_t total_ns, unknown_ns;
+	uint64_t total_ns, outside_ns;
 };
 
 // The name has no id unless there is nothing else, so that it is the same from run to run.
@@ -67,31 +68,35 @@ static struct symfold_error *take_wakeup(void *context, uint32_t woken, const st
 	return NULL;
 }
 
-static bool ends_wait(const struct woken_by *woken_by, const struct wakeup *wakeup,
-		      const struct absence *absence)
+static struct wakeup find_end_of_absence(const struct waits *waits, struct wakeup last,
+					 const struct absence *absence)
 {
+	struct wakeup none = {.stack = NO_ID};
 	if (absence->has_ready)
-		return !absence->was_preempted;
+		return absence->was_preempted ? none : last;
+	if (!absence->arrival)
+		return none;
 	// A recording of the whole machine would have had any later wake-up.
-	return absence->arrival && absence->time.start_ns - wakeup->time_ns <= DEPARTURE_NS &&
-	       (woken_by->waits.schedule.follows_cpus ||
-		time_range_length(absence->time) <= RACED_WAIT_NS);
+	bool sees_all = waits->schedule.follows_cpus;
+	if (last.waker && absence->time.start_ns - last.time_ns <= DEPARTURE_NS)
+		return sees_all || time_range_length(absence->time) <= RACED_WAIT_NS ? last : none;
+	const struct trace *trace = waits->setup.trace;
+	none.is_from_outside = trace->records_wakers && !sees_all && !trace->events_lost;
+	return none;
 }
 
-static struct wakeup find_wakeup(struct woken_by *woken_by, const struct thread_wait *wait)
+static struct wakeup take_end(struct woken_by *woken_by, const struct thread_wait *wait)
 {
-	struct wakeup found = {.stack = NO_ID};
 	if (wait->measured) {
-		found.waker = wait->measured->waker;
-		found.name = wait->measured->waker_name;
-		woken_by->saw_waker |= found.waker != WAKER_UNKNOWN;
-	} else if (wait->sample.thread < woken_by->wakeups.count) {
-		struct wakeup *kept = &woken_by->wakeups.items[wait->sample.thread];
-		if (kept->waker && ends_wait(woken_by, kept, wait->absence))
-			found = *kept;
-		kept->waker = WAKER_UNKNOWN;
+		woken_by->saw_waker |= wait->measured->waker != WAKER_UNKNOWN;
+		return (struct wakeup){wait->measured->waker, wait->measured->waker_name, NO_ID};
 	}
-	return found;
+	struct wakeup last = {.stack = NO_ID};
+	if (wait->sample.thread < woken_by->wakeups.count) {
+		last = woken_by->wakeups.items[wait->sample.thread];
+		woken_by->wakeups.items[wait->sample.thread].waker = WAKER_UNKNOWN;
+	}
+	return find_end_of_absence(&woken_by->waits, last, wait->absence);
 }
 
 static struct symfold_error *find_thread_frame(struct woken_by *woken_by, uint32_t name,
@@ -108,36 +113,37 @@ static struct symfold_error *find_thread_frame(struct woken_by *woken_by, uint32
 	return map_set(&woken_by->frame_of_name, name, *out);
 }
 
-// For a wait that no thread is known to have ended. NULL if nothing is known.
-static const char *describe_end(enum waker waker, const struct absence *absence)
+// For a wait that no thread is known to have ended.
+static const char *describe_end(const struct wakeup *wakeup, const struct absence *absence)
 {
-	if (waker == WAKER_INTERRUPT)
+	if (wakeup->waker == WAKER_INTERRUPT)
 		return "[woken by a timer or interrupt]";
-	if (waker == WAKER_INTERRUPT_OR_OTHER_CPU)
+	if (wakeup->waker == WAKER_INTERRUPT_OR_OTHER_CPU)
 		return "[woken by a timer, interrupt or other CPU]";
+	if (wakeup->is_from_outside)
+		return OUTSIDE_WAKER_FRAME_NAME;
 	if (absence && absence->was_preempted)
 		return "[preempted]";
-	return absence && !absence->arrival ? "[still waiting]" : NULL;
+	return absence && !absence->arrival ? "[still waiting]" : "[waker not recorded]";
 }
 
 static struct symfold_error *take_wait(struct waits *waits, const struct thread_wait *wait)
 {
 	struct woken_by *woken_by = WAITS_OWNER(waits, struct woken_by, waits);
-	struct wakeup wakeup = find_wakeup(woken_by, wait);
+	struct wakeup wakeup = take_end(woken_by, wait);
 	if (wait->lacks_departure)
 		return NULL;
 	struct placed_sample sample = wait->sample;
 	uint32_t frame;
 	woken_by->total_ns = saturating_add(woken_by->total_ns, sample.weight);
-	if (wakeup.waker == WAKER_THREAD) {
+	if (wakeup.is_from_outside)
+		woken_by->outside_ns = saturating_add(woken_by->outside_ns, sample.weight);
+	if (wakeup.waker == WAKER_THREAD)
 		TRY(find_thread_frame(woken_by, wakeup.name, &frame));
-	} else {
-		const char *end = describe_end(wakeup.waker, wait->absence);
-		woken_by->unknown_ns =
-			saturating_add(woken_by->unknown_ns, end ? 0 : sample.weight);
+	else
 		TRY(trace_add_marker(waits->setup.trace,
-				     bytes_of_string(end ?: UNKNOWN_WAKER_FRAME_NAME), &frame));
-	}
+				     bytes_of_string(describe_end(&wakeup, wait->absence)),
+				     &frame));
 	TRY(collector_join_stacks(waits->setup.collector, sample.stack, frame, wakeup.stack,
 				  &sample.stack));
 	return collector_add_placed(waits->setup.collector, &sample);
@@ -150,20 +156,19 @@ static struct symfold_error *consume(struct event_sink *sink, const struct event
 
 static void warn_of_unknown_wakers(const struct woken_by *woken_by)
 {
-	const struct waits *waits = &woken_by->waits;
-	const struct trace *trace = waits->setup.trace;
-	double percent = 100 * (double)woken_by->unknown_ns / (double)MAX_OF(woken_by->total_ns, 1);
-	if (woken_by->total_ns && !woken_by->saw_waker)
-		monitor_warn(trace->monitor,
-			     "%s: it does not tell who woke its threads. " WAKERS_ADVICE,
-			     trace->name);
-	else if (percent > NOTED_PERCENT && waits->schedule.saw_switch &&
-		 !waits->schedule.follows_cpus)
-		monitor_note(trace->monitor,
-			     "%s: %.0f%% of its time off the CPU is " UNKNOWN_WAKER_FRAME_NAME
-			     ". Timers, devices and other processes ended those waits, which only "
-			     "`perf record -a` sees.",
-			     trace->name, percent);
+	const struct trace *trace = woken_by->waits.setup.trace;
+	double percent = 100 * (double)woken_by->outside_ns / (double)MAX_OF(woken_by->total_ns, 1);
+	const struct event_advice *advice = derived_advise_on_waits(trace);
+	if (woken_by->total_ns && !woken_by->saw_waker && !trace->records_wakers)
+		monitor_warn(trace->monitor, "%s: it does not tell who woke its threads. %s",
+			     trace->name,
+			     advice ? "A JVM names a waker only for its monitors." : WAKERS_ADVICE);
+	else if (percent > NOTED_PERCENT)
+		monitor_note(
+			trace->monitor,
+			"%s: %.0f%% of its time off the CPU is " OUTSIDE_WAKER_FRAME_NAME
+			"; to tell those apart, record the whole machine with `perf record -a`",
+			trace->name, percent);
 }
 
 static struct symfold_error *finish(struct derivation *derivation)

@@ -95,6 +95,8 @@ struct trace {
 	bool omits_switches;
 	// It has EVENT_WAITs, which stand in for its switches as the measure of time off the CPU.
 	bool measures_waits;
+	// Every wake-up that a recorded thread makes is in it, so any other came from outside.
+	bool records_wakers;
 	// A thread may have ended without an event that says so.
 	bool omits_exits;
 

@@ -19,6 +19,7 @@ START_NS = 5_000 * MS  # of perf's clock
 HARDIRQ, SOFTIRQ = 0x08, 0x10
 RECORDS_SWITCHES = 1 << 26
 TIMER = "[woken by a timer or interrupt]"
+OUTSIDE = "[woken by a timer, interrupt or other process]"
 # Each function is a module of its own, so that it has a name without symbols.
 FUNCTIONS = "main parse read render sleep cook write spin".split()
 CLIENT, SERVER, BYSTANDER = 10, 20, 30
@@ -207,7 +208,7 @@ def test_wakeups_in_a_pid_namespace_have_the_hosts_ids(symfold):
     for tid in CLIENT, SERVER:
         out.data.switch(tid, tid, out=False, time=START_NS + 6 * MS)
     assert times(symfold, out.finish(6), "woken-by") == {
-        "client main read [woken by bystander] main write": 5, "server main read [waker not recorded]": 5}
+        "client main read [woken by bystander] main write": 5, f"server main read {OUTSIDE}": 5}
 
 
 def test_a_wakeup_counts_if_it_overtook_the_switch_and_not_if_it_is_stale(symfold):
@@ -219,9 +220,17 @@ def test_a_wakeup_counts_if_it_overtook_the_switch_and_not_if_it_is_stale(symfol
     out.switch(55, 0, CLIENT, 99, "main sleep")
     trace = out.finish(60)
     assert times(symfold, trace, "woken-by") == {
-        "client main read [woken by server] main write": 0.5, "client main read [waker not recorded]": 50.25,
-        "client main sleep [still waiting]": 5}
-    assert "perf record -a" in symfold.run("top", "--event", "woken-by", stdin=trace).stderr
+        "client main read [woken by server] main write": 0.5, f"client main read {OUTSIDE}": 0.25,
+        "client main read [waker not recorded]": 50, "client main sleep [still waiting]": 5}
+
+
+def test_a_lone_sleeper_is_woken_from_outside_its_recording(symfold):
+    out = Linux()
+    out.switch(1, 0, CLIENT, 0, "main sleep")
+    out.data.switch(CLIENT, CLIENT, out=False, time=START_NS + 9 * MS)
+    assert times(symfold, out.data.file(), "woken-by") == {f"client main sleep {OUTSIDE}": 8}
+    said = symfold.run("top", "--event", "woken-by", stdin=out.data.file()).stderr
+    assert "perf record -a" in said and "sched_waking" not in said
 
 
 def test_stacks_are_named_by_the_code_of_their_own_time(symfold):
@@ -302,11 +311,12 @@ def test_short_bursts_get_their_share_of_the_running_time(symfold):
     assert {name: found[name] for name in truth} == pytest.approx(truth, rel=0.05)
 
 
-def test_a_counters_samples_share_out_the_running_time(symfold):
+def test_the_counters_of_a_hybrid_processor_share_out_the_running_time(symfold):
     out, switch = unprivileged()
-    out.data.events = (Event("cycles", type=0, flags=SAMPLE_ID_ALL | RECORDS_SWITCHES),)
+    out.data.events = [Event(f"cpu_{core}/cycles/", type=0, flags=SAMPLE_ID_ALL | RECORDS_SWITCHES)
+                       for core in ("core", "atom")]
     for ms in range(20, 401, 20):
-        out.emit(ms, 0, CLIENT, "parse" if ms <= 300 else "render", period=12345)
+        out.emit(ms, 0, CLIENT, "parse" if ms <= 300 else "render", period=12345, event=int(ms > 300))
     switch(400, True)
     found = times(symfold, out.data.file(), "wall")
     assert (sum(found.values()), found["client render"]) == (400, 100) and found["client parse"] >= 280

@@ -142,8 +142,14 @@ struct symfold_error *perf_name_events(struct perf_event_names *names, struct pe
 				       const struct perf_tracepoints *tracepoints,
 				       struct trace *trace)
 {
-	for (; names->named_count < attrs->list.count; names->named_count++)
-		TRY(name_event(names, &attrs->list.items[names->named_count], tracepoints, trace));
+	for (; names->named_count < attrs->list.count; names->named_count++) {
+		struct perf_attr *attr = &attrs->list.items[names->named_count];
+		TRY(name_event(names, attr, tracepoints, trace));
+		trace->records_wakers |=
+			attr->tracepoint != NO_ID && attr->fixed_period == 1 &&
+			attr->sample_type & PERF_HAS_RAW &&
+			tracepoints->list.items[attr->tracepoint].role == PERF_SCHED_WAKING;
+	}
 	return NULL;
 }
 
