@@ -122,8 +122,8 @@ const struct option selection_options[] = {
 };
 
 const struct option event_options[] = {
-	{"event", "NAME", "an event from `info`, or alloc, heap, off-cpu or commit", option_text,
-	 FIELD(event)},
+	{"event", "NAME", "an event from `info`, or wall, off-cpu, woken-by, alloc, heap or commit",
+	 option_text, FIELD(event)},
 	{"weight", "period|samples", "weigh by the event's own quantity, or count samples",
 	 parse_weight, FIELD(view.weigh_samples)},
 	{"priority", "PATTERN->N;...", "type priorities for --event heap", option_text_list,
