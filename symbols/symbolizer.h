@@ -49,7 +49,7 @@ MUST_USE struct symfold_error *symbolizer_list_needs(const struct symbolizer *sy
 						     identity_list *out);
 
 // Where the last change of the module's own file lies relative to a time of the trace. It is
-// unknown unless that file is still at its path.
+// unknown unless that file is still at its path. Unlike the others, any thread may call this.
 enum date_order symbolizer_date_of_change(struct symbolizer *symbolizer, const struct trace *trace,
 					  const struct module *module, int64_t time_ns);
 

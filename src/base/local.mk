@@ -23,6 +23,8 @@ core_sources += \
 	src/base/file.h \
 	src/base/hash.c \
 	src/base/hash.h \
+	src/base/held_monitor.c \
+	src/base/held_monitor.h \
 	src/base/huge_pages.c \
 	src/base/huge_pages.h \
 	src/base/input.c \

@@ -2,15 +2,37 @@
 #include "pipeline/event_choice.h"
 #include "pipeline/notes.h"
 #include "pipeline/pipeline.h"
+#include "pipeline/read_ahead.h"
 #include "profile/profile_builder.h"
 
 struct load {
 	struct pipeline *pipeline;
 	const struct selection *selection; // the part that applies while reading
 	unsigned flags;
-	struct priorities *priorities;
+	struct symbolizer *symbolizer;
 	struct profile_builder *builder;
 };
+
+// One trace on its way into the profile.
+struct trace_load {
+	struct source *source;
+	struct priorities priorities; // matching changes them, so traces cannot share any
+	struct replay *replay;
+	struct collector *collector;
+	struct event_choice choice;
+};
+
+static void trace_load_destroy(void *state)
+{
+	struct trace_load *trace = state;
+	event_choice_deinit(&trace->choice);
+	collector_destroy(trace->collector);
+	replay_destroy(trace->replay);
+	priorities_deinit(&trace->priorities);
+	free(trace);
+}
+
+DEFINE_SCOPED(trace_load_destroy, struct trace_load)
 
 static struct symfold_error *note_choice(const struct load *load, const struct event_choice *choice)
 {
@@ -47,56 +69,88 @@ static struct symfold_error *begin_companion(struct analysis *companion, struct 
 	return replay_add_listener(replay, &companion->sink);
 }
 
-static struct symfold_error *collect(struct load *load, struct source *source,
-				     struct collector *collector)
+static struct symfold_error *trace_load_create(const struct load *load, struct source *source,
+					       unsigned jobs, struct trace_load **out)
 {
-	struct pipeline *pipeline = load->pipeline;
-	const struct selection *selection = &pipeline->options.view.selection;
-	SCOPED_VALUE(event_choice_deinit)
-	struct event_choice choice = {
-		.collector = collector,
-		.wanted = pipeline->options.event,
-		.takes_list = load->flags & LOAD_SEVERAL_EVENTS,
-	};
-	struct derivation_setup setup = {.selection = selection, .priorities = load->priorities};
-	TRY(event_choice_start(&choice, source->reader, &setup));
-	if (pipeline->companion)
-		TRY(begin_companion(pipeline->companion, collector->replay));
-	source->ignores_lines = load->flags & LOAD_NO_LINES;
-	TRY(source_read(source, &collector->replay->sink, pipeline->options.jobs));
-	TRY(event_choice_finish(&choice));
-	TRY(pipeline_check_selectable(&collector->replay->processes, selection));
-	TRY(collector_finish(collector));
-	if (pipeline->companion && pipeline->companion->end)
-		TRY(pipeline->companion->end(pipeline->companion));
-	pipeline->damaged |= source->trace->damaged;
-	TRY(note_choice(load, &choice));
-	return profile_builder_add(load->builder, collector, &choice.types);
-}
-
-static struct symfold_error *load_source(void *context, struct source *source)
-{
-	struct load *load = context;
 	const struct pipeline_options *options = &load->pipeline->options;
+	SCOPED(trace_load_destroy) struct trace_load *trace = NULL;
+	TRY(ALLOCATE(trace, 1));
+	trace->source = source;
+	if (options->event)
+		TRY(priorities_compile(&options->priorities, &trace->priorities));
 	struct replay_options replay_options = pipeline_replay_options(load->pipeline);
 	replay_options.selection = load->selection;
 	replay_options.code_kinds = LOCATIONS_KINDS;
 	replay_options.keeps_code = load->flags & LOAD_CODE;
 	replay_options.keeps_il_maps = !(load->flags & LOAD_NO_LINES);
-	TRY(pipeline_symbolizer(load->pipeline, &replay_options.symbolizer));
-	SCOPED(replay_destroy) struct replay *replay = NULL;
-	TRY(replay_create(source->trace, replay_options, &replay));
+	replay_options.symbolizer = load->symbolizer;
+	TRY(replay_create(source->trace, replay_options, &trace->replay));
 
 	struct collector_options collector_options = {
 		.events = options->event,
 		.sums_every_event = load->flags & LOAD_EVERYTHING,
 		.counts_every_stack = load->flags & LOAD_EVERY_STACK,
 		.keep_samples = load->flags & LOAD_SAMPLES,
-		.jobs = options->jobs,
+		.jobs = jobs,
 	};
-	SCOPED(collector_destroy) struct collector *collector = NULL;
-	TRY(collector_create(replay, collector_options, &collector));
-	return collect(load, source, collector);
+	TRY(collector_create(trace->replay, collector_options, &trace->collector));
+	trace->choice = (struct event_choice){
+		.collector = trace->collector,
+		.wanted = options->event,
+		.takes_list = load->flags & LOAD_SEVERAL_EVENTS,
+	};
+	*out = TAKE(trace);
+	return NULL;
+}
+
+// Unless there is a companion, this changes nothing that traces share but the symbolizer.
+static struct symfold_error *read_trace(const struct load *load, struct trace_load *trace)
+{
+	const struct pipeline *pipeline = load->pipeline;
+	const struct selection *selection = &pipeline->options.view.selection;
+	struct derivation_setup setup = {.selection = selection, .priorities = &trace->priorities};
+	TRY(event_choice_start(&trace->choice, trace->source->reader, &setup));
+	if (pipeline->companion)
+		TRY(begin_companion(pipeline->companion, trace->replay));
+	trace->source->ignores_lines = load->flags & LOAD_NO_LINES;
+	TRY(source_read(trace->source, &trace->replay->sink, trace->collector->options.jobs));
+	TRY(event_choice_finish(&trace->choice));
+	TRY(pipeline_check_selectable(&trace->replay->processes, selection));
+	return event_sink_settle(&trace->collector->sink);
+}
+
+static struct symfold_error *read_early(void *context, struct source *source, unsigned jobs,
+					void **state_out)
+{
+	struct trace_load *trace;
+	TRY(trace_load_create(context, source, jobs, &trace));
+	*state_out = trace;
+	replay_withhold_symbols(trace->replay, true);
+	TRY(read_trace(context, trace));
+	replay_withhold_symbols(trace->replay, false);
+	return NULL;
+}
+
+static struct symfold_error *finish_trace(void *context, void *state)
+{
+	const struct load *load = context;
+	struct trace_load *trace = state;
+	struct pipeline *pipeline = load->pipeline;
+	TRY(collector_finish(trace->collector));
+	if (pipeline->companion && pipeline->companion->end)
+		TRY(pipeline->companion->end(pipeline->companion));
+	pipeline->damaged |= trace->source->trace->damaged;
+	TRY(note_choice(load, &trace->choice));
+	return profile_builder_add(load->builder, trace->collector, &trace->choice.types);
+}
+
+static struct symfold_error *load_source(void *context, struct source *source)
+{
+	const struct load *load = context;
+	SCOPED(trace_load_destroy) struct trace_load *trace = NULL;
+	TRY(trace_load_create(load, source, load->pipeline->options.jobs, &trace));
+	TRY(read_trace(load, trace));
+	return finish_trace(context, trace);
 }
 
 struct symfold_error *pipeline_load(struct pipeline *pipeline, const trace_paths *paths,
@@ -105,8 +159,9 @@ struct symfold_error *pipeline_load(struct pipeline *pipeline, const trace_paths
 	static const struct selection everything;
 	const struct pipeline_options *options = &pipeline->options;
 	TRY(view_options_check(&options->view));
+	// A bad rule is told before any trace is read.
 	SCOPED_VALUE(priorities_deinit) struct priorities priorities = {0};
-	if (options->event || options->priorities.count)
+	if (options->priorities.count)
 		TRY(priorities_compile(&options->priorities, &priorities));
 	struct profile_options profile_options = {
 		.drops_inlines = options->view.naming.no_inlines && !(flags & LOAD_INLINES),
@@ -121,10 +176,22 @@ struct symfold_error *pipeline_load(struct pipeline *pipeline, const trace_paths
 		.pipeline = pipeline,
 		.selection = flags & LOAD_EVERYTHING ? &everything : &options->view.selection,
 		.flags = flags,
-		.priorities = &priorities,
 		.builder = builder,
 	};
-	TRY(source_visit_all(paths, options->input_format, pipeline->monitor, load_source, &load));
+	TRY(pipeline_symbolizer(pipeline, &load.symbolizer));
+	struct read_ahead plan = {
+		.paths = paths,
+		.format = options->input_format,
+		// A companion must see one trace after the other.
+		.jobs = pipeline->companion ? 1 : options->jobs,
+		.monitor = pipeline->monitor,
+		.context = &load,
+		.visit = load_source,
+		.read = read_early,
+		.finish = finish_trace,
+		.destroy = trace_load_destroy,
+	};
+	TRY(read_ahead_run(&plan));
 	TRY(profile_builder_finish(builder, out));
 	(*out)->is_selected = !(flags & LOAD_EVERYTHING);
 	const struct derived_event *derived =

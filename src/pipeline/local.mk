@@ -13,5 +13,7 @@ core_sources += \
 	src/pipeline/option_lists.h \
 	src/pipeline/pipeline.c \
 	src/pipeline/pipeline.h \
+	src/pipeline/read_ahead.c \
+	src/pipeline/read_ahead.h \
 	src/pipeline/sources.c \
 	src/pipeline/sources.h

@@ -110,6 +110,8 @@ struct symfold_error *jit_code_load(struct jit_code *jit, struct jit_source *sou
 {
 	if (source->was_sought)
 		return NULL;
+	if (!jit->symbolizer)
+		return error_create(ERROR_CANCELLED, "JIT code needs symbols");
 	source->was_sought = true;
 	source->query.ended_ns =
 		jit->is_finished ? jit->processes.items[source->query.process].ended_ns : INT64_MAX;

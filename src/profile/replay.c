@@ -131,6 +131,12 @@ void replay_destroy(struct replay *replay)
 	free(replay);
 }
 
+void replay_withhold_symbols(struct replay *replay, bool withholds)
+{
+	replay->unwinding.symbolizer = replay->jit.symbolizer =
+		withholds ? NULL : replay->options.symbolizer;
+}
+
 struct symfold_error *replay_finish(struct replay *replay)
 {
 	unwinding_deinit(&replay->unwinding);

@@ -67,6 +67,9 @@ MUST_USE struct symfold_error *replay_add_listener(struct replay *replay,
 						   struct event_sink *listener);
 // Call this when a listener has changed what it wants.
 void replay_review_listeners(struct replay *replay);
+// While symbols are withheld, a trace that needs some to be read, for unwinding or from a jitdump,
+// fails with ERROR_CANCELLED. The replay may then run beside others that share its symbolizer.
+void replay_withhold_symbols(struct replay *replay, bool withholds);
 // After the last event: gives pending locations the code that was described late.
 MUST_USE struct symfold_error *replay_finish(struct replay *replay);
 

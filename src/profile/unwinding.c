@@ -11,6 +11,8 @@ static struct symfold_error *load_rules(void *context, const struct trace *trace
 					const struct index_info **out)
 {
 	const struct unwinding *unwinding = context;
+	if (!unwinding->symbolizer)
+		return error_create(ERROR_CANCELLED, "unwinding needs symbols");
 	return symbolizer_load_unwind_rules(unwinding->symbolizer, trace, module, out);
 }
 

@@ -27,7 +27,7 @@ static const char *shown_path(const char *path)
 	return strcmp(path, "-") ? path : "standard input";
 }
 
-static void source_deinit(struct source *source)
+void source_deinit(struct source *source)
 {
 	VECTOR_FOR_EACH(input, &source->inputs)
 		input_destroy(*input);

@@ -14,6 +14,9 @@ struct source {
 	bool ignores_lines; // a visitor may set it, for `struct reading`
 };
 
+// For a visitor that has taken a source and left a zeroed one. A member of a zip cannot be taken.
+void source_deinit(struct source *source);
+
 typedef struct symfold_error *source_visitor(void *context, struct source *source);
 
 // Calls `visit` for each recording in turn. `format` is a reader's name, or NULL

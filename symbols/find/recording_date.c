@@ -77,8 +77,10 @@ static bool kernel_has_moved(struct this_boot *boot, const struct trace *trace)
 	const struct module *kernel = trace->modules.items;
 	if (!trace->modules.count || kernel->form != FORM_LINUX_KERNEL || !kernel->anchor_address)
 		return false;
+	pthread_mutex_lock(&boot->lock);
 	if (!boot->knows_kernel_text)
 		learn_kernel_text(boot);
+	pthread_mutex_unlock(&boot->lock);
 	uint64_t address =
 		strcmp(kernel->anchor_symbol, "_text") ? boot->stext_address : boot->text_address;
 	return address && address != kernel->anchor_address;
@@ -149,9 +151,11 @@ static struct time_span start_by_clock(struct this_boot *boot, const struct trac
 {
 	int64_t start_ns = rough_start_ns(trace), drift_ns = 0;
 	if (trace->clock.kind == RECORDER_CLOCK_DEFAULT) {
+		pthread_mutex_lock(&boot->lock);
 		if (!boot->knows_perf_clock)
 			boot->perf_clock_lead_ns = perf_probe_clock_lead_ns();
 		boot->knows_perf_clock = true;
+		pthread_mutex_unlock(&boot->lock);
 		start_ns -= boot->perf_clock_lead_ns;
 		drift_ns = bounded(now_ns(CLOCK_REALTIME) - start_ns) / USUAL_DRIFT_DIVISOR;
 	}

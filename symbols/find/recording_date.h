@@ -12,6 +12,7 @@
 #ifndef SYMFOLD_SYMBOLS_FIND_RECORDING_DATE_H
 #define SYMFOLD_SYMBOLS_FIND_RECORDING_DATE_H
 
+#include <pthread.h>
 #include <time.h>
 
 #include "model/trace.h"
@@ -21,6 +22,7 @@
 
 // What is slow to learn about this boot, and so is learnt once. Start with a zeroed one.
 struct this_boot {
+	pthread_mutex_t lock; // held to learn; what is known never changes
 	bool knows_perf_clock, knows_kernel_text;
 	int64_t perf_clock_lead_ns;	      // over CLOCK_MONOTONIC
 	uint64_t text_address, stext_address; // 0 if hidden
