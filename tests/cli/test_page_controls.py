@@ -1,6 +1,7 @@
 """What the page's controls show is what is applied, and each does what it offers, at any size."""
 
 import os
+import re
 import shutil
 import subprocess
 
@@ -43,6 +44,8 @@ def test_the_range_is_the_one_in_its_boxes(driver, server):
     page.back()
     assert (page.value("#start"), page.value("#end")) == ("1000", "2000")
 
+    page.type("#end", "2.5s", ENTER)
+    assert page.value("#end") == "2500" and page.text("#total").startswith("15.000 ms")
     page.type("#start", "5000", ENTER)
     page.drag_timeline(0.1, 0.2)
     page.wait_for(lambda: page.value("#start") == page.state()["start"] != "1000")
@@ -234,6 +237,23 @@ def test_the_shares_of_a_chooser_follow_the_other_choices(driver, server):
     page = Page(driver, server.url + "#end=1000&pid=10&include=crc|draw")
     page.open_picker("#tid")
     assert sorted(page.rows("#picker")[1:]) == [["app", "10", "50.00%"], ["app", "11", "50.00%"]]
+
+
+def test_labels_keep_the_class_and_tooltips_start_with_figures(driver, symfold, tmp_path):
+    name = "llvm::PassManager<llvm::Function, llvm::AnalysisManager<llvm::Function>>::run"
+    (tmp_path / "trace").write_text(folded_text({name: 80, f"{name};{name}": 7, f"{name};{name};{name}": 10, "x": 3}))
+    with serve(symfold, tmp_path / "trace") as server:
+        page = Page(driver, server.url)
+        drawn = driver.execute_script(
+            """const texts = [], canvas = document.querySelector(".flame canvas");
+               canvas.getContext("2d").fillText = (text) => texts.push(text);
+               canvas.dispatchEvent(new Event("focus"));
+               return texts;""")
+        assert [text for text in drawn if "run" in text][:2] == [name, "PassManager::run"]
+        assert re.fullmatch("Pas.*…::run", drawn[-1])
+        canvas = page.find(".flame canvas")
+        page.actions().move_to_element_with_offset(canvas, 0, 36 - canvas.size["height"] // 2).perform()
+        assert page.text("#tooltip").split()[:4] == ["Inclusive", "97", "samples", "97.00%"]
 
 
 def test_a_download_has_the_commands_bytes_and_the_traces_name(driver, symfold, tmp_path):

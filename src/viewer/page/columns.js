@@ -11,7 +11,8 @@ import * as format from "./format.js";
 const SVG = "http://www.w3.org/2000/svg";
 const LONGEST_UNIT = 8;
 const SIDE_CELL = "number-cell side-cell muted";
-const MEANINGS = { exclusive: "In itself", inclusive: "In itself or in what it calls", weight: "", matched: "" };
+/** @type {Partial<Record<import("./api.js").WeightName, string>>} */
+const MEANINGS = { exclusive: "In itself", inclusive: "In itself or in what it calls" };
 
 /**
  * Where the class stands in a name, or 0.
@@ -37,8 +38,12 @@ export function label(row, aside = row.module) {
 		"span",
 		row.matches ? "name matches" : "name",
 		namespace && make("span", "scope namespace", make("bdi", { dir: "ltr" }, namespace)),
-		scope !== namespace && make("span", "scope", scope.slice(namespace.length)),
-		make("span", {}, text.slice(scope.length)),
+		make(
+			"span",
+			"telling-part",
+			scope !== namespace && make("span", "scope", scope.slice(namespace.length)),
+			make("span", {}, text.slice(scope.length)),
+		),
 	);
 	const words = make("span", "words", name, aside && !row.name.includes(aside) && make("span", "muted", aside));
 	return make("div", { className: "label", title: row.name }, row.color && swatch(row.color), words);
