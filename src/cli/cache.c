@@ -52,8 +52,10 @@ static struct symfold_error *run_path(struct invocation *invocation, void *setti
 static struct symfold_error *run_list(struct invocation *invocation, void *settings)
 {
 	static const struct report_column columns[] = {
-		{"kind", "Kind"}, {"variant", NULL}, {"bytes", "Bytes"}, {"last_used", "Last used"},
-		{"id", "Id"},	  {"name", "Name"},  {"path", NULL},	 {"origin", "Origin"},
+		{"kind", "Kind"},   {"variant", NULL},
+		{"bytes", "Bytes"}, {"last_used", "Last used", .spare_rank = 1},
+		{"id", "Id"},	    {"name", "Name"},
+		{"path", NULL},	    {"origin", "Origin", .spare_rank = 2},
 	};
 	SCOPED(cache_destroy) struct cache *cache = NULL;
 	SCOPED_VALUE(inventory_deinit) struct inventory inventory = {0};

@@ -125,12 +125,16 @@ static void append_owner(struct buffer *out, struct name_label label, size_t wid
 		buffer_append(out, joint);
 		return;
 	}
-	joint = bytes_ends_with(joint, ".") ? BYTES_LITERAL(ELLIPSIS ".")
-					    : BYTES_LITERAL(ELLIPSIS "::");
-	struct bytes start = display_head(label.owner, width - MIN_OF(width, display_width(joint)));
-	if (display_width(start) >= SHORTEST_CUT_OWNER) {
-		buffer_append(out, start);
-		buffer_append(out, joint);
+	const char *ends[] = {bytes_ends_with(joint, ".") ? ELLIPSIS "." : ELLIPSIS "::", ELLIPSIS};
+	size_t count = display_width(label.method) <= LONGEST_COMMON_METHOD ? 2 : 1;
+	for (size_t i = 0; i < count; i++) {
+		size_t end_width = display_width(bytes_of_string(ends[i]));
+		struct bytes start = display_head(label.owner, width - MIN_OF(width, end_width));
+		if (display_width(start) >= SHORTEST_CUT_OWNER) {
+			buffer_append(out, start);
+			buffer_append_string(out, ends[i]);
+			return;
+		}
 	}
 }
 

@@ -7,6 +7,8 @@
 
 // A class is cut no shorter than this many columns, since less tells nothing.
 enum { SHORTEST_CUT_OWNER = 4 };
+// A method this short, such as `run` or `next`, says little without its class.
+enum { LONGEST_COMMON_METHOD = 4 };
 
 // The parts are borrowed from the name.
 struct name_label {
@@ -19,7 +21,7 @@ struct name_label {
 struct bytes name_label_entry_point(struct bytes name);
 struct name_label name_label_of(struct bytes name);
 // Appends the first of these that fits in `width` columns, which must be at least 1:
-// `Class::method`, `Cla…::method`, `method` and `meth…`. write/flame.js does the same.
+// `Class::method`, `Clas…::method`, `Clas…run`, `method` and `meth…`. write/flame.js does the same.
 void name_label_append(struct buffer *out, struct name_label label, size_t width);
 // Appends the whole name if it fits. Otherwise template arguments go, the deepest first, and if
 // that is not enough, it appends `…` and the label.

@@ -19,15 +19,18 @@ static void write_slices(const struct cpu_use *use, enum cpu_table csv_table, st
 		{"busy_ns", NULL},
 		{"busy_cpus", "Busy CPUs"},
 		{"percent", use->estimated_from ? "Est. use" : "Use"},
-		{NULL, ""},
+		{NULL, "", .is_rigid = true},
 	};
+	// The figures take about 50 columns.
+	size_t width = report_width(report);
+	size_t longest_bar = strlen(full_bar) / (width && width < 50 + strlen(full_bar) ? 2 : 1);
 	report_begin_table(report, (struct report_table){"rows", REPORT_COLUMNS(columns),
 							 .secondary = csv_table != CPU_SLICES});
 	VECTOR_FOR_EACH(slice, &use->rows) {
 		double busy_ns = (double)slice->busy_ns;
 		double share = MIN_OF(busy_ns / capacity_ns(slice), 1);
-		size_t bar = MAX_OF((size_t)(share * (double)strlen(full_bar) + 0.5),
-				    slice->busy_ns > 0);
+		size_t bar =
+			MAX_OF((size_t)(share * (double)longest_bar + 0.5), slice->busy_ns > 0);
 		REPORT_ROW(report, value_id(slice->trace), value_ms(slice->time.start_ns),
 			   value_ms(slice->time.end_ns), value_count(slice->busy_ns),
 			   value_real(busy_ns / (double)time_range_length(slice->time), 2),

@@ -7,10 +7,12 @@
 
 #define DELAY_COLUMNS(trace_heading)                                                               \
 	{                                                                                          \
-		{"trace", trace_heading}, {"start_ms", "From (ms)"}, {"end_ms", "To (ms)"},        \
-			{"delay_ns", NULL}, {NULL, "Delay (ms)"}, {"ready_ns", NULL},              \
-			{NULL, "Ready (ms)"}, {"tid", "TID"}, {"pid", "PID"}, {"name", "Name"},    \
-			{"reason", "Reason"}, {"unfinished", NULL},                                \
+		{"trace", trace_heading}, {"start_ms", "From (ms)"},                               \
+			{"end_ms", "To (ms)", .spare_rank = 3}, {"delay_ns", NULL},                \
+			{NULL, "Delay (ms)"}, {"ready_ns", NULL},                                  \
+			{NULL, "Ready (ms)", .spare_rank = 1}, {"tid", "TID"},                     \
+			{"pid", "PID", .spare_rank = 2}, {"name", "Name"}, {"reason", "Reason"},   \
+			{"unfinished", NULL},                                                      \
 	}
 
 void delay_table_begin(struct report *report, bool several, enum delay_table csv_table)

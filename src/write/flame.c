@@ -316,6 +316,7 @@ static void write_layout(const struct flame *flame, struct json *json)
 	json_u64(json, "labelBaseline", LABEL_BASELINE);
 	json_u64(json, "shortestLabel", SHORTEST_LABEL);
 	json_u64(json, "shortestCutOwner", SHORTEST_CUT_OWNER);
+	json_u64(json, "longestCommonMethod", LONGEST_COMMON_METHOD);
 	value_write_json(json, "columnWidth", value_real(FLAME_COLUMN_WIDTH, 2));
 	json_end_object(json);
 }

@@ -18,10 +18,10 @@
  */
 
 /**
- * Of the still picture. In pixels, but for the two `shortest`, which are in columns.
+ * Of the still picture. In pixels, but for the `shortest` and `longest`, which are in columns.
  * @typedef {{fitsWindow: boolean} & Record<"margin" | "width" | "framesTop" | "framesHeight" |
  *   "narrowestBordered" | "labelInset" | "labelBaseline" | "shortestLabel" | "shortestCutOwner" |
- *   "columnWidth", number>} Layout
+ *   "longestCommonMethod" | "columnWidth", number>} Layout
  */
 
 /**
@@ -180,9 +180,13 @@
     const uncut = [name, shortest, owner + joint + method].find((form) => columnsOf(form) <= room);
     if (uncut) return uncut;
     if (columnsOf(method) > room) return `${head(method, room - 1)}…`;
-    const end = (joint.endsWith(".") ? "…." : "…::") + method;
-    const start = head(owner, room - columnsOf(end));
-    return columnsOf(start) >= layout.shortestCutOwner ? start + end : method;
+    const ends = [joint.endsWith(".") ? "…." : "…::"];
+    if (columnsOf(method) <= layout.longestCommonMethod) ends.push("…");
+    for (const end of ends) {
+      const start = head(owner, room - columnsOf(end + method));
+      if (columnsOf(start) >= layout.shortestCutOwner) return start + end + method;
+    }
+    return method;
   }
 
   let graphWidth = layout.width;

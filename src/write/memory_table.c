@@ -8,8 +8,9 @@
 enum { PLOT_ROWS = 8 };
 
 #define TALLY_COLUMNS                                                                              \
-	{"reserved", "Reserved"}, {"committed", "Committed"}, {"decommitted", "Decommitted"},      \
-		{"released", "Released"}, {"net_committed", "Net committed"},                      \
+	{"reserved", "Reserved", .spare_rank = 2}, {"committed", "Committed"},                     \
+		{"decommitted", "Decommitted", .spare_rank = 1},                                   \
+		{"released", "Released", .spare_rank = 2}, {"net_committed", "Net committed"},     \
 		{"reserve_calls", NULL}, {"commit_calls", NULL}, {"decommit_calls", NULL},         \
 	{                                                                                          \
 		"release_calls", NULL                                                              \
@@ -63,7 +64,7 @@ static void write_intervals(const struct memory_use *use, enum memory_table csv_
 {
 	const struct report_column columns[] = {trace_column(use->scope.coverage.trace_count),
 						{"start_ms", "From (ms)"},
-						{"end_ms", "To (ms)"},
+						{"end_ms", "To (ms)", .spare_rank = 3},
 						{"pid", "PID"},
 						{"name", "Process"},
 						TALLY_COLUMNS};
@@ -119,13 +120,15 @@ static void draw_plot(const struct value *levels, struct report *report)
 	if (top == bottom)
 		return;
 	double step = (top - bottom) / PLOT_ROWS;
+	int width = (int)MIN_OF(report_width(report) ?: SIZE_MAX, MEMORY_PLOT_COLUMNS);
 	report_blank_line(report);
 	report_line(report, "Net committed over time, from %.0f to %.0f bytes", bottom, top);
 	for (int row = (int)ceil(top / step); row >= (int)floor(bottom / step); row--) {
 		char line[MEMORY_PLOT_COLUMNS];
 		int length = 0;
-		for (int i = 0; i < MEMORY_PLOT_COLUMNS; i++) {
-			double height = real_of(levels[i]) / step;
+		for (int i = 0; i < width; i++) {
+			double height =
+				real_of(levels[(i + 1) * MEMORY_PLOT_COLUMNS / width - 1]) / step;
 			bool filled = row > 0 ? height > row - 1 : height < row + 1;
 			line[i] = (char)(!row ? '-' : filled ? '#' : ' ');
 			length = line[i] == ' ' ? length : i + 1;

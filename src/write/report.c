@@ -49,6 +49,11 @@ enum report_format report_format(const struct report *report)
 	return report->format;
 }
 
+size_t report_width(const struct report *report)
+{
+	return report->grid.most_width;
+}
+
 struct json *report_json(struct report *report)
 {
 	return report->format == REPORT_JSON ? &report->json : NULL;
@@ -208,7 +213,7 @@ static struct cell_style style_of(const struct report_column *column, struct val
 				   .suffix_size = value.suffix_size};
 	if (value_is_number(value))
 		style.kind = CELL_NUMBER;
-	else if (column->is_rigid || value.kind == VALUE_ADDRESS)
+	else if (column->is_rigid || value.kind == VALUE_ADDRESS || value.kind == VALUE_UTC)
 		style.kind = CELL_RIGID;
 	else if (value.is_name || value.is_path)
 		style.kind = value.is_name ? CELL_NAME : CELL_PATH;

@@ -34,6 +34,8 @@ void report_destroy(struct report *report);
 DEFINE_SCOPED(report_destroy, struct report)
 
 enum report_format report_format(const struct report *report);
+// The columns that text keeps to, or 0 for no limit.
+size_t report_width(const struct report *report);
 // For nested values: the writer, inside the report's object or its open table.
 // NULL unless the format is JSON.
 struct json *report_json(struct report *report);

@@ -2,6 +2,10 @@
 
 #include <inttypes.h>
 
+#include "base/display.h"
+#include "query/name_label.h"
+#include "write/text_grid.h"
+
 enum { SAMPLE_COLUMNS = 7, FRAME_COLUMNS = 6 };
 
 // CSV has a row for each frame, after the sample's number and the frame's depth.
@@ -15,7 +19,7 @@ struct listing {
 	const struct view *view;
 	struct report *report;
 	struct output *output;
-	struct buffer line;
+	struct buffer line, module, place;
 	struct value values[ARRAY_LENGTH(columns)];
 };
 
@@ -23,6 +27,8 @@ static void listing_deinit(struct listing *listing)
 {
 	report_destroy(listing->report);
 	buffer_deinit(&listing->line);
+	buffer_deinit(&listing->module);
+	buffer_deinit(&listing->place);
 }
 
 static const char *module_name(const struct view *view, const struct frame *frame)
@@ -80,6 +86,39 @@ static void write_csv(struct listing *listing, struct stack stack)
 	}
 }
 
+// The name and the file share what the terminal has left. If that is too little, the file goes
+// on a line of its own.
+static void write_fitted_frame(struct listing *listing, const struct frame *frame)
+{
+	enum { INDENT = 2, GAP = 2, NARROWEST = 24 };
+	const struct view *view = listing->view;
+	struct buffer *line = &listing->line, *module = &listing->module, *place = &listing->place;
+	buffer_clear(line);
+	buffer_clear(module);
+	buffer_clear(place);
+	if (frame->module != NO_ID)
+		buffer_printf(module, "  %s+0x%" PRIx64, module_name(view, frame), frame->offset);
+	buffer_append_string(module, frame->flags & FRAME_INLINED ? "  (inlined)" : "");
+	if (frame->line)
+		buffer_printf(place, "%s:%" PRIu32, view->names[frame->file].data, frame->line);
+
+	size_t width = report_width(listing->report);
+	size_t used = INDENT + display_width(buffer_bytes(module));
+	buffer_printf(line, "%*s", INDENT, "");
+	name_label_append_fitted(line, view->names[frame->name],
+				 MAX_OF(width, used + NARROWEST) - used);
+	buffer_append(line, buffer_bytes(module));
+	if (frame->line) {
+		used = display_width(buffer_bytes(line)) + GAP;
+		bool fits = used + MIN_OF(NARROWEST, display_width(buffer_bytes(place))) <= width;
+		buffer_printf(line, "%s%*s", fits ? "" : "\n", fits ? GAP : 3 * INDENT, "");
+		text_grid_append_path(line, buffer_bytes(place),
+				      width - (fits ? used : (size_t)3 * INDENT));
+	}
+	output_printf(listing->output, "%s\n", buffer_string(line));
+	line->failed |= module->failed || place->failed;
+}
+
 static void write_text(struct listing *listing, const struct profile_thread *thread,
 		       const struct profile_sample *sample, uint64_t weight, struct stack stack)
 {
@@ -95,6 +134,10 @@ static void write_text(struct listing *listing, const struct profile_thread *thr
 
 	for (size_t depth = 0; depth < stack.depth; depth++) {
 		const struct frame *frame = frame_at(view, stack, depth);
+		if (report_width(listing->report)) {
+			write_fitted_frame(listing, frame);
+			continue;
+		}
 		output_char(listing->output, '\t');
 		output_write(listing->output, view->names[frame->name]);
 		if (frame->module != NO_ID)

@@ -78,11 +78,10 @@ void sheet_put_wrapped(struct sheet *sheet, const char *style)
 
 void sheet_append_name(struct sheet *sheet, struct bytes name, size_t kept)
 {
-	enum { LEAST_NAME_WIDTH = 20 };
 	size_t room = room_left(sheet);
 	SCOPED_VALUE(buffer_deinit) struct buffer shortened = {0};
 	short_name_append(&shortened, name);
-	size_t width = MAX_OF(room - MIN_OF(kept, room), MIN_OF(room, LEAST_NAME_WIDTH));
+	size_t width = room - MIN_OF(kept, room / 2);
 	name_label_append_fitted(&sheet->text, buffer_bytes(&shortened), width ?: 1);
 	sheet->text.failed |= shortened.failed;
 }

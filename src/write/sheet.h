@@ -41,6 +41,7 @@ void sheet_end_row(struct sheet *sheet, const char *style);
 const char *sheet_style_of(const struct cost *cost);
 
 // Fits the name to the rest of the row, but for the `kept` columns that are to follow it.
+// Those get at most half of what is left.
 void sheet_append_name(struct sheet *sheet, struct bytes name, size_t kept);
 void sheet_append_path(struct sheet *sheet, struct bytes path);
 void sheet_append_weight(struct sheet *sheet, uint64_t weight);

@@ -42,15 +42,15 @@ static struct symfold_error *write_threads(const struct thread_times *times, siz
 	const struct report_column columns[] = {
 		trace_column(times->scope.coverage.trace_count),
 		{"tid", "TID"},
-		{"pid", "PID"},
+		{"pid", "PID", .spare_rank = 3},
 		{"name", "Name"},
 		{"process", NULL},
-		{"thread", has_thread_names ? "Thread" : NULL},
+		{"thread", has_thread_names ? "Thread" : NULL, .spare_rank = 4},
 		{"cpu_ns", NULL},
 		{NULL, timed ? "CPU (ms)" : NULL},
 		{"switches", "Switches"},
-		{"when", timed ? "When it ran" : NULL},
-		{format == REPORT_JSON ? NULL : "reasons", "Wait reasons"},
+		{"when", timed ? "When it ran" : NULL, .spare_rank = 1, .is_rigid = true},
+		{format == REPORT_JSON ? NULL : "reasons", "Wait reasons", .spare_rank = 2},
 	};
 	SCOPED_VALUE(buffer_deinit) struct buffer reasons = {0};
 	report_begin_table(report, (struct report_table){"rows", REPORT_COLUMNS(columns),

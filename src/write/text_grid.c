@@ -10,7 +10,9 @@ enum {
 	WIDEST_COLUMN = 64,
 	// Text is squeezed no further than this.
 	NARROWEST_COLUMN = 18,
+	NARROWEST_LAST_COLUMN = 12,
 	GAP = 2,
+	HANGING_INDENT = 4,
 };
 
 void text_grid_deinit(struct text_grid *grid)
@@ -35,6 +37,7 @@ void text_grid_cell(struct text_grid *grid, struct bytes text, struct cell_style
 	column->spare_rank = style.spare_rank;
 	column->right_aligned |= style.kind == CELL_NUMBER;
 	column->is_rigid |= style.kind == CELL_NUMBER || style.kind == CELL_RIGID;
+	column->has_names |= style.kind == CELL_NAME;
 	size_t width = display_width(text);
 	if (width <= WIDEST_COLUMN || column->is_rigid || grid->most_width)
 		column->wanted_width = MAX_OF(column->wanted_width, width);
@@ -115,19 +118,38 @@ static void choose_columns(struct text_grid *grid)
 	list_left_out(grid);
 }
 
-static void set_widths(struct text_grid *grid)
+static void share_width(struct text_grid *grid)
 {
 	enum { LEAST_WIDTH = 4 };
-	size_t widest_text = SIZE_MAX;
-	if (grid->most_width) {
-		if (!grid->has_written)
-			choose_columns(grid);
-		widest_text = grid->most_width;
-		while (widest_text > LEAST_WIDTH && row_width(grid, widest_text) > grid->most_width)
-			widest_text--;
+	size_t widest_text = grid->most_width;
+	while (widest_text > LEAST_WIDTH && row_width(grid, widest_text) > grid->most_width)
+		widest_text--;
+	// Text in the last column can move beneath its row, so the others have the first claim.
+	struct grid_column *last = vector_last(&grid->columns);
+	size_t last_wanted = last->wanted_width;
+	if (!last->is_rigid && !last->has_names && !last->is_left_out) {
+		last->wanted_width = MIN_OF(width_within(last, widest_text), NARROWEST_LAST_COLUMN);
+		while (widest_text < grid->most_width &&
+		       row_width(grid, widest_text + 1) <= grid->most_width)
+			widest_text++;
 	}
 	VECTOR_FOR_EACH(column, &grid->columns)
 		column->width = width_within(column, widest_text);
+	size_t spare = grid->most_width - MIN_OF(row_width(grid, widest_text), grid->most_width);
+	last->width = MIN_OF(last->width + spare, last_wanted);
+	last->wanted_width = last_wanted;
+}
+
+static void set_widths(struct text_grid *grid)
+{
+	if (!grid->most_width) {
+		VECTOR_FOR_EACH(column, &grid->columns)
+			column->width = column->wanted_width;
+		return;
+	}
+	if (!grid->has_written)
+		choose_columns(grid);
+	share_width(grid);
 }
 
 void text_grid_append_path(struct buffer *out, struct bytes path, size_t width)
@@ -203,6 +225,24 @@ static bool write_line(struct text_grid *grid, const struct grid_cell *cells, si
 	return goes_on;
 }
 
+// Long text, such as an event's fields, would take many lines in a narrow last column.
+static void write_row(struct text_grid *grid, const struct grid_cell *cells, size_t count)
+{
+	struct grid_column *last = &grid->columns.items[count - 1];
+	struct bytes hanging = {0};
+	if (cells[count - 1].style.kind == CELL_TEXT && !last->is_left_out &&
+	    last->width < grid->most_width / 2 && display_width(last->unwritten) > last->width) {
+		hanging = last->unwritten;
+		last->unwritten.size = 0;
+	}
+	while (write_line(grid, cells, count)) {
+	}
+	while (hanging.size) {
+		struct bytes line = display_wrap(&hanging, grid->most_width - HANGING_INDENT, true);
+		output_printf(grid->output, "%*s%.*s\n", HANGING_INDENT, "", BYTES_FORMAT(line));
+	}
+}
+
 static void write_held(struct text_grid *grid)
 {
 	if (!grid->cells.count)
@@ -212,8 +252,7 @@ static void write_held(struct text_grid *grid)
 		grid->columns.items[i - first].unwritten = text_of_cell(grid, i);
 		if (!grid->cells.items[i].ends_row)
 			continue;
-		while (write_line(grid, &grid->cells.items[first], i + 1 - first)) {
-		}
+		write_row(grid, &grid->cells.items[first], i + 1 - first);
 		first = i + 1;
 	}
 	grid->has_written = true;

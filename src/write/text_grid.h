@@ -10,7 +10,7 @@
 #include "base/output.h"
 
 enum cell_kind {
-	CELL_TEXT,   // goes on in further lines
+	CELL_TEXT,   // goes on in further lines; in a narrow last column, it moves beneath its row
 	CELL_NAME,   // is shortened, as query/name_label.h does it
 	CELL_PATH,   // loses its first folders
 	CELL_RIGID,  // makes its whole column keep its width
@@ -34,7 +34,7 @@ struct grid_cell {
 struct grid_column {
 	size_t wanted_width, width;
 	uint8_t spare_rank;
-	bool right_aligned, is_rigid, is_left_out;
+	bool right_aligned, is_rigid, has_names, is_left_out;
 	struct bytes unwritten; // of its cell in the row that is being written
 };
 

@@ -147,15 +147,15 @@ def test_wall_time_shows_which_part_of_a_frame_waited(symfold):
 
 
 LABELLED = {
-    "llvm::InstCombinePass::run 160": "InstCombinePass::run",
+    "llvm::InstCombinePass::run 155": "InstCombinePass::run",
     "llvm::PassManager<llvm::Function, llvm::AnalysisManager<llvm::Function> >::run 200": "llvm::PassManager<…>::run",
     "llvm::ModuleToFunctionPassAdaptor::run 100": "Module…::run",
     "<rustc_parse::parser::Parser as core::ops::Drop>::drop 110": "Parser::drop",
-    "java.util.concurrent.ThreadPoolExecutor.runWorker 220": "ThreadPoolExecutor.runWorker",
+    "java.util.concurrent.ThreadPoolExecutor.runWorker 215": "ThreadPoolExecutor.runWorker",
     "shop::détail::best_customer 80": "best_cust…",
     "shop::détail::sum 50": "sum",
     "shop::détail::min 20": None,
-    "x 60": "x",
+    "llvm::GVNHoistPass::run 70": "GVNH…run",
 }
 
 

@@ -8,6 +8,7 @@ import struct
 import subprocess
 import termios
 import unicodedata
+from collections import Counter
 
 import pytest
 from harness import corpus
@@ -56,7 +57,7 @@ def trace(tmp_path):
 
 @pytest.mark.parametrize("columns", [60, 80, 120])
 @pytest.mark.parametrize("command", ["top", "top --when", "tree", "tree --invert",
-                                     "callers level49", "modules", "diff"])
+                                     "callers level49", "modules", "diff", "samples"])
 def test_views_keep_to_the_width(symfold, trace, command, columns):
     other = trace.with_name("other.txt")
     other.write_text(script_text([(0, 1, "main")]))
@@ -69,6 +70,28 @@ def test_reports_on_a_real_trace_keep_to_the_width(symfold, command):
     lines = in_terminal(symfold, 80, *command.split(), corpus("etl/gcevents.etl.zip"))
     # A path in a sentence stays whole, so that it can be copied.
     assert lines and not [line for line in lines if width_of(line) > 80 and len(line.split()) > 1]
+
+
+@pytest.mark.parametrize("command, headings", [("delays", ["Delay (ms)", "TID", "Name", "Reason"]),
+                                               ("switches", ["TID", "Name", "CPU (ms)", "Switches"])])
+def test_a_narrow_report_keeps_the_columns_that_matter(symfold, command, headings):
+    lines = in_terminal(symfold, 80, command, corpus("profiles/filtrace-etw.etl.zst"))
+    assert max(map(width_of, lines)) <= 80 and any(all(heading in line for heading in headings) for line in lines)
+
+
+def test_long_text_in_a_table_is_wrapped_and_none_is_lost(symfold):
+    command = "events", "-n20", corpus("etl/gcevents.etl.zip")
+    fitted, piped = in_terminal(symfold, 130, *command), symfold.text(*command).splitlines()
+    assert len(piped) < len(fitted) < 4 * len(piped)
+    assert Counter("".join("".join(fitted).split())) == Counter("".join("".join(piped).split()))
+
+
+def test_a_long_identity_keeps_the_modules_in_line(symfold):
+    lines = symfold.text("modules", "-n0", corpus("etl/net.4.5.2.x64.etl.zip")).splitlines()
+    column = lines[4].index("Symbols")
+    rows = [line for line in lines if re.match(r" *[\d.]+% ", line)]
+    assert any(re.search(r"\S{65}", row[:column]) for row in rows)
+    assert all(re.match("  (none: |/)", row[column - 2:]) for row in rows)
 
 
 def test_help_keeps_to_the_width(symfold):

@@ -10,7 +10,9 @@ static void a_label_keeps_the_class_while_it_fits(void **state)
 	} cases[] = {
 		{"llvm::PassManager<llvm::Function>::run", 16, "PassManager::run"},
 		{"llvm::PassManager<llvm::Function>::run", 15, "PassManag…::run"},
-		{"llvm::PassManager<llvm::Function>::run", 9, "run"},
+		{"llvm::PassManager<llvm::Function>::run", 9, "PassM…run"},
+		{"llvm::PassManager<llvm::Function>::run", 7, "run"},
+		{"llvm::PassManager<llvm::Function>::start", 11, "start"},
 		{"shop::(anonymous namespace)::best<std::map<a::b> >", 20, "best"},
 		{"std::map<a, b>::operator[](int) const", 20, "map::operator[]"},
 		{"std::less<int>::operator()", 20, "less::operator()"},
