@@ -80,8 +80,10 @@ static struct wakeup find_end_of_absence(const struct waits *waits, struct wakeu
 	bool sees_all = waits->schedule.follows_cpus;
 	if (last.waker && absence->time.start_ns - last.time_ns <= DEPARTURE_NS)
 		return sees_all || time_range_length(absence->time) <= RACED_WAIT_NS ? last : none;
+	// An earlier wake-up may still be the one, if the departure was held up.
 	const struct trace *trace = waits->setup.trace;
-	none.is_from_outside = trace->records_wakers && !sees_all && !trace->events_lost;
+	none.is_from_outside =
+		trace->records_wakers && !sees_all && !trace->events_lost && !last.waker;
 	return none;
 }
 

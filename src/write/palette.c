@@ -60,6 +60,9 @@ enum code_kind palette_kind_of(const struct view *view, uint32_t frame)
 	struct bytes name = view_frame_name(view, frame);
 	if (flags & FRAME_ROOT || frame == view->no_frame || bytes_is(name, "[truncated]"))
 		return CODE_NONE;
+	// It parts a waiter's stack from its waker's, as a root parts two threads.
+	if (bytes_starts_with(name, "[woken by "))
+		return CODE_NONE;
 	if (flags & FRAME_INLINED || bytes_ends_with(name, "_[i]"))
 		return CODE_INLINED;
 	if (flags & FRAME_KERNEL || bytes_ends_with(name, "_[k]"))

@@ -220,8 +220,8 @@ def test_a_wakeup_counts_if_it_overtook_the_switch_and_not_if_it_is_stale(symfol
     out.switch(55, 0, CLIENT, 99, "main sleep")
     trace = out.finish(60)
     assert times(symfold, trace, "woken-by") == {
-        "client main read [woken by server] main write": 0.5, f"client main read {OUTSIDE}": 0.25,
-        "client main read [waker not recorded]": 50, "client main sleep [still waiting]": 5}
+        "client main read [woken by server] main write": 0.5, "client main read [waker not recorded]": 50.25,
+        "client main sleep [still waiting]": 5}
 
 
 def test_a_lone_sleeper_is_woken_from_outside_its_recording(symfold):
