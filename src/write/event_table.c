@@ -4,9 +4,8 @@
 
 // JSON has the fields as an object instead of the last column.
 static const struct report_column record_columns[] = {
-	{"time_ms", "Time (ms)"}, {"process", "Process"},	   {"pid", "PID"},
-	{"tid", "TID"},		  {"cpu", "CPU", .spare_rank = 1}, {"type", "Event"},
-	{"fields", "Fields"},
+	{"time_ms", "Time (ms)"}, {"process", "Process"}, {"pid", "PID"},	{"tid", "TID"},
+	{"cpu", "CPU"},		  {"type", "Event"},	  {"fields", "Fields"},
 };
 
 static const struct report_column image_columns[] = {
