@@ -8,8 +8,9 @@
 
 enum { DEFAULT_LEVELS = 64, MOST_LEVELS = 256 };
 
-// The heaviest of the chosen threads, or of all if the request chooses none. The window plays no
-// part, so that zooming and panning stay with one thread.
+// The busiest of the chosen threads, or of all if the request chooses none. Running time comes
+// first, since in wall time the heaviest is often one that only sleeps. The window plays no part,
+// so that zooming and panning stay with one thread.
 static const struct logged_thread *find_thread(const struct reply *reply,
 					       const struct thread_log *log)
 {
@@ -19,9 +20,10 @@ static const struct logged_thread *find_thread(const struct reply *reply,
 		bool is_chosen = reply_chooses_thread(reply, log, thread);
 		if (!is_chosen && reply->request->threads.count)
 			continue;
-		if (!best || (COMPARE(is_chosen, best_is_chosen)
-				      ?: COMPARE(thread->weights.total, best->weights.total)
-				      ?: COMPARE(thread->weights.running, best->weights.running)) > 0) {
+		int order = best ? COMPARE(is_chosen, best_is_chosen) : 1;
+		order = order ?: COMPARE(thread->weights.running, best->weights.running);
+		order = order ?: COMPARE(thread->weights.total, best->weights.total);
+		if (order > 0) {
 			best = thread;
 			best_is_chosen = is_chosen;
 		}

@@ -201,6 +201,40 @@ def test_pauses_of_the_collector_are_shown(symfold, tmp_path, write_trace):
         assert server.get("chart", width=10, to=100)["paused"] == expected
 
 
+def test_wall_time_of_dotnet_tells_running_from_waiting(symfold, tmp_path):
+    paused_nettrace(tmp_path / "trace")
+    with serve(symfold, tmp_path / "trace") as server:
+        assert [server.get("profile")[key] for key in ("has_waits", "has_wakers")] == [True, False]
+        assert server.get("lanes", width=2, to=100)["lanes"][0]["sampled"] == [100, 100]
+        lane = server.get("lanes", event="wall", width=4, to=100)["lanes"][0]
+        assert (lane["running"], lane["waiting"]) == ([100, 100, 0, 0], [0, 0, 100, 100])
+        assert (lane["running_weight"], lane["waiting_weight"]) == (50 * MS, 50 * MS)
+
+
+def test_wall_time_of_perf_orders_lanes_and_picks_the_chart_by_running(symfold, tmp_path):
+    data = PerfData()
+    data.comm(10, "app", time=MS)
+    for ms, tid, out in (0, 10, False), (10, 10, True), (20, 11, False), (70, 11, True), (90, 10, False):
+        data.switch(10, tid, out, time=(1 + ms) * MS, cpu=tid - 10)
+    data.sample(10, [CODE], period=MS, time=101 * MS)
+    (tmp_path / "perf.data").write_bytes(data.file())
+    with serve(symfold, tmp_path / "perf.data") as server:
+        assert server.get("profile")["has_waits"]
+        lanes = server.get("lanes", event="wall", width=10, to=100, order="running")["lanes"][1:]
+        assert [lane["tid"] for lane in lanes] == [11, 10]
+        assert (lanes[1]["running"], lanes[1]["waiting"]) == ([100, *8 * [0], 100], [0, *8 * [100], 0])
+        assert server.get("chart", event="wall")["thread"]["tid"] == 11
+
+
+@pytest.mark.parametrize("route", ["lanes", "chart"])
+def test_any_window_and_page_can_be_asked_for(symfold, tmp_path, route):
+    huge = 2**32 - 2
+    with serve(symfold, write(tmp_path, one_thread(20 * ["main a", "main b"]))) as server:
+        for more in {"from": 1e30}, {"from": 3, "to": 3}, {"start": 9, "to": 2}, {"first": huge}, {"width": huge}:
+            reply = server.get(route, rows=huge, **more)
+            assert reply["from_ms"] <= reply["to_ms"] and len(reply.get("slices", [])) <= 40
+
+
 def test_a_diff_shows_its_newer_trace(symfold, tmp_path):
     before = write(tmp_path, one_thread(["old", "older"]), "before.txt")
     with serve(symfold, write(tmp_path, one_thread(["new"])), "--base", before) as server:

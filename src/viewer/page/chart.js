@@ -9,7 +9,7 @@ import * as format from "./format.js";
 import { announce, hideTooltip, showToast, showTooltip } from "./overlays.js";
 import { change, RANGE, removal, state } from "./state.js";
 import { onThemeChange } from "./theme.js";
-import { MARKS, STATES, TimeBar, WORDS } from "./time_bar.js";
+import { lookOf, MARKS, STATES, TimeBar } from "./time_bar.js";
 import {
 	chooseRange,
 	idsOf,
@@ -153,7 +153,7 @@ function figuresOf({ start, end }, slices) {
 	const sum = (/** @type {"samples" | "running" | "waiting" | "sampled"} */ name) =>
 		slices.reduce((total, slice) => total + slice[name], 0);
 	const isCut = start <= range.start + 1e-6 || end >= range.end - 1e-6;
-	const states = STATES.filter(sum).map((name) => `${lengthText(sum(name))} ${WORDS[name]}`);
+	const states = STATES.filter(sum).map((name) => `${lengthText(sum(name))} ${layout && lookOf(layout.chart, name).words}`);
 	return [
 		make("p", {}, make("b", {}, lengthText(end - start)), isCut && " in view", ` · ${format.counted(sum("samples"), "sample")}`),
 		make("p", "muted", `${timeText(start, range)} to ${timeText(end, range)} ms`),
@@ -294,13 +294,14 @@ function showChart(chart) {
 	const { slices } = (layout = layOut(chart));
 	hovered = undefined;
 	if (!followTimer) range = rangeOf(chart);
+	bar.keeps = threads > 1 && typeof thread?.tid === "number" && !thread.is_chosen ? { tid: String(thread.tid) } : {};
 	const marks = MARKS.filter((mark) => (mark === "paused" ? chart.paused : slices.some((slice) => slice[mark])));
 	bar.show(chart, layout.levels.flat().every(({ frame }) => frame) ? marks : [...marks, "mixed"]);
 	fill(
 		caption,
 		thread && make("b", {}, thread.name),
 		thread && make("span", "muted", ` ${idsOf(thread)}`),
-		thread && !thread.is_chosen && threads > 1 && make("span", "muted", ` · the heaviest of ${format.number(threads)} threads`),
+		thread && !thread.is_chosen && threads > 1 && make("span", "muted", ` · the busiest of ${format.number(threads)} threads`),
 	);
 	scroller.classList.toggle("is-empty", !slices.length);
 	fill(absence, chart.has_times ? "The thread has no samples here." : "This input has no times, so it has no chart.");

@@ -3,7 +3,7 @@ import { isChosen } from "./actions.js";
 import { clamp, startDrawing } from "./dom.js";
 import { fittingName, PADDING, ROW_PIXELS } from "./flame_picture.js";
 import { isDark, themeColor } from "./theme.js";
-import { drawPauses, STATES } from "./time_bar.js";
+import { drawPauses, lookOf, STATES } from "./time_bar.js";
 import { AXIS_PIXELS, drawAxis } from "./time_window.js";
 
 /**
@@ -55,10 +55,11 @@ export function layOut(chart) {
 /**
  * The strip beneath the axis has the samples themselves, set apart where they are wide enough.
  * @param {CanvasRenderingContext2D} context
+ * @param {Chart} chart
  * @param {Slice[]} slices
  * @param {(time: number) => number} xOf
  */
-function drawStrip(context, slices, xOf) {
+function drawStrip(context, chart, slices, xOf) {
 	for (const slice of slices) {
 		const x = xOf(slice.start);
 		const span = xOf(slice.end) - x;
@@ -67,7 +68,7 @@ function drawStrip(context, slices, xOf) {
 			if (!slice[name]) continue;
 			const height = Math.min(Math.max((STRIP_PIXELS * slice[name]) / (slice.end - slice.start), 2), bottom - AXIS_PIXELS);
 			bottom -= height;
-			context.fillStyle = themeColor(name);
+			context.fillStyle = themeColor(lookOf(chart, name).color);
 			context.fillRect(x, bottom, span > 5 && slice.samples === 1 ? span - 1 : Math.max(span, 0.5), height);
 		}
 	}
@@ -139,7 +140,7 @@ export function draw(canvas, { chart, slices, levels }, { range, scrollTop, hove
 	context.clearRect(0, 0, width, HEAD_PIXELS);
 	context.font = axisFont;
 	drawAxis(context, range, PADDING, inner);
-	drawStrip(context, slices, xOf);
+	drawStrip(context, chart, slices, xOf);
 	const left = PADDING + inner * partOf(chart.from_ms);
 	const area = { left, top: AXIS_PIXELS - 4, width: PADDING + inner * partOf(chart.to_ms) - left, height: 3 };
 	drawPauses(context, themeColor("paused"), chart.paused, area);

@@ -1,9 +1,9 @@
 // One lane: its label, its picture and its tooltip.
-import { make, swatch } from "./dom.js";
+import { make } from "./dom.js";
 import * as format from "./format.js";
 import { state } from "./state.js";
 import { themeColor } from "./theme.js";
-import { drawParts, drawPauses, MARKS, STATES, WORDS } from "./time_bar.js";
+import { drawParts, drawPauses, legendItem, lookOf, MARKS, STATES } from "./time_bar.js";
 import { idsOf, rangeOf, timeText } from "./time_window.js";
 
 /**
@@ -53,10 +53,11 @@ export function makeLane(reply, lane, place) {
 /**
  * The size is given because asking each canvas for its own would lay the page out each time.
  * @param {Element} row
+ * @param {Lanes} reply
  * @param {Lane} lane
  * @param {{width: number, height: number}} size
  */
-export function drawLane(row, lane, { width, height }) {
+export function drawLane(row, reply, lane, { width, height }) {
 	const canvas = /** @type {HTMLCanvasElement} */ (row.lastElementChild);
 	canvas.width = Math.round(width * devicePixelRatio);
 	canvas.height = Math.round(height * devicePixelRatio);
@@ -64,7 +65,7 @@ export function drawLane(row, lane, { width, height }) {
 	context.scale(devicePixelRatio, devicePixelRatio);
 	const area = { left: 0, top: 5, width, height: height - 8 };
 	/** @param {import("./time_bar.js").Mark} mark */
-	const layer = (mark) => ({ color: themeColor(mark), parts: lane[mark] });
+	const layer = (mark) => ({ color: themeColor(lookOf(reply, mark).color), parts: lane[mark] });
 	if (lane.kind === "process") return drawParts(context, [layer("paused")], area);
 	context.fillStyle = themeColor("hover");
 	context.fillRect(area.left, area.top, area.width, area.height);
@@ -88,7 +89,7 @@ export function describeLane(reply, lane, part) {
 	const range = rangeOf(reply);
 	const marks = MARKS.flatMap((mark) => {
 		const percent = lane[mark]?.[Math.floor(part * (lane[mark]?.length ?? 0))];
-		return percent ? [make("span", {}, swatch(`var(--${mark})`), `${WORDS[mark]} ${percent}%`)] : [];
+		return percent ? [legendItem(reply, mark, ` ${percent}%`)] : [];
 	});
 	const time = `At ${timeText(range.start + part * (range.end - range.start), range)} ms`;
 	const about = lane.kind === "process" ? format.counted(lane.threads, "thread") : lane.process;

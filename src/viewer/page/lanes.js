@@ -49,6 +49,7 @@ const pageChannel = new Channel();
 /** @type {Lanes | undefined} */
 let shown;
 let shownThread = "";
+let shownClosed = state.get("closed");
 let cursor = 0;
 /** @type {{x: number, place: number, isRange: boolean} | undefined} */
 let drag;
@@ -100,7 +101,7 @@ function draw() {
 	if (!shown || !axis.clientWidth) return;
 	drawAxis(startDrawing(axis), rangeOf(shown), 0, axis.clientWidth);
 	const size = { width: axis.clientWidth, height: LANE_PIXELS };
-	shown.lanes.forEach((lane, index) => drawLane(list.children[index], lane, size));
+	for (const [index, lane] of shown.lanes.entries()) drawLane(list.children[index], shown, lane, size);
 }
 
 function markLanes() {
@@ -239,10 +240,12 @@ export const lanesView = {
 	element,
 	focus: () => bar.element.contains(document.activeElement) || list.focus({ preventScroll: true }),
 	query,
-	hints: () => pageParameters(true),
+	// A process that opens or closes stays in its place.
+	hints: () => pageParameters(state.get("closed") === shownClosed),
 	show(reply) {
 		pageChannel.cancel();
 		shownThread = threadKey();
+		shownClosed = state.get("closed");
 		showPage(reply);
 	},
 	update() {

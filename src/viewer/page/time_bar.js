@@ -5,14 +5,32 @@ import { change, RANGE, removal, state } from "./state.js";
 import { chooseRange, rangeOf, zoomed } from "./time_window.js";
 
 /** @typedef {import("./time_window.js").Timed} Timed */
-/** @typedef {"running" | "waiting" | "sampled" | "paused"} Mark the name of a colour, too */
+/** @typedef {"running" | "waiting" | "sampled" | "paused"} Mark */
 
 /** What a thread may be doing. A sample of most events does not tell which of the other two it was. */
 export const STATES = /** @type {const} */ (["running", "sampled", "waiting"]);
 /** @type {Mark[]} */
 export const MARKS = [...STATES, "paused"];
-/** @type {Record<Mark | "mixed", string>} */
-export const WORDS = { running: "running", sampled: "sampled", waiting: "waiting", paused: "GC pause", mixed: "mixed" };
+
+/**
+ * The name of a mark's colour, and its words. Among waits and runs, what is neither was not observed.
+ * @param {Timed} reply
+ * @param {Mark | "mixed"} mark
+ */
+export function lookOf(reply, mark) {
+	if (mark === "sampled" && reply.tells_waits) return { color: "unknown", words: "not known" };
+	return { color: mark, words: mark === "paused" ? "GC pause" : mark };
+}
+
+/**
+ * @param {Timed} reply
+ * @param {Mark | "mixed"} mark
+ * @param {string} [more]
+ */
+export function legendItem(reply, mark, more = "") {
+	const { color, words } = lookOf(reply, mark);
+	return make("span", {}, swatch(`var(--${color})`), words + more);
+}
 
 const EVENTS = [
 	{ event: "wall", label: "Waits", title: "Running and waiting time (--event wall)" },
@@ -48,9 +66,11 @@ export function firstSightOfTime() {
 export class TimeBar {
 	/** @type {Timed | undefined} */
 	#reply;
+	/** @type {import("./state.js").Changes} what must be chosen for another event to show the same thing */
+	keeps = {};
 	#legend = make("p", "legend");
 	#events = EVENTS.map(({ event, label, title }) => {
-		const onclick = () => change(eventChoice(state.get("event") === event ? null : event));
+		const onclick = () => change({ ...eventChoice(state.get("event") === event ? null : event), ...this.keeps });
 		return make("button", { title, value: event, hidden: true, onclick }, label);
 	});
 	#whole = make("button", { title: "The whole trace", onclick: () => change(removal(RANGE)) }, "All");
@@ -74,7 +94,7 @@ export class TimeBar {
 	show(reply, marks) {
 		this.#reply = reply;
 		this.element.hidden = !reply.has_times;
-		fill(this.#legend, ...marks.map((mark) => make("span", {}, swatch(`var(--${mark})`), WORDS[mark])));
+		fill(this.#legend, ...marks.map((mark) => legendItem(reply, mark)));
 		for (const button of this.#events) button.ariaPressed = String(state.get("event") === button.value);
 		this.#whole.disabled = !RANGE.some((name) => state.has(name));
 	}
