@@ -59,13 +59,16 @@ static struct symfold_error *follow_pause(struct activity *activity, const struc
 	return add_span(activity, span, bytes_of_string(pause->reason));
 }
 
-// One event answers the question, so the reader need not decode the rest of its kind.
-static void note_scheduling(struct activity *activity, enum event_kind kind)
+// Once an event has answered the question, the reader need not decode the rest of its kind.
+static void note_scheduling(struct activity *activity, const struct event *event)
 {
-	bool is_wakeup = kind == EVENT_WAKEUP;
-	activity->has_wakeups |= is_wakeup;
-	activity->has_waits |= !is_wakeup;
-	activity->analysis.sink.kinds &= ~(is_wakeup ? EVENT_BIT(kind) : ACTIVITY_WAIT_KINDS);
+	bool names_waker = event->kind == EVENT_WAKEUP ||
+			   (event->kind == EVENT_WAIT && event->wait.waker != WAKER_UNKNOWN);
+	activity->has_waits |= event->kind != EVENT_WAKEUP;
+	activity->has_wakers |= names_waker;
+	if (event->kind == EVENT_WAIT && !names_waker)
+		return;
+	activity->analysis.sink.kinds &= ~EVENT_BIT(event->kind);
 	replay_review_listeners(activity->analysis.replay);
 }
 
@@ -73,7 +76,7 @@ static struct symfold_error *consume(struct event_sink *sink, const struct event
 {
 	struct activity *activity = SINK_OWNER(sink, struct activity, analysis.sink);
 	if (event->kind != EVENT_GC && event->kind != EVENT_COMPILE) {
-		note_scheduling(activity, event->kind);
+		note_scheduling(activity, event);
 		return NULL;
 	}
 	struct process_table *table = activity->analysis.processes;

@@ -24,7 +24,7 @@ struct activity {
 	struct analysis analysis;
 	VECTOR(struct activity_span) spans;
 	struct string_pool names;
-	bool has_waits, has_wakeups;
+	bool has_waits, has_wakers;
 
 	// Private. The reports' own code pairs the events, so that the figures agree.
 	struct gc_analysis gc;
@@ -33,10 +33,11 @@ struct activity {
 	uint32_t first_process;
 };
 
-#define ACTIVITY_WAIT_KINDS (EVENT_BIT(EVENT_SWITCH) | EVENT_BIT(EVENT_WAIT))
+#define ACTIVITY_WAIT_KINDS                                                                        \
+	(EVENT_BIT(EVENT_SWITCH) | EVENT_BIT(EVENT_WAIT) | EVENT_BIT(EVENT_WAKEUP))
 
-// Follows the collector, and of `more_kinds`, EVENT_COMPILE for compilations, ACTIVITY_WAIT_KINDS
-// for `has_waits` and EVENT_WAKEUP for `has_wakeups`.
+// Follows the collector, and of `more_kinds`, EVENT_COMPILE for compilations and
+// ACTIVITY_WAIT_KINDS for `has_waits` and `has_wakers`.
 void activity_init(struct activity *activity, uint32_t more_kinds);
 void activity_deinit(struct activity *activity);
 

@@ -173,9 +173,9 @@ const struct command serve_command = {
 	.summary = "explore a profile in the browser",
 	.description =
 		"Loads the traces once, prints a URL and opens it with $BROWSER or xdg-open. The page has a "
-		"flame graph, tables, a call tree, callers and callees, a timeline and filters. Options that "
-		"choose samples or give patterns set its first view. Only this machine can connect, and only "
-		"with the token in the URL. Ctrl-C stops it.",
+		"flame graph, tables, a call tree, callers and callees, a lane for each thread, a flame chart, "
+		"a timeline and filters. Options that choose samples or give patterns set its first view. "
+		"Only this machine can connect, and only with the token in the URL. Ctrl-C stops it.",
 	.example = "symfold serve perf.data\nsymfold serve after.data --base before.data",
 	.groups = (OPTIONS_OF_VIEW & ~OPTIONS_OUTPUT) | OPTIONS_SOURCES,
 	.options = options,

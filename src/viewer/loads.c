@@ -156,7 +156,7 @@ static struct symfold_error *add_load(struct loads *loads, const struct request 
 	pipeline->options.view = request->options.view;
 	pipeline->options.view.naming = original.view.naming;
 	load->has_default_event = !pipeline->options.event;
-	activity_init(&load->activity, ACTIVITY_WAIT_KINDS | EVENT_BIT(EVENT_WAKEUP));
+	activity_init(&load->activity, ACTIVITY_WAIT_KINDS);
 	pipeline->companion = &load->activity.analysis;
 	messages_collect(&load->messages, pipeline->monitor);
 	struct symfold_error *err =

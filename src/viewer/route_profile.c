@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "cache/symbol_path.h"
+#include "profile/thread_state.h"
 #include "query/label_list.h"
 #include "query/preset.h"
 #include "viewer/routes.h"
@@ -64,6 +65,18 @@ static struct symfold_error *write_events(struct json *json, const struct loads 
 		json_string(json, NULL, derived_event_at(i)->type.name);
 	json_end_array(json);
 	return NULL;
+}
+
+// Whether `wall` would tell of waits, and `woken-by` of wakers. A recorder of wall time may have
+// told the waits itself.
+static void write_waits(struct json *json, const struct load *load)
+{
+	const struct activity *activity = &load->activity;
+	bool has_waits = activity->has_waits;
+	for (uint32_t origin = 0; !has_waits && origin < load->profile->origins.count; origin++)
+		has_waits = profile_origin_state(load->profile, origin) == THREAD_WAITING;
+	json_bool(json, "has_waits", has_waits);
+	json_bool(json, "has_wakers", activity->has_waits && activity->has_wakers);
 }
 
 static void write_presets(struct json *json)
@@ -200,9 +213,7 @@ struct symfold_error *route_profile(struct reply *reply)
 		    explorer_is_diff(explorer) ? explorer->base.paths.items[0] : NULL);
 	TRY(write_fixed_options(json, &explorer->fixed_options));
 	TRY(write_events(json, &explorer->trace));
-	const struct activity *activity = &reply->exploration->trace.load->activity;
-	json_bool(json, "has_waits", activity->has_waits);
-	json_bool(json, "has_wakers", activity->has_waits && activity->has_wakeups);
+	write_waits(json, reply->exploration->trace.load);
 	write_presets(json);
 	TRY(write_choices(reply));
 	return reply_end(reply);

@@ -7,6 +7,7 @@ from etl_writer import RUNTIME, Etl
 from jfr_writer import Chunk, thread
 from nettrace_writer import NetTrace, pack
 from perf_writer import Event, PerfData
+from test_wall import jdk_recording
 from viewer import serve
 
 MS = 1_000_000
@@ -224,6 +225,21 @@ def test_wall_time_of_perf_orders_lanes_and_picks_the_chart_by_running(symfold, 
         assert [lane["tid"] for lane in lanes] == [11, 10]
         assert (lanes[1]["running"], lanes[1]["waiting"]) == ([100, *8 * [0], 100], [0, *8 * [100], 0])
         assert server.get("chart", event="wall")["thread"]["tid"] == 11
+
+
+def test_a_jvms_waits_are_offered_and_shown(symfold, tmp_path):
+    (tmp_path / "jdk.jfr").write_bytes(jdk_recording())
+    with serve(symfold, tmp_path / "jdk.jfr") as server:
+        assert [server.get("profile")[key] for key in ("has_waits", "has_wakers")] == [True, True]
+        lane = server.get("lanes", event="wall")["lanes"][0]
+        assert [lane[key] / MS for key in ("running_weight", "waiting_weight", "weight")] == [60, 180, 330]
+        assert "[woken by cook]" in [name for name, *_ in boxes(server.get("chart", event="woken-by"))[1]]
+
+    chunk = Chunk(profiler=True).settings(event="wall", interval=10 * MS).sample(5, "App.own", state="STATE_SLEEPING")
+    (tmp_path / "profiler.jfr").write_bytes(chunk.bytes())
+    with serve(symfold, tmp_path / "profiler.jfr") as server:
+        assert [server.get("profile")[key] for key in ("has_waits", "has_wakers")] == [True, False]
+        assert server.get("lanes")["lanes"][0]["waiting_weight"] == 10 * MS
 
 
 @pytest.mark.parametrize("route", ["lanes", "chart"])
