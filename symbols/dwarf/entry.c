@@ -141,6 +141,29 @@ struct symfold_error *die_next_sibling(struct debug_file *file, Dwarf_Die die, D
 	return NULL;
 }
 
+bool die_points_to_sibling(struct debug_file *file, Dwarf_Die die)
+{
+	Dwarf_Bool has_pointer = false;
+	int status = dwarf_hasattr(die, DW_AT_sibling, &has_pointer, &file->object.error);
+	// Any damage comes up again when the sibling is sought.
+	error_destroy(dwarf_object_check(&file->object, status));
+	return has_pointer;
+}
+
+// Asking for a child leaves libdwarf at the following entry. Its check of a sibling then tells
+// where that is, when given an entry that lies elsewhere.
+uint64_t die_following_offset(struct debug_file *file, Dwarf_Die leaf)
+{
+	SCOPED(dwarf_dealloc_die) Dwarf_Die child = NULL;
+	Dwarf_Off offset = 0;
+	int status = dwarf_child(leaf, &child, &file->object.error);
+	error_destroy(dwarf_object_check(&file->object, status));
+	return status == DW_DLV_NO_ENTRY &&
+			       dwarf_validate_die_sibling(leaf, &offset) == DW_DLV_ERROR
+		       ? offset
+		       : 0;
+}
+
 // These two fail only when given no entry.
 unsigned die_tag(struct debug_file *file, Dwarf_Die die)
 {

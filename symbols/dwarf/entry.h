@@ -95,6 +95,10 @@ MUST_USE struct symfold_error *die_first_child(struct debug_file *file, Dwarf_Di
 					       Dwarf_Die *out);
 MUST_USE struct symfold_error *die_next_sibling(struct debug_file *file, Dwarf_Die die,
 						Dwarf_Die *out);
+// Whether the entry says where its next sibling is, so that finding that skips its descendants.
+bool die_points_to_sibling(struct debug_file *file, Dwarf_Die die);
+// For an entry without children: the offset of the next entry at any depth, or 0 if unknown.
+uint64_t die_following_offset(struct debug_file *file, Dwarf_Die leaf);
 unsigned die_tag(struct debug_file *file, Dwarf_Die die);
 uint64_t die_offset(struct debug_file *file, Dwarf_Die die);
 

@@ -23,10 +23,16 @@ enum stage {
 	STAGE_COUNT,
 };
 
-// What a function's entry holds. Its abbreviation settles that, and most
-// entries have no code, so remembering it spares reading their attributes.
+// What a function's entry holds.
 enum shape { SHAPE_UNKNOWN, SHAPE_DECLARATION, SHAPE_ABSTRACT, SHAPE_CODE };
-enum { MOST_SHAPES = 4096 };
+// Whether libdwarf must step through all of an entry's descendants to find its next sibling.
+enum skipping { SKIPPING_UNKNOWN, SKIPPING_CHEAP, SKIPPING_COSTLY };
+
+// An entry's abbreviation settles both, so remembering them spares reading its attributes.
+struct abbreviation {
+	uint8_t shape, skipping;
+};
+enum { MOST_ABBREVIATIONS = 4096 };
 
 // Offsets of an entry, and of where its descendants end at the latest.
 struct subtree {
@@ -42,7 +48,11 @@ struct walk {
 	unsigned depth;
 	VECTOR(struct subtree) postponed[STAGE_COUNT];
 	u64_vector top_entries;
-	uint8_t shapes[MOST_SHAPES]; // by abbreviation
+	// Of the entry after the last leaf that ended a list of siblings. It is kept up only while
+	// an entry above the leaf wants to know.
+	uint64_t following_offset;
+	bool awaits_following;
+	struct abbreviation abbreviations[MOST_ABBREVIATIONS];
 };
 
 static void walk_deinit(struct walk *walk)
@@ -67,10 +77,31 @@ static struct symfold_error *search(struct walk *walk, Dwarf_Die die, struct sub
 	return vector_push(&walk->postponed[stage > walk->stage ? stage : STAGE_REST], subtree);
 }
 
+static struct abbreviation *abbreviation_of(struct walk *walk, Dwarf_Die die)
+{
+	uint64_t code = (uint64_t)dwarf_die_abbrev_code(die);
+	if (code && code < MOST_ABBREVIATIONS)
+		return &walk->abbreviations[code];
+	// No entry has code 0, so its place serves those that are not remembered.
+	walk->abbreviations[0] = (struct abbreviation){0};
+	return walk->abbreviations;
+}
+
+static bool is_costly_to_skip(struct walk *walk, Dwarf_Die die)
+{
+	struct abbreviation *abbreviation = abbreviation_of(walk, die);
+	if (abbreviation->skipping == SKIPPING_UNKNOWN)
+		abbreviation->skipping =
+			die_has_children(die) && !die_points_to_sibling(walk->file, die)
+				? SKIPPING_COSTLY
+				: SKIPPING_CHEAP;
+	return abbreviation->skipping == SKIPPING_COSTLY;
+}
+
 static struct symfold_error *shape_of(struct walk *walk, Dwarf_Die die, enum shape *out)
 {
-	uint64_t abbreviation = (uint64_t)dwarf_die_abbrev_code(die);
-	*out = abbreviation < MOST_SHAPES ? walk->shapes[abbreviation] : SHAPE_UNKNOWN;
+	struct abbreviation *abbreviation = abbreviation_of(walk, die);
+	*out = abbreviation->shape;
 	if (*out != SHAPE_UNKNOWN)
 		return NULL;
 	struct entry entry;
@@ -78,8 +109,7 @@ static struct symfold_error *shape_of(struct walk *walk, Dwarf_Die die, enum sha
 	*out = entry.present & RANGE_ATTRIBUTES ? SHAPE_CODE
 	       : entry.present			? SHAPE_DECLARATION
 						: SHAPE_ABSTRACT;
-	if (abbreviation < MOST_SHAPES)
-		walk->shapes[abbreviation] = *out;
+	abbreviation->shape = *out;
 	return NULL;
 }
 
@@ -123,6 +153,12 @@ static struct symfold_error *visit(struct walk *walk, Dwarf_Die die, struct subt
 	case DW_TAG_module:
 		return walk->stage == STAGE_LISTING ? search(walk, die, subtree, STAGE_NAMESPACES)
 						    : visit_children(walk, die, subtree.end, frame);
+	case DW_TAG_call_site:
+	case DW_TAG_GNU_call_site:
+		// They hold no code, but often end a call. See visit_before_sibling().
+		return frame && is_costly_to_skip(walk, die)
+			       ? visit_children(walk, die, subtree.end, frame)
+			       : NULL;
 	case DW_TAG_class_type:
 	case DW_TAG_structure_type:
 	case DW_TAG_union_type:
@@ -134,6 +170,36 @@ static struct symfold_error *visit(struct walk *walk, Dwarf_Die die, struct subt
 	default:
 		return NULL;
 	}
+}
+
+// An entry that is the last of its siblings does not say so, and libdwarf finds that out by
+// stepping through its descendants, again at each level of inlined calls. Visiting those first
+// shows whether they reach to `end`, which saves an eighth of the time for gcc's C++.
+static struct symfold_error *visit_before_sibling(struct walk *walk, Dwarf_Die die, uint64_t end,
+						  struct code_frame *frame, Dwarf_Die *next_out)
+{
+	walk->following_offset = 0;
+	bool was_awaited = walk->awaits_following;
+	walk->awaits_following = true;
+	TRY(visit(walk, die, (struct subtree){die_offset(walk->file, die), end}, frame));
+	walk->awaits_following = was_awaited;
+	return walk->following_offset == end ? NULL : die_next_sibling(walk->file, die, next_out);
+}
+
+static struct symfold_error *visit_after_sibling(struct walk *walk, Dwarf_Die die, uint64_t end,
+						 struct code_frame *frame, Dwarf_Die *next_out)
+{
+	struct debug_file *file = walk->file;
+	// The entry itself may be sound.
+	SCOPED(error_destroy) struct symfold_error *damage = die_next_sibling(file, die, next_out);
+	struct subtree subtree = {die_offset(file, die),
+				  *next_out ? die_offset(file, *next_out) : end};
+	if (walk->stage == STAGE_LISTING)
+		TRY(vector_push(&walk->top_entries, subtree.start));
+	TRY(visit(walk, die, subtree, frame) ?: TAKE(damage));
+	if (!*next_out && walk->awaits_following && !die_has_children(die))
+		walk->following_offset = die_following_offset(file, die);
+	return NULL;
 }
 
 static struct symfold_error *visit_children(struct walk *walk, Dwarf_Die die, uint64_t end,
@@ -148,14 +214,9 @@ static struct symfold_error *visit_children(struct walk *walk, Dwarf_Die die, ui
 	walk->depth++;
 	while (next) {
 		SCOPED(dwarf_dealloc_die) Dwarf_Die child = TAKE(next);
-		// What comes before damage is still read.
-		SCOPED(error_destroy)
-		struct symfold_error *damage = die_next_sibling(file, child, &next);
-		struct subtree subtree = {die_offset(file, child),
-					  next ? die_offset(file, next) : end};
-		if (walk->stage == STAGE_LISTING)
-			TRY(vector_push(&walk->top_entries, subtree.start));
-		TRY(visit(walk, child, subtree, frame) ?: TAKE(damage));
+		TRY((frame || walk->is_thorough) && is_costly_to_skip(walk, child)
+			    ? visit_before_sibling(walk, child, end, frame, &next)
+			    : visit_after_sibling(walk, child, end, frame, &next));
 	}
 	walk->depth--;
 	return NULL;

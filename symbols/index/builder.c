@@ -1,6 +1,7 @@
 #include "symbols/index/builder.h"
 
 #include "base/map.h"
+#include "base/workers.h"
 #include "symbols/index/layout.h"
 #include "symbols/index/writer.h"
 
@@ -9,6 +10,9 @@ enum { PRIORITY_UNSIZED_SYMBOL, PRIORITY_SIZED_SYMBOL, PRIORITY_FUNCTION };
 
 // An inlined range rarely crosses even one foreign function; the bound keeps the time linear.
 enum { MOST_PIECES_CROSSED = 64 };
+
+// Below this, starting threads to finish the index costs more than they save.
+enum { PARALLEL_FROM_LINES = 10000 };
 
 struct lineage {
 	uint32_t function, depth;
@@ -23,6 +27,7 @@ struct index_builder {
 	struct wanted_addresses wanted;
 	size_t last_wanted; // where the last search for a line row ended
 	bool is_detailed;
+	unsigned jobs;
 	struct index_content content;
 	struct table scope_table;
 	VECTOR(struct lineage) lineages; // of each scope
@@ -36,6 +41,7 @@ struct symfold_error *index_builder_create(struct wanted_addresses wanted,
 {
 	TRY(ALLOCATE(*out, 1));
 	(*out)->wanted = wanted;
+	(*out)->jobs = 1;
 	return NULL;
 }
 
@@ -435,8 +441,7 @@ static struct symfold_error *settle_inline(struct index_builder *builder, struct
 	return NULL;
 }
 
-struct symfold_error *index_builder_finish(struct index_builder *builder,
-					   const struct index_info *info, struct buffer *out)
+static struct symfold_error *settle_spans(struct index_builder *builder)
 {
 	struct index_content *content = &builder->content;
 	TRY(settle_symbols(builder));
@@ -449,17 +454,40 @@ struct symfold_error *index_builder_finish(struct index_builder *builder,
 	VECTOR_FOR_EACH(call, &builder->inlines)
 		TRY(settle_inline(builder, *call));
 	vector_deinit(&builder->inlines);
-	TRY(intervals_sort(&content->spans));
+	return intervals_sort(&content->spans);
+}
+
+static struct symfold_error *settle_tables(struct index_builder *builder)
+{
+	struct index_content *content = &builder->content;
 	TRY(intervals_sort(&content->lines));
 	TRY(intervals_sort(&content->bounds));
 	TRY(intervals_sort(&content->columns));
 	for (size_t table = 0; table < SYMBOL_TABLE_COUNT; table++)
 		vector_sort(&content->symbol_tables[table], compare_symbol_rows);
+	return NULL;
+}
 
+static struct symfold_error *settle_half(void *builder, size_t half)
+{
+	return half ? settle_tables(builder) : settle_spans(builder);
+}
+
+void index_builder_set_jobs(struct index_builder *builder, unsigned jobs)
+{
+	builder->jobs = workers_count(jobs);
+}
+
+struct symfold_error *index_builder_finish(struct index_builder *builder,
+					   const struct index_info *info, struct buffer *out)
+{
+	struct index_content *content = &builder->content;
+	unsigned jobs = content->lines.count >= PARALLEL_FROM_LINES ? builder->jobs : 1;
+	TRY(workers_run(jobs, 2, settle_half, builder));
 	if (builder->wanted.are_blocks)
 		content->blocks = builder->wanted;
 	struct index_info described = *info;
 	described.is_detailed = builder->is_detailed;
 	described.partial = builder->wanted.items != NULL;
-	return index_write(content, &described, out);
+	return index_write(content, &described, jobs, out);
 }

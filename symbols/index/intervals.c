@@ -8,34 +8,57 @@ static size_t end_of_run(const intervals *list, size_t first)
 	return end;
 }
 
-static void merge(const struct interval *from, size_t left, size_t middle, size_t end,
-		  struct interval *to)
+// The part of a sorted run that is not yet merged.
+struct run {
+	const struct interval *next, *end;
+};
+
+typedef VECTOR(struct run) run_heap;
+
+static bool comes_before(const struct interval *a, const struct interval *b)
 {
-	size_t right = middle;
-	for (size_t i = left; i < end; i++) {
-		bool take_left =
-			right == end || (left < middle && from[left].start <= from[right].start);
-		to[i] = from[take_left ? left++ : right++];
-	}
+	return a->start != b->start ? a->start < b->start : a < b;
 }
 
-// Debug information comes in long sorted runs, so merging those takes few passes.
+static void sift_down(run_heap *heap, size_t hole)
+{
+	struct run *runs = heap->items, moved = runs[hole];
+	for (size_t child = 2 * hole + 1; child < heap->count; child = 2 * hole + 1) {
+		if (child + 1 < heap->count && comes_before(runs[child + 1].next, runs[child].next))
+			child++;
+		if (!comes_before(runs[child].next, moved.next))
+			break;
+		runs[hole] = runs[child];
+		hole = child;
+	}
+	runs[hole] = moved;
+}
+
+// Debug information comes in long sorted runs that seldom interleave. Merging them all at once
+// copies each interval once, and mostly leaves the heap as it is.
 struct symfold_error *intervals_sort(intervals *list)
 {
-	SCOPED_VALUE(vector_deinit) intervals spare = {0};
-	while (end_of_run(list, 0) < list->count) {
-		spare.count = 0;
-		TRY(vector_reserve(&spare, list->count));
-		while (spare.count < list->count) {
-			size_t middle = end_of_run(list, spare.count);
-			size_t end = end_of_run(list, middle);
-			merge(list->items, spare.count, middle, end, spare.items);
-			spare.count = end;
-		}
-		intervals merged = spare;
-		spare = *list;
-		*list = merged;
+	if (end_of_run(list, 0) == list->count)
+		return NULL;
+	SCOPED_VALUE(vector_deinit) run_heap heap = {0};
+	for (size_t first = 0, end; first < list->count; first = end) {
+		end = end_of_run(list, first);
+		TRY(vector_push(&heap, (struct run){list->items + first, list->items + end}));
 	}
+	for (size_t i = heap.count / 2; i--;)
+		sift_down(&heap, i);
+
+	intervals sorted = {0};
+	TRY(vector_reserve(&sorted, list->count));
+	while (heap.count) {
+		struct run *first = heap.items;
+		sorted.items[sorted.count++] = *first->next++;
+		if (first->next == first->end)
+			*first = heap.items[--heap.count];
+		sift_down(&heap, 0);
+	}
+	vector_deinit(list);
+	*list = sorted;
 	return NULL;
 }
 

@@ -31,5 +31,6 @@ struct symfold_error *index_job_finish(struct index_job *job, struct buffer *out
 	info.missing_units = buffer_string(&job->missing_units);
 	info.lacks_files |= *info.missing_units != 0;
 	info.unwind_table = buffer_bytes(&job->unwind_table);
+	index_builder_set_jobs(job->builder, job->jobs);
 	return index_builder_finish(job->builder, &info, out);
 }

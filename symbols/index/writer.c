@@ -1,5 +1,6 @@
 #include "symbols/index/writer.h"
 
+#include "base/workers.h"
 #include "symbols/index/layout.h"
 
 struct writer {
@@ -341,9 +342,33 @@ static struct symfold_error *(*const section_writers[INDEX_SECTION_COUNT])(struc
 	[INDEX_BLOCKS] = write_blocks,
 };
 
-static struct symfold_error *write_sections(struct writer *writer)
+// Each section has a buffer of its own, so that threads can write them side by side.
+struct sections {
+	struct writer shared;
+	struct buffer of[INDEX_SECTION_COUNT];
+};
+
+static void sections_deinit(struct sections *sections)
 {
-	struct buffer *out = writer->out;
+	vector_deinit(&sections->shared.string_offsets);
+	for (size_t i = 0; i < INDEX_SECTION_COUNT; i++)
+		buffer_deinit(&sections->of[i]);
+}
+
+static struct symfold_error *write_section(void *context, size_t section)
+{
+	struct sections *sections = context;
+	// On this thread's stack, since neighbours in the array would share a cache line.
+	struct buffer out = {0};
+	struct writer writer = sections->shared;
+	writer.out = &out;
+	struct symfold_error *err = section_writers[section](&writer) ?: buffer_check(&out);
+	sections->of[section] = out;
+	return err;
+}
+
+static struct symfold_error *join_sections(struct sections *sections, struct buffer *out)
+{
 	buffer_append_string(out, INDEX_MAGIC);
 	put64(out, INDEX_VERSION);
 	// The checksum and the directory are filled in as they become known.
@@ -354,7 +379,8 @@ static struct symfold_error *write_sections(struct writer *writer)
 		static const uint8_t padding[INDEX_ALIGNMENT];
 		buffer_append(out, bytes_of(padding, -buffer_size(out) % INDEX_ALIGNMENT));
 		size_t start = buffer_size(out), entry = INDEX_DIRECTORY_AT + 16 * i;
-		TRY(section_writers[i](writer));
+		buffer_append(out, buffer_bytes(&sections->of[i]));
+		buffer_deinit(&sections->of[i]);
 		TRY(buffer_check(out));
 		patch64(out, entry, start);
 		patch64(out, entry + 8, buffer_size(out) - start);
@@ -364,10 +390,11 @@ static struct symfold_error *write_sections(struct writer *writer)
 }
 
 struct symfold_error *index_write(const struct index_content *content,
-				  const struct index_info *info, struct buffer *out)
+				  const struct index_info *info, unsigned jobs, struct buffer *out)
 {
-	struct writer writer = {content, info, out};
-	struct symfold_error *err = place_strings(&writer) ?: write_sections(&writer);
-	vector_deinit(&writer.string_offsets);
-	return err;
+	SCOPED_VALUE(sections_deinit)
+	struct sections sections = {.shared = {.content = content, .info = info}};
+	TRY(place_strings(&sections.shared));
+	TRY(workers_run(jobs, INDEX_SECTION_COUNT, write_section, &sections));
+	return join_sections(&sections, out);
 }

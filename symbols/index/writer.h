@@ -32,6 +32,7 @@ struct index_content {
 };
 
 MUST_USE struct symfold_error *index_write(const struct index_content *content,
-					   const struct index_info *info, struct buffer *out);
+					   const struct index_info *info, unsigned jobs,
+					   struct buffer *out);
 
 #endif
