@@ -16,6 +16,9 @@ struct container_type {
 	// and otherwise lives as long as the file.
 	struct symfold_error *(*read)(void *file, const char *name, size_t position,
 				      struct bytes *out);
+	// May be NULL. Allocates the memory that the first such section will be inflated into,
+	// ahead of `read`. It is empty if none is needed or can be had.
+	struct bytes (*reserve)(void *file, const char *name);
 };
 
 // A zeroed one stands for no file.

@@ -22,10 +22,17 @@ static struct symfold_error *read_section(void *file, const char *name, size_t p
 	return elf_file_read(file, elf_file_find_at(file, name, position), out);
 }
 
+static struct bytes reserve_section(void *file, const char *name)
+{
+	return elf_file_reserve(file, elf_file_find(file, name));
+}
+
 struct container elf_container_of(struct elf_file *file)
 {
-	static const struct container_type type = {
-		.open = open_file, .close = close_file, .read = read_section};
+	static const struct container_type type = {.open = open_file,
+						   .close = close_file,
+						   .read = read_section,
+						   .reserve = reserve_section};
 	if (!file)
 		return (struct container){0};
 	return (struct container){

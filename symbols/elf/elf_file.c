@@ -151,10 +151,23 @@ static struct symfold_error *inflate_into(uint32_t method, struct bytes packed, 
 	return whole ? NULL : error_create(ERROR_DAMAGED, "its compressed data is damaged");
 }
 
-static struct symfold_error *inflate_section(const struct elf_file *file,
-					     struct elf_section *section, struct bytes *content)
+struct compression {
+	uint32_t method;
+	struct bytes packed;
+	uint64_t size;
+};
+
+static bool is_compressed(const struct elf_section *section)
 {
-	struct cursor cursor = cursor_over(*content);
+	return section->header.sh_flags & SHF_COMPRESSED || has_old_compression(section);
+}
+
+// Reads the compression header, and gives the section a copy of the size that it states.
+static struct symfold_error *prepare_to_inflate(const struct elf_file *file,
+						struct elf_section *section, struct bytes content,
+						struct compression *out)
+{
+	struct cursor cursor = cursor_over(content);
 	uint32_t method = COMPRESSED_ZLIB;
 	uint64_t size;
 	if (has_old_compression(section)) {
@@ -170,18 +183,43 @@ static struct symfold_error *inflate_section(const struct elf_file *file,
 		return cursor_error(&cursor, "its compression header");
 	if (method != COMPRESSED_ZLIB && method != COMPRESSED_ZSTD)
 		return error_create(ERROR_UNSUPPORTED, "unknown compression %u", method);
-	TRY(decompress_check_expansion(content->size, size));
+	TRY(decompress_check_expansion(content.size, size));
+	*out = (struct compression){.method = method, .packed = cursor_rest(&cursor), .size = size};
+	if (section->copy && section->copy_size == size)
+		return NULL;
 
 	free(section->copy);
+	section->copy_size = size;
 	section->copy = size < SIZE_MAX ? malloc(size + 1) : NULL;
 	if (!section->copy)
 		return error_create(ERROR_LIMIT, "it is too large for the memory at hand");
 	// Huge pages spare most of the page faults, which cost as much as inflating.
 	advise(bytes_of(section->copy, size), MADV_HUGEPAGE);
-	TRY(inflate_into(method, cursor_rest(&cursor), section->copy, size));
+	return NULL;
+}
+
+struct bytes elf_file_reserve(const struct elf_file *file, struct elf_section *section)
+{
+	struct bytes content;
+	if (!section || section->content.data || !is_compressed(section) ||
+	    !bytes_slice(file->image, section->header.sh_offset, section->header.sh_size, &content))
+		return (struct bytes){0};
+	// Reading the section will meet the same error, and report it.
+	struct compression compression = {0};
+	SCOPED(error_destroy)
+	struct symfold_error *err = prepare_to_inflate(file, section, content, &compression);
+	return err ? (struct bytes){0} : bytes_of(section->copy, compression.size);
+}
+
+static struct symfold_error *inflate_section(const struct elf_file *file,
+					     struct elf_section *section, struct bytes *content)
+{
+	struct compression compression = {0};
+	TRY(prepare_to_inflate(file, section, *content, &compression));
+	TRY(inflate_into(compression.method, compression.packed, section->copy, compression.size));
 	if (file->is_mapped)
 		advise(*content, MADV_DONTNEED);
-	*content = bytes_of(section->copy, size);
+	*content = bytes_of(section->copy, compression.size);
 	return NULL;
 }
 
@@ -190,8 +228,7 @@ static struct symfold_error *load_section(const struct elf_file *file, struct el
 	struct bytes content;
 	if (!bytes_slice(file->image, section->header.sh_offset, section->header.sh_size, &content))
 		return error_create(ERROR_TRUNCATED, "it lies past the end of the file");
-	bool compressed = section->header.sh_flags & SHF_COMPRESSED || has_old_compression(section);
-	if (compressed)
+	if (is_compressed(section))
 		TRY(inflate_section(file, section, &content));
 	if (file->header.e_type == ET_REL && strstr(section->name, "debug_") &&
 	    !bytes_ends_with(bytes_of_string(section->name), ".dwo")) {

@@ -14,6 +14,7 @@ struct elf_section {
 	GElf_Shdr header;
 	struct bytes content; // private: see elf_file_read()
 	uint8_t *copy;	      // private
+	size_t copy_size;     // private
 };
 
 struct elf_file {
@@ -43,6 +44,9 @@ MUST_USE struct symfold_error *elf_file_read(struct elf_file *file, struct elf_s
 					     struct bytes *out);
 MUST_USE struct symfold_error *elf_file_read_named(struct elf_file *file, const char *name,
 						   struct bytes *out);
+// Allocates ahead the memory that elf_file_read() will inflate the section into. It is empty if
+// none is needed or can be had.
+struct bytes elf_file_reserve(const struct elf_file *file, struct elf_section *section);
 // For libelf's gelf_get functions. NULL if the section is absent or damaged.
 Elf_Data *elf_file_table(const struct elf_file *file, size_t section_index);
 

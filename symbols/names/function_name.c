@@ -245,7 +245,11 @@ static bool append_demangled(struct buffer *out, struct bytes name, enum name_st
 	// Rust goes first, since its legacy names are valid C++ ones too. The C++ recursion
 	// limit is lifted because it refuses every name over 1024 bytes.
 	bool whole = style == NAME_SIGNATURE;
-	return try_demangler(rust_demangle_callback, mangled, whole ? DMGL_VERBOSE : 0, out) ||
+	// A legacy name ends in a hash, and looking for that first saves parsing each C++ name
+	// twice.
+	bool may_be_rust = mangled[1] == 'R' || strstr(mangled, "17h");
+	return (may_be_rust &&
+		try_demangler(rust_demangle_callback, mangled, whole ? DMGL_VERBOSE : 0, out)) ||
 	       try_demangler(cplus_demangle_v3_callback, mangled,
 			     DMGL_ANSI | DMGL_NO_RECURSE_LIMIT | (whole ? DMGL_PARAMS : 0), out);
 }
