@@ -50,5 +50,5 @@ def test_the_graph_names_its_sides_and_outlines_what_is_significant(symfold, tmp
         (tmp_path / side / "perf.txt").write_text(folded_text(stacks))
     graph = symfold.text("diff", tmp_path / "old/perf.txt", tmp_path / "new/perf.txt", "--format=svg")
     assert "Before: old/perf.txt → After: new/perf.txt" in graph
-    frames = [line for line in graph.splitlines() if line.startswith("<g><title>")]
-    assert [line.split()[0][-1] for line in frames if 'class="significant"' in line] == ["a"]
+    frames = [line for line in graph.splitlines() if "</title>" in line]
+    assert [line.split("</title>")[0][-1] for line in frames if 'class="significant"' in line] == ["a"]
