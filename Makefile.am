@@ -65,6 +65,7 @@ include src/analysis/local.mk
 include src/write/local.mk
 include src/symbolize/local.mk
 include src/pipeline/local.mk
+include src/record/local.mk
 include src/api/local.mk
 include src/viewer/local.mk
 include src/cli/local.mk

@@ -9,9 +9,8 @@
 #define NOTE_PREFIX "from-"
 
 static const char *const origin_names[CACHE_ORIGIN_END] = {
-	[CACHE_ORIGIN_LOOKUP] = "lookup",
-	[CACHE_ORIGIN_IMPORT] = "import",
-	[CACHE_ORIGIN_FETCH] = "fetch",
+	[CACHE_ORIGIN_LOOKUP] = "lookup", [CACHE_ORIGIN_RECORD] = "record",
+	[CACHE_ORIGIN_IMPORT] = "import", [CACHE_ORIGIN_FETCH] = "fetch",
 	[CACHE_ORIGIN_ADD] = "add",
 };
 

@@ -12,6 +12,8 @@ struct cache_entry;
 enum cache_origin {
 	// Downloaded, unpacked or indexed in passing, so it can be had again.
 	CACHE_ORIGIN_LOOKUP,
+	// Kept unasked by `record`, with each build of a program, so it must not pile up for ever.
+	CACHE_ORIGIN_RECORD,
 	// It has no note, like all that a symfold without origins stored.
 	CACHE_ORIGIN_UNKNOWN,
 	CACHE_ORIGIN_IMPORT,

@@ -42,6 +42,7 @@ LAYERS = [
     "src/write",
     "src/symbolize",
     "src/pipeline",
+    "src/record",
     "src/api",
     "src/viewer",
     "src/cli",

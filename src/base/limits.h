@@ -79,6 +79,13 @@
 #define LIMIT_SYMBOL_BYTES 4096
 #define LIMIT_SHOWN_LINE_BYTES 4096
 #define LIMIT_KALLSYMS_BYTES (UINT32_C(256) << 20)
+// For `record`: one file of /proc or /sys, a path in it, the files that are held open until a
+// sample needs them, and the samples that wait to be unwound, unless the environment says
+// otherwise.
+#define LIMIT_PROC_BYTES (UINT32_C(256) << 20)
+#define LIMIT_MAPPED_PATH_BYTES 8192
+#define LIMIT_HELD_BINARIES 4096
+#define LIMIT_RECORDER_BACKLOG_BYTES (UINT64_C(512) << 20)
 // How deep DWARF's entries may nest, and the length at which each part of a source path is cut.
 #define LIMIT_DWARF_DEPTH 2000
 #define LIMIT_SOURCE_PATH_BYTES 4096

@@ -128,6 +128,7 @@ struct symfold_error *arguments_parse(const struct command *command, char **argu
 			options_ended = true;
 		else
 			TRY(parse_option(&parser, argument));
+		options_ended |= command->runs_operands && invocation->operands.count;
 	}
 	return selection_check(&invocation->pipeline.options.view.selection);
 }

@@ -46,6 +46,7 @@ struct invocation {
 	// Open if the command has OPTIONS_OUTPUT, and finished for it when it succeeds.
 	struct output *output;
 	bool gate_tripped;
+	int status_of_child; // if it is not 0, the run exits with it
 };
 
 struct command {
@@ -56,6 +57,9 @@ struct command {
 	const char *example;	 // one or more whole command lines
 	unsigned groups;
 	unsigned operands_before_traces;
+	// The operands are a program to run. So the first of them ends the options, and signals are
+	// left as they were inherited until `run` calls signals_catch().
+	bool runs_operands;
 	// Its own options, which set fields in a copy of `defaults` (zeroes if NULL).
 	const struct option *options;
 	size_t settings_size;

@@ -1,6 +1,7 @@
 // The commands, in the order that help lists them.
 #include "cli/command.h"
 
+extern const struct command record_command;
 extern const struct command symbolize_command;
 extern const struct command fetch_command;
 extern const struct command cache_command;
@@ -28,6 +29,7 @@ extern const struct command memory_command;
 
 // clang-format off
 const struct command *const commands[] = {
+	&record_command,
 	&top_command,
 	&tree_command,
 	&callers_command,

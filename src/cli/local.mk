@@ -35,6 +35,7 @@ cli_sources += \
 	src/cli/output_guard.c \
 	src/cli/output_guard.h \
 	src/cli/pprof.c \
+	src/cli/record.c \
 	src/cli/samples.c \
 	src/cli/serve.c \
 	src/cli/shared_options.c \

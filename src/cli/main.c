@@ -14,12 +14,12 @@
 static const struct command program = {
 	.name = "symfold",
 	.description =
-		"Turns perf, ETW and .NET traces into named call stacks, tables and flame "
+		"Records Linux programs, and turns perf, ETW and .NET traces into named call stacks, tables and flame "
 		"graphs. It also reads JFR, V8, Firefox Profiler, speedscope and pprof files, "
 		"and stacks from DTrace, bpftrace and bcc. A trace's format is told from its "
 		"content. With no TRACE, standard input is read if it is a pipe or a file, and "
 		"otherwise perf.data.",
-	.example = "perf record -g ./app\nsymfold top\nsymfold flame -o app.svg",
+	.example = "symfold record -- ./app\nsymfold top\nsymfold flame -o app.svg",
 	.subcommands = commands,
 };
 
@@ -60,7 +60,8 @@ static struct symfold_error *run_parsed(const struct command *command, void *set
 	}
 	invocation.output = output;
 
-	signals_catch(&invocation.monitor);
+	if (!command->runs_operands)
+		signals_catch(&invocation.monitor);
 	TRY(command->run(&invocation, settings));
 	terminal_clear_progress();
 	if (!output)
@@ -154,5 +155,6 @@ int main(int argc, char **argv)
 	vector_deinit(&invocation.given);
 	terminal_clear_progress();
 	signals_die_if_caught();
-	return conclude(err, buffer_string(&path));
+	int status = conclude(err, buffer_string(&path));
+	return invocation.status_of_child ?: status;
 }

@@ -17,6 +17,12 @@ void signals_die_if_caught(void)
 		kill(getpid(), caught_signal);
 }
 
+void signals_die_at_exit(int number)
+{
+	signal(number, SIG_DFL);
+	caught_signal = number;
+}
+
 static void end_grace(int number)
 {
 	signals_die_if_caught();

@@ -10,6 +10,8 @@
 void signals_catch(struct monitor *monitor);
 // For a server, whose normal end is Ctrl-C. That then only cancels the monitor.
 void signals_expect_interrupt(void);
+// Has signals_die_if_caught() end the run by this signal.
+void signals_die_at_exit(int number);
 // Returns only if no signal has ended the run.
 void signals_die_if_caught(void);
 

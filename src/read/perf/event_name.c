@@ -59,6 +59,29 @@ static void append_name_from_config(struct buffer *name, const struct perf_attr 
 		buffer_append_string(name, attr->user_only ? ":u" : ":k");
 }
 
+bool perf_find_generic_event(struct bytes name, uint32_t *source_out, uint64_t *config_out)
+{
+	static const uint32_t sources[] = {PERF_SOURCE_HARDWARE, PERF_SOURCE_SOFTWARE,
+					   PERF_SOURCE_CACHE};
+	SCOPED_VALUE(buffer_deinit) struct buffer known = {0};
+	for (size_t i = 0; i < ARRAY_LENGTH(sources); i++) {
+		// A cache event's config has a byte each for the cache, the operation and a miss.
+		for (uint64_t n = 0; n < 128; n++) {
+			struct perf_attr attr = {.source = sources[i],
+						 .config = n % 16 | n / 16 % 4 << 8 | n / 64 << 16};
+			buffer_clear(&known);
+			append_name_from_config(&known, &attr);
+			if (bytes_equal(buffer_bytes(&known), name) &&
+			    bytes_find(name, ' ') == name.size) {
+				*source_out = attr.source;
+				*config_out = attr.config;
+				return true;
+			}
+		}
+	}
+	return false;
+}
+
 // `cpu_atom/cycles/P` becomes `cycles:P`. Gives the PMU that was dropped, if any.
 static struct bytes append_recorded_name(struct buffer *name, struct bytes recorded)
 {

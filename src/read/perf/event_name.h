@@ -21,4 +21,8 @@ MUST_USE struct symfold_error *perf_name_events(struct perf_event_names *names,
 MUST_USE struct symfold_error *perf_add_printed_event(struct trace *trace, struct bytes printed,
 						      bool has_period, uint32_t *out);
 
+// For one of the names that perf gives to hardware, software and cache events: its attr's type
+// and config.
+bool perf_find_generic_event(struct bytes name, uint32_t *source_out, uint64_t *config_out);
+
 #endif

@@ -30,7 +30,8 @@ core_sources += \
 	src/read/perf/switches.c \
 	src/read/perf/switches.h \
 	src/read/perf/tracepoint.c \
-	src/read/perf/tracepoint.h
+	src/read/perf/tracepoint.h \
+	src/read/perf/unwound.h
 
 fuzz_targets += \
 	tests/fuzz/perf_data

@@ -1,0 +1,250 @@
+#include <inttypes.h>
+#include <limits.h>
+#include <signal.h>
+
+#include "base/file.h"
+#include "cli/command.h"
+#include "cli/signals.h"
+#include "cli/terminal.h"
+#include "record/recorder.h"
+#include "write/top.h"
+
+#define DEFAULT_PATH "perf.data"
+
+enum { SUMMARY_ROWS = 8, NOTED_KERNEL_PERCENT = 10 };
+
+extern const struct command serve_command;
+
+struct settings {
+	struct record_options recording;
+	unsigned pid;
+	double duration_seconds;
+	bool serve;
+};
+
+static struct symfold_error *parse_positive(const struct option *option, const char *value,
+					    void *field)
+{
+	TRY(option_unsigned(option, value, field));
+	return *(unsigned *)field && *(unsigned *)field <= INT_MAX
+		       ? NULL
+		       : error_create(ERROR_USAGE, "%s is not from 1 to %d", value, INT_MAX);
+}
+
+static struct symfold_error *parse_duration(const struct option *option, const char *value,
+					    void *field)
+{
+	TRY(option_real(option, value, field));
+	return *(double *)field >= 0.001 && *(double *)field <= 1e9
+		       ? NULL
+		       : error_create(ERROR_USAGE, "%s is not from 0.001 to 1000000000", value);
+}
+
+#define FIELD(member) offsetof(struct settings, member)
+
+static const struct option options[] = {
+	{"output", "FILE", "the file to write (perf.data); an earlier one becomes FILE.old",
+	 option_text, FIELD(recording.path), 'o'},
+	{"frequency", "HZ", "samples for each second of CPU time (999)", parse_positive,
+	 FIELD(recording.events.frequency_hz), 'F'},
+	{"event", "EVENT", "what to sample (cycles, or else cpu-clock); may be repeated",
+	 option_text_list, FIELD(recording.events.names), 'e'},
+	{"wall", NULL, "also record waits, for --event wall and woken-by", option_flag,
+	 FIELD(recording.events.wall)},
+	{"pid", "PID", "record this running process instead of a command", parse_positive,
+	 FIELD(pid), 'p'},
+	{"duration", "SECONDS", "with -p, stop after this long", parse_duration,
+	 FIELD(duration_seconds)},
+	{"no-jit-names", NULL, "do not set the variables that make runtimes name their code",
+	 option_flag, FIELD(recording.leaves_environment)},
+	{"serve", NULL, "open the viewer afterwards", option_flag, FIELD(serve)},
+	{0},
+};
+
+static struct symfold_error *check_target(const struct invocation *invocation,
+					  const struct settings *settings)
+{
+	if (!invocation->operands.count == !settings->pid)
+		return error_create(ERROR_USAGE,
+				    settings->pid
+					    ? "give either a command or -p, not both"
+					    : "give a command, as in `symfold record -- ./app`, "
+					      "or a running process with -p PID");
+	if (settings->duration_seconds > 0 && !settings->pid)
+		return error_create(ERROR_USAGE, "--duration goes with -p; to limit a command, use "
+						 "`symfold record -- timeout SECONDS COMMAND`");
+	return NULL;
+}
+
+// Reads the file as `fetch` does, so that the cache gets all that its names need.
+static struct symfold_error *load_and_keep(struct invocation *invocation,
+					   struct recording *recording, struct profile **out)
+{
+	struct pipeline *pipeline = &invocation->pipeline;
+	unsigned flags = LOAD_EVERYTHING | LOAD_NO_LINES;
+	pipeline->options.symbols.origin = CACHE_ORIGIN_RECORD;
+	pipeline->options.symbols.store = !pipeline->options.symbols.no_symbols;
+	SCOPED(error_destroy)
+	struct symfold_error *err = pipeline_load(pipeline, &invocation->operands, flags, out);
+	if (!err && pipeline->options.symbols.store)
+		recording_note_names_kept(recording);
+	if (!err || error_is_fatal(err))
+		return TAKE(err);
+	monitor_warn(&invocation->monitor, "the names may not outlast a rebuild: %s",
+		     error_message(err));
+	symbolizer_destroy(TAKE(pipeline->symbolizer));
+	pipeline->options.symbols.store = false;
+	return pipeline_load(pipeline, &invocation->operands, flags, out);
+}
+
+// Standard output is the command's.
+static struct symfold_error *write_to_standard_error(void *context, struct bytes data)
+{
+	return file_write(STDERR_FILENO, data);
+}
+
+// A path as one word of a shell's command line, after a space. The default needs none.
+static void append_operand(struct buffer *out, const char *path)
+{
+	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+				    "0123456789_-+.,/";
+	if (!strcmp(path, DEFAULT_PATH))
+		return;
+	const char *quote = path[strspn(path, plain)] ? "'" : "";
+	buffer_printf(out, " %s%s", quote, *path == '-' ? "./" : "");
+	for (; *path; path++)
+		buffer_append(out, *path == '\'' ? BYTES_LITERAL("'\\''") : bytes_of(path, 1));
+	buffer_append_string(out, quote);
+}
+
+static struct symfold_error *print_summary(struct invocation *invocation,
+					   const struct settings *settings,
+					   struct loaded_view *loaded)
+{
+	TRY(pipeline_view(&invocation->pipeline, loaded->profile, &loaded->view));
+	SCOPED(totals_destroy) struct totals *totals = NULL;
+	TRY(totals_create(loaded->view, &(struct totals_options){0}, &invocation->monitor,
+			  &totals));
+	terminal_clear_progress();
+	SCOPED(output_destroy) struct output *output = NULL;
+	TRY(output_open_sink(write_to_standard_error, NULL, &output));
+	output_char(output, '\n');
+	if (loaded->view->rows.count)
+		TRY(top_write(totals, SUMMARY_ROWS, REPORT_TEXT, &invocation->monitor, output));
+
+	SCOPED_VALUE(buffer_deinit) struct buffer operand = {0};
+	append_operand(&operand, settings->recording.path);
+	TRY(buffer_check(&operand));
+	const char *path = buffer_string(&operand);
+	if (settings->serve)
+		return output_finish(output);
+	if (settings->recording.events.wall)
+		output_printf(output,
+			      "\nNext, see the waits too with `symfold top --event wall%s`, ",
+			      path);
+	else
+		output_printf(output, "\nNext, see the hot lines with `symfold annotate%s`, ",
+			      path);
+	output_printf(output, "or explore with `symfold serve%s`.\n", path);
+	return output_finish(output);
+}
+
+static void note_outcome(struct monitor *monitor, const struct record_options *recording,
+			 const struct record_outcome *outcome)
+{
+	if (outcome->fatal_signal && outcome->fatal_signal != outcome->ending_signal)
+		monitor_note(monitor, "%s was killed by signal %d (%s)", recording->command[0],
+			     outcome->fatal_signal, strsignal(outcome->fatal_signal));
+	bool is_large = outcome->file_bytes >= 1 << 20;
+	monitor_note(monitor, "wrote %" PRIu64 " samples to %s (%.1f %s)", outcome->sample_count,
+		     recording->path, (double)outcome->file_bytes / (is_large ? 1 << 20 : 1 << 10),
+		     is_large ? "MiB" : "KiB");
+	if (100 * outcome->hidden_kernel_share >= NOTED_KERNEL_PERCENT)
+		monitor_note(
+			monitor,
+			"%.0f%% of the CPU time was spent in the kernel and has no samples; to "
+			"see it, run `sudo sysctl kernel.perf_event_paranoid=1`",
+			100 * outcome->hidden_kernel_share);
+	if (!outcome->sample_count)
+		monitor_warn(monitor,
+			     "no sample was taken: the program ran too briefly, or only waited, or "
+			     "is set-user-ID; -F samples more often, and --wall records waits");
+}
+
+static struct symfold_error *serve(struct invocation *invocation)
+{
+	SCOPED(free) char *defaults = NULL;
+	TRY(ALLOCATE(defaults, serve_command.settings_size));
+	if (serve_command.defaults)
+		memcpy(defaults, serve_command.defaults, serve_command.settings_size);
+	return serve_command.run(invocation, defaults);
+}
+
+static struct symfold_error *record_and_summarize(struct invocation *invocation,
+						  const struct settings *settings,
+						  struct record_outcome *outcome)
+{
+	SCOPED(recording_destroy) struct recording *recording = NULL;
+	TRY(record(&settings->recording, &invocation->monitor, outcome, &recording));
+	signals_catch(&invocation->monitor);
+	note_outcome(&invocation->monitor, &settings->recording, outcome);
+	invocation->operands.count = 0;
+	TRY(vector_push(&invocation->operands, settings->recording.path));
+	if (!outcome->sample_count)
+		return NULL;
+	SCOPED_VALUE(loaded_view_deinit) struct loaded_view loaded = {0};
+	TRY(load_and_keep(invocation, recording, &loaded.profile));
+	return invocation->quiet ? NULL : print_summary(invocation, settings, &loaded);
+}
+
+static struct symfold_error *run(struct invocation *invocation, void *context)
+{
+	struct settings *settings = context;
+	TRY(check_target(invocation, settings));
+	SCOPED_VALUE(vector_deinit) VECTOR(char *) command = {0};
+	VECTOR_FOR_EACH(word, &invocation->operands)
+		TRY(vector_push(&command, (char *)*word));
+	TRY(vector_push(&command, NULL));
+	settings->recording.command = command.items;
+	settings->recording.pid = (pid_t)settings->pid;
+	settings->recording.duration_ns = (int64_t)(settings->duration_seconds * 1e9);
+	settings->recording.symbols = &invocation->pipeline.options.symbols;
+
+	struct record_outcome outcome = {0};
+	struct symfold_error *err = record_and_summarize(invocation, settings, &outcome);
+	invocation->status_of_child = outcome.exit_status;
+	if (!err && settings->serve)
+		return serve(invocation);
+	// A shell leaves a loop on Ctrl-C only if the program that it waits for dies of the signal.
+	if (outcome.fatal_signal && outcome.fatal_signal == outcome.ending_signal && !err)
+		signals_die_at_exit(outcome.fatal_signal);
+	return err;
+}
+
+static void deinit(void *context)
+{
+	struct settings *settings = context;
+	vector_deinit(&settings->recording.events.names);
+}
+
+const struct command record_command = {
+	.name = "record",
+	.summary = "run a command, or attach to a process, and record where its time goes",
+	.operands = "(-- COMMAND... | -p PID)",
+	.description =
+		"Samples the command with all its threads and children, and writes a perf.data file. "
+		"It needs no perf, no root and no frame pointers. The binaries that ran are kept in "
+		"the cache, so the names outlast a rebuild. Node.js, Python, .NET and Java are asked "
+		"to name their code. The hottest functions are printed at the end, on standard "
+		"error, and the exit status is the command's.",
+	.example = "symfold record -- ./app input.txt\n"
+		   "symfold record --wall --serve -- make -j8\n"
+		   "symfold record -p 1234 --duration 10",
+	.groups = OPTIONS_SYMBOLS,
+	.runs_operands = true,
+	.options = options,
+	.settings_size = sizeof(struct settings),
+	.defaults = &(const struct settings){.recording.path = DEFAULT_PATH},
+	.deinit = deinit,
+	.run = run,
+};
