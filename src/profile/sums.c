@@ -40,7 +40,9 @@ struct last_stack {
 	uint64_t sample_number; // of those that were ever put in a batch, from 1
 };
 
+// Each part has cache lines of its own, which it shares with no other allocation either.
 struct sums {
+	char padding_before[RELAY_PADDING_BYTES];
 	struct locations *locations;
 	struct relay *relay;
 	char padding[RELAY_PADDING_BYTES];
@@ -55,6 +57,7 @@ struct sums {
 	struct summed summed;
 	u64_vector stack_hashes;
 	struct table stack_index, row_index;
+	char padding_after[RELAY_PADDING_BYTES];
 };
 
 static struct symfold_error *locate_named_frame(struct sums *sums, uint32_t frame_plus_one)
