@@ -241,6 +241,28 @@ static inline struct symfold_error *count_on_thread(struct replay *replay,
 	return NULL;
 }
 
+static size_t count_lifetimes(const struct process_table *table)
+{
+	return table->processes.count + table->threads.count;
+}
+
+// This saves nearly every sample two searches, whose branches cannot be predicted.
+static inline struct symfold_error *find_thread(struct replay *replay, const struct event *event,
+						uint32_t *out)
+{
+	struct process_table *table = &replay->processes;
+	struct recent_thread *recent =
+		&replay->recent_threads[event->tid % ARRAY_LENGTH(replay->recent_threads)];
+	if (UNLIKELY(recent->tid != event->tid || recent->pid != event->pid ||
+		     recent->lifetimes_plus_one != count_lifetimes(table) + 1)) {
+		TRY(process_table_thread(table, event->pid, event->tid, out));
+		*recent = (struct recent_thread){event->pid, event->tid, *out,
+						 count_lifetimes(table) + 1};
+	}
+	*out = recent->thread;
+	return NULL;
+}
+
 struct symfold_error *replay_count(struct replay *replay, const struct event *event,
 				   const struct sample_event *sample, struct counted_sample *out)
 {
@@ -248,7 +270,7 @@ struct symfold_error *replay_count(struct replay *replay, const struct event *ev
 	if (replay_hides(replay, sample) || (sample->unmanaged && replay->options.managed_only))
 		return NULL;
 	// Even a sample outside the range shows that its thread exists.
-	TRY(process_table_thread(&replay->processes, event->pid, event->tid, &out->thread));
+	TRY(find_thread(replay, event, &out->thread));
 	return count_on_thread(replay, event, sample, out);
 }
 

@@ -36,6 +36,12 @@ struct origin {
 	bool is_refused; // by the selection
 };
 
+// What the process table last said of a pid and tid. It holds until any lifetime starts.
+struct recent_thread {
+	uint32_t pid, tid, thread;
+	size_t lifetimes_plus_one;
+};
+
 struct replay {
 	struct event_sink sink; // give the trace's events to this
 	struct replay_options options;
@@ -54,7 +60,8 @@ struct replay {
 	VECTOR(struct event_sink *) listeners;
 	struct rewritten_files rewritten_files;
 	struct table origin_index;
-	u32_vector last_origin_plus_one; // by thread
+	u32_vector last_origin_plus_one;	  // by thread
+	struct recent_thread recent_threads[256]; // by tid
 };
 
 MUST_USE struct symfold_error *replay_create(struct trace *trace, struct replay_options options,

@@ -10,19 +10,25 @@ enum { RUN_BYTES = 96 << 10 };
 enum { MOST_HELD_BYTES = 16 << 20 };
 
 struct run {
-	uint64_t time; // of the record at `position`
 	uint64_t sequence;
 	uint8_t *copy; // NULL while it is only at `place`
 	uint32_t size, position;
 	struct perf_place place;
+	bool has_oldest;
+	struct perf_oldest oldest; // the record at `position`
+};
+
+// Runs of different CPUs swap places at every other record, so what moves is small.
+struct ranked_run {
+	uint64_t time; // of its oldest record
+	struct run *run;
 };
 
 struct perf_queue {
 	const struct perf_attrs *attrs;
-	VECTOR(struct run) heap;
-	struct perf_oldest oldest;
+	VECTOR(struct ranked_run) heap;
 	struct run growing;
-	uint64_t growing_last_time;
+	uint64_t growing_first_time, growing_last_time;
 	size_t held_bytes;
 	struct perf_place spill; // its end
 	bool cannot_spill;
@@ -37,43 +43,46 @@ struct symfold_error *perf_queue_create(const struct perf_attrs *attrs, struct p
 	return NULL;
 }
 
+static void run_destroy(struct run *run)
+{
+	free(run->copy);
+	free(run);
+}
+
 void perf_queue_destroy(struct perf_queue *queue)
 {
 	if (!queue)
 		return;
-	VECTOR_FOR_EACH(run, &queue->heap)
-		free(run->copy);
+	VECTOR_FOR_EACH(ranked, &queue->heap)
+		run_destroy(ranked->run);
 	vector_deinit(&queue->heap);
 	fd_close(&queue->spill.fd);
 	free(queue);
 }
 
-static inline bool precedes(const struct run *a, const struct run *b)
+static inline bool precedes(struct ranked_run a, struct ranked_run b)
 {
-	return a->time < b->time || (a->time == b->time && a->sequence < b->sequence);
+	return UNLIKELY(a.time == b.time) ? a.run->sequence < b.run->sequence : a.time < b.time;
 }
 
-static void swap_runs(struct run *a, struct run *b)
+// Puts `moved` in place of the heap's first.
+static inline void sift_down(struct ranked_run *heap, size_t count, struct ranked_run moved)
 {
-	struct run held = *a;
-	*a = *b;
-	*b = held;
-}
-
-static void sift_down(struct run *heap, size_t count)
-{
-	for (size_t parent = 0, child; (child = 2 * parent + 1) < count; parent = child) {
-		child += child + 1 < count && precedes(&heap[child + 1], &heap[child]);
-		if (!precedes(&heap[child], &heap[parent]))
+	size_t parent = 0;
+	for (size_t child; (child = 2 * parent + 1) < count; parent = child) {
+		child += child + 1 < count && precedes(heap[child + 1], heap[child]);
+		if (!precedes(heap[child], moved))
 			break;
-		swap_runs(&heap[child], &heap[parent]);
+		heap[parent] = heap[child];
 	}
+	heap[parent] = moved;
 }
 
-static void sift_up(struct run *heap, size_t child)
+static void sift_up(struct ranked_run *heap, size_t child, struct ranked_run moved)
 {
-	for (; child && precedes(&heap[child], &heap[(child - 1) / 2]); child = (child - 1) / 2)
-		swap_runs(&heap[child], &heap[(child - 1) / 2]);
+	for (; child && precedes(moved, heap[(child - 1) / 2]); child = (child - 1) / 2)
+		heap[child] = heap[(child - 1) / 2];
+	heap[child] = moved;
 }
 
 // Without room on disk the run stays in memory, which costs nothing but that memory.
@@ -103,16 +112,18 @@ static struct symfold_error *allocate_copy(struct perf_queue *queue, struct run 
 static struct symfold_error *close_run(struct perf_queue *queue)
 {
 	TRY(vector_reserve(&queue->heap, 1));
-	struct run run = queue->growing;
-	if (run.place.fd < 0 && queue->held_bytes > MOST_HELD_BYTES && !queue->cannot_spill)
-		try_to_spill(queue, &run);
-	if (run.place.fd < 0) {
-		TRY(allocate_copy(queue, &run));
-		memcpy(run.copy, queue->staged, run.size);
+	SCOPED(free) struct run *run = NULL;
+	TRY(ALLOCATE(run, 1));
+	*run = queue->growing;
+	if (run->place.fd < 0 && queue->held_bytes > MOST_HELD_BYTES && !queue->cannot_spill)
+		try_to_spill(queue, run);
+	if (run->place.fd < 0) {
+		TRY(allocate_copy(queue, run));
+		memcpy(run->copy, queue->staged, run->size);
 	}
-	queue->heap.items[queue->heap.count] = run;
-	sift_up(queue->heap.items, queue->heap.count++);
-	queue->growing = (struct run){.sequence = run.sequence + 1};
+	queue->growing = (struct run){.sequence = run->sequence + 1};
+	sift_up(queue->heap.items, queue->heap.count++,
+		(struct ranked_run){queue->growing_first_time, TAKE(run)});
 	return NULL;
 }
 
@@ -127,7 +138,7 @@ struct symfold_error *perf_queue_add(struct perf_queue *queue, struct perf_recor
 	    (!adjacent || time < queue->growing_last_time || run->size + whole.size > RUN_BYTES))
 		TRY(close_run(queue));
 	if (!run->size) {
-		run->time = time;
+		queue->growing_first_time = time;
 		run->place = *place;
 	}
 	if (place->fd < 0)
@@ -154,10 +165,23 @@ static struct symfold_error *load_run(struct perf_queue *queue, struct run *run)
 }
 
 // The bytes were checked when they were added, but a file can change between two reads.
-static inline bool find_record(const struct run *run, struct perf_record *out)
+static inline bool find_oldest(struct run *run)
 {
-	const uint8_t *data = run->copy ?: run->place.mapped->bytes.data + run->place.offset;
-	return perf_record_in(bytes_of(data + run->position, run->size - run->position), out);
+	const uint8_t *data = run->copy ?: run->oldest.file.data + run->place.offset;
+	run->has_oldest = perf_record_in(bytes_of(data + run->position, run->size - run->position),
+					 &run->oldest.record);
+	if (run->has_oldest)
+		perf_prefetch_after(perf_record_bytes(run->oldest.record));
+	return run->has_oldest;
+}
+
+static struct symfold_error *open_run(struct perf_queue *queue, struct run *run)
+{
+	if (run->place.mapped)
+		run->oldest.file = run->place.mapped->bytes;
+	else if (!run->copy)
+		TRY(load_run(queue, run));
+	return !run->position && find_oldest(run) ? NULL : perf_error_file_changed();
 }
 
 struct symfold_error *perf_queue_peek(struct perf_queue *queue, uint64_t limit,
@@ -166,38 +190,34 @@ struct symfold_error *perf_queue_peek(struct perf_queue *queue, uint64_t limit,
 	*out = NULL;
 	if (UNLIKELY(queue->growing.size))
 		TRY(close_run(queue));
-	struct run *run = queue->heap.items;
-	if (!queue->heap.count || run->time > limit)
+	if (!queue->heap.count || queue->heap.items->time > limit)
 		return NULL;
-	if (UNLIKELY(!run->copy && !run->place.mapped))
-		TRY(load_run(queue, run));
-	if (UNLIKELY(!find_record(run, &queue->oldest.record)))
-		return perf_error_file_changed();
-	queue->oldest.file = run->place.mapped ? run->place.mapped->bytes : (struct bytes){0};
-	perf_prefetch_after(perf_record_bytes(queue->oldest.record));
-	*out = &queue->oldest;
+	struct run *run = queue->heap.items->run;
+	if (UNLIKELY(!run->has_oldest))
+		TRY(open_run(queue, run));
+	*out = &run->oldest;
 	return NULL;
 }
 
-static void release_run(struct perf_queue *queue, struct run *run)
+static void finish_run(struct perf_queue *queue, struct run *run)
 {
 	if (run->place.mapped)
 		mapped_stream_finish(run->place.mapped, run->place.offset, run->size);
 	else
 		queue->held_bytes -= run->size;
-	free(run->copy);
+	run_destroy(run);
 }
 
 void perf_queue_pop(struct perf_queue *queue)
 {
-	struct run *run = queue->heap.items;
-	struct perf_record next;
-	run->position += (uint32_t)perf_record_bytes(queue->oldest.record).size;
-	if (run->position == run->size) {
-		release_run(queue, run);
-		*run = queue->heap.items[--queue->heap.count];
-	} else if (find_record(run, &next)) {
-		run->time = perf_attrs_sort_time(queue->attrs, next);
+	struct ranked_run first = queue->heap.items[0];
+	struct run *run = first.run;
+	run->position += (uint32_t)perf_record_bytes(run->oldest.record).size;
+	if (UNLIKELY(run->position == run->size)) {
+		first = queue->heap.items[--queue->heap.count];
+		finish_run(queue, run);
+	} else if (find_oldest(run)) {
+		first.time = perf_attrs_sort_time(queue->attrs, run->oldest.record);
 	}
-	sift_down(queue->heap.items, queue->heap.count);
+	sift_down(queue->heap.items, queue->heap.count, first);
 }

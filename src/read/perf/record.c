@@ -80,8 +80,13 @@ bool perf_parse_sample(const struct perf_attr *attr, struct perf_record record,
 	struct cursor cursor = cursor_over(record.body);
 	const uint64_t fields = attr->sample_type;
 	// Field by field, because clearing the whole struct shows in profiles.
-	out->counters = out->chain = out->raw = out->branches = out->registers = out->stack =
-		BYTES_LITERAL("");
+	const struct bytes none = BYTES_LITERAL("");
+	out->counters = none;
+	out->chain = none;
+	out->raw = none;
+	out->branches = none;
+	out->registers = none;
+	out->stack = none;
 	out->mode = record.misc & PERF_MODE_MASK;
 	take_if(&cursor, fields & PERF_HAS_IDENTIFIER);
 	out->ip = take_if(&cursor, fields & PERF_HAS_IP);
