@@ -150,7 +150,7 @@ def test_every_kind_of_row_has_a_menu_that_works(driver, server):
     assert choose("by=thread", "other-20/20", "Its functions").names() == ["late", "main"]
 
     assert choose("preset=modules", "module libz.so", "Exclude module").text("#total").startswith("60.000 ms")
-    page = choose("group=libz=>ZIP", "ZIP <<libz.so!inflate>>", "Group module")
+    page = choose("group=libz.so!=>ZIP", "ZIP <<libz.so!inflate>>", "Group module")
     assert ["module libz.so", "25.00%"] in [row[:2] for row in page.rows()]
     page.open_menu(page.row("module libz.so"))
     page.choose_in_menu("Fold module")
