@@ -14,7 +14,7 @@ import jitdump_writer as dump
 import pytest
 import test_jit_code as jit
 import test_kernel_symbols as kernel
-from browser import chromium, script_errors
+from browser import script_errors
 from builds import build_id_of, install, objcopy
 from etl_writer import Etl
 from harness import PROGRAMS, check_call, perf_record, tool
@@ -332,11 +332,11 @@ def test_an_input_without_code_keeps_its_weights(symfold, tmp_path):
     assert "work" in symfold.run("annotate", "--function=wrok", trace, status=1).stderr
 
 
-def test_the_viewer_shows_source_beside_instructions(symfold, sample):
+def test_the_viewer_shows_source_beside_instructions(symfold, sample, driver):
     def texts(selector):
         return [element.text for element in driver.find_elements("css selector", selector)]
 
-    with serve(symfold, sample.trace) as server, chromium() as driver:
+    with serve(symfold, sample.trace) as server:
         page = Page(driver, server.url + "#function=work")
         page.navigating(driver.find_element("xpath", "//aside//button[.='Code']").click)
         source, instructions = "[aria-label=Source]", "[aria-label=Instructions]"
