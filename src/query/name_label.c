@@ -14,10 +14,10 @@ static size_t find_opening(struct bytes text, const char pair[2])
 	size_t depth = 0;
 	for (size_t i = text.size; i--;) {
 		bool is_arrow = i && text.data[i] == '>' && text.data[i - 1] == '-';
-		depth += text.data[i] == pair[1] && !is_arrow;
+		depth += text.data[i] == (uint8_t)pair[1] && !is_arrow;
 		if (!depth)
 			break;
-		if (text.data[i] == pair[0] && !--depth)
+		if (text.data[i] == (uint8_t)pair[0] && !--depth)
 			return i;
 	}
 	return text.size;
