@@ -185,7 +185,7 @@ function describe(reply, annotated) {
 	const texts = new Map(annotated.lines.map((line) => [keyOf(line), line.text]));
 	assembly.headingOf = ({ part }, previous) => {
 		const { module, inlined_into: host, reason } = annotated.parts[part];
-		const title = `${module ?? "No module"}${host ? `, inlined into ${host}` : ""}`;
+		const title = `${module ?? "No module"}${host ? `, inlined into ${host}` : ""}${reason ? " (no instructions)" : ""}`;
 		return previous?.part === part ? [] : [heading("Address", title), problem("No instructions", reason)];
 	};
 	/** @param {Instruction} instruction */

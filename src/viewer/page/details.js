@@ -63,7 +63,8 @@ function actionsFor(reply) {
 function linesOf(reply) {
 	if (!reply.lines.length) return [make("p", "muted", "None are known. They come from debug information.")];
 	/** @param {Line} line */
-	const content = ({ file, line }) => label({ name: `${file}:${line}`, short: `${format.baseName(file)}:${line}` });
+	const content = ({ file, line }) =>
+		label({ name: `${file}:${line}`, short: `${format.baseName(file)}:${line}`, last_part: `:${line}` });
 	lines.show(
 		[
 			{ heading: "Line", className: "name-cell", content },

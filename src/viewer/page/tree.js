@@ -14,7 +14,8 @@ import { change, pick, state, VIEW_PARAMETERS } from "./state.js";
  */
 
 const INDENT_PIXELS = 14;
-// An only child steps in less, so that a long chain of calls stays on the screen.
+// The only child of an only child steps in less, so that a long chain of calls stays on the screen.
+// Elsewhere so small a step would make a row look like its parent's sibling.
 const ONLY_CHILD_PIXELS = 4;
 // Of the column of names. A deeper tree takes smaller steps, so that its figures stay in sight.
 const MOST_INDENT_PERCENT = 45;
@@ -94,9 +95,11 @@ function rowsOf(nodes) {
 	});
 	const childCounts = new Map();
 	for (const { parent } of rows) childCounts.set(parent, (childCounts.get(parent) ?? 0) + 1);
-	for (const row of rows)
-		if (row.parent)
-			row.indent = row.parent.indent + (childCounts.get(row.parent) > 1 ? INDENT_PIXELS : ONLY_CHILD_PIXELS);
+	for (const row of rows) {
+		if (!row.parent) continue;
+		const isInChain = childCounts.get(row.parent) === 1 && childCounts.get(row.parent.parent) === 1;
+		row.indent = row.parent.indent + (isInChain ? ONLY_CHILD_PIXELS : INDENT_PIXELS);
+	}
 	return rows;
 }
 
