@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 import growth
+import large_debug
 import peers
 import release
 from earlier import rematch
@@ -17,8 +18,8 @@ from measure import Failed, Unavailable
 from targets import Contest, cost_table, target_table
 from workbench import BENCH, Workbench, describe_machine
 
-GROUPS = {"peers": peers.CONTESTS, "growth": growth.CONTESTS, "release": release.CONTESTS}
-CONTESTS = peers.CONTESTS | growth.CONTESTS | release.CONTESTS
+GROUPS = {"peers": peers.CONTESTS | large_debug.CONTESTS, "growth": growth.CONTESTS, "release": release.CONTESTS}
+CONTESTS = {name: make for group in GROUPS.values() for name, make in group.items()}
 
 
 def parse_options() -> argparse.Namespace:

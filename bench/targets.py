@@ -42,7 +42,7 @@ class Target:
         ]
 
 
-FIGURES = {"wall_s": "time", "peak_mb": "memory"}
+FIGURES = {"wall_s": "time", "peak_mb": "memory", "bytes": "size"}
 
 
 def times_as_fast(work: Command, beside: Command, least: float) -> Target:

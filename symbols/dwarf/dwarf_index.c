@@ -81,8 +81,7 @@ static struct symfold_error *read_alternate(struct dwarf_module *module)
 static struct symfold_error *create_readers(struct reading *reading, unsigned jobs)
 {
 	TRY(vector_resize(&reading->readers, jobs));
-	// The first is taken first, and the survey has left its handle knowing all the units.
-	for (size_t i = jobs; i--;) {
+	for (size_t i = 0; i < jobs; i++) {
 		unit_reader_init(&reading->readers.items[i], &reading->module);
 		TRY(vector_push(&reading->idle_readers, &reading->readers.items[i]));
 	}
@@ -114,7 +113,10 @@ static struct symfold_error *survey_unit(struct reading *reading, struct debug_f
 
 static struct symfold_error *survey(struct reading *reading)
 {
-	struct debug_file *file = &reading->readers.items[0].whole;
+	// Its handle comes to hold the abbreviations of every unit, so it is not kept.
+	SCOPED_VALUE(unit_reader_deinit) struct unit_reader reader;
+	unit_reader_init(&reader, &reading->module);
+	struct debug_file *file = &reader.whole;
 	TRY(debug_file_open(file));
 	for (;;) {
 		SCOPED(dwarf_dealloc_die) Dwarf_Die root = NULL;

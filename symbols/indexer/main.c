@@ -1,5 +1,6 @@
 // symfold-indexer: reads one module's symbol files in a process of its own, since they are
 // untrusted, and libdwarf is neither thread-safe nor hardened. request.h has the protocol.
+#include <dlfcn.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -7,6 +8,31 @@
 
 #include "base/file.h"
 #include "symbols/indexer/module_index.h"
+
+#ifndef __has_feature
+#define __has_feature(name) 0
+#endif
+
+// libdwarf calls calloc() for each entry and attribute. Before 2.41, glibc's passes by the thread's
+// cache of free blocks and takes a lock, where malloc() does neither. Sanitizers have their own.
+#if defined(__GLIBC__) && __GLIBC__ == 2 && __GLIBC_MINOR__ < 41 &&                                \
+	!defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__) &&                         \
+	!__has_feature(address_sanitizer) && !__has_feature(thread_sanitizer)
+__attribute__((visibility("default"))) void *calloc(size_t count, size_t size)
+{
+	enum { MOST_CACHED_BYTES = 1024 };
+	size_t bytes;
+	if (__builtin_mul_overflow(count, size, &bytes) || bytes > MOST_CACHED_BYTES) {
+		void *(*original)(size_t, size_t) = dlsym(RTLD_NEXT, "calloc");
+		return original(count, size);
+	}
+	void *block = malloc(bytes);
+	// The compiler would turn malloc() and memset() back into a call of this function.
+	if (block)
+		explicit_bzero(block, bytes);
+	return block;
+}
+#endif
 
 static struct symfold_error *serve(void)
 {

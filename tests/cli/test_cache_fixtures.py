@@ -17,6 +17,11 @@ def assert_names(symfold):
     assert (look_up(symfold, PDB), look_up(symfold, BREAKPAD)) == (PDB.function, "other_name")
 
 
+def lines_in_app(symfold):
+    frames = symfold.json("symbolize", "--id", "ab" * 20, "1000")["addresses"][0]["frames"]
+    return [(frame["function"], frame["line"]) for frame in frames]
+
+
 @pytest.fixture(params=["cache.tar.gz", "export.zip"])
 def filled(request, symfold, tmp_path):
     if request.param == "export.zip":
@@ -39,12 +44,30 @@ def test_indexes_are_built_again_from_the_stored_files(filled):
     assert_names(filled)
 
 
-def test_an_index_keeps_its_meaning_for_as_long_as_its_version(filled, tmp_path):
-    filled.run("cache", "add", put(tmp_path / "Demo.pdb", PDB.content), "--cache", tmp_path / "new")
-    current = next((tmp_path / "new").glob("pdb/*/index-*")).name.split(".")[0]
-    if list(filled.cache.glob(f"pdb/*/{current}.*")):
-        for row in stored(filled, *SYMBOL_FILES):
-            os.unlink(row["path"])
+def test_indexes_of_version_1_serve_alone(filled):
+    for row in stored(filled, *SYMBOL_FILES):
+        os.unlink(row["path"])
+    assert all("-1." in row["path"] for row in stored(filled, "index"))
+    assert_names(filled)
+    assert lines_in_app(filled) == [("inlined", 2), ("leaf", 3)]
+
+
+def test_indexes_of_version_2_serve_alone(symfold):
+    symfold.run("cache", "import", FIXTURES / "index-2/export.zip")
+    assert not stored(symfold, *SYMBOL_FILES) and all("-2." in row["path"] for row in stored(symfold, "index"))
+    assert_names(symfold)
+    assert lines_in_app(symfold) == [("inlined", 2), ("leaf", 3)]
+
+
+def test_an_index_of_version_1_beats_a_newer_one_of_poorer_files(filled, tmp_path):
+    binary = put(tmp_path / "app", next(filled.cache.glob("elf/*/binary.*")).read_bytes())
+    for row in stored(filled, *SYMBOL_FILES):
+        os.unlink(row["path"])
+    other = "--cache", tmp_path / "other"
+    filled.run("cache", "add", binary, *other)
+    filled.run("cache", "export", "-o", tmp_path / "poorer.zip", *other)
+    filled.run("cache", "import", tmp_path / "poorer.zip")
+    assert len(list(filled.cache.glob("elf/*/index-names-[12].*"))) == 2
     assert_names(filled)
 
 

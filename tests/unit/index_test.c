@@ -119,6 +119,43 @@ static void an_index_that_changes_while_open_gives_no_names(void **state)
 	}
 }
 
+static uint64_t edge_address, edge_size;
+static uint32_t edge_line, edge_scopes;
+
+static void fill_to_the_edges(struct index_builder *builder)
+{
+	uint32_t outer =
+		add_scope(builder, NO_ID, "outer", 0, edge_address, edge_address + edge_size);
+	for (uint32_t line = 2; line < edge_scopes; line++)
+		add_scope(builder, outer, "unused", line, 0, 0);
+	add_scope(builder, outer, "inner", edge_line, edge_address + edge_size - 1,
+		  edge_address + edge_size);
+	assert_ok(index_builder_add_line(builder, edge_address, edge_address + edge_size,
+					 string(builder, "b.h"), edge_line));
+	add_scope(builder, NO_ID, "first", 0, 1, 2);
+	add_scope(builder, NO_ID, "second", 0, 1, 2);
+}
+
+static void values_at_the_edges_of_a_columns_width_are_kept(void **state)
+{
+	static const uint32_t scope_counts[] = {124, 125, 126, 127, 252, 253, 254, 255};
+	for (unsigned bits = 8; bits < 64; bits += 8) {
+		for (unsigned i = 0; i < ARRAY_LENGTH(scope_counts); i++) {
+			edge_size = (UINT64_C(1) << bits) - 4 + i;
+			edge_address = i % 2 ? 3 : UINT64_MAX - 1 - edge_size;
+			edge_line = (uint32_t)MIN_OF(edge_size, UINT32_MAX);
+			edge_scopes = scope_counts[i];
+			SCOPED_VALUE(buffer_deinit) struct buffer wanted = {0};
+			buffer_printf(&wanted, "inner b.h:%u;outer a.c:%u;", edge_line, edge_line);
+			expect_frames(fill_to_the_edges, edge_address + edge_size - 1,
+				      buffer_string(&wanted));
+			expect_frames(fill_to_the_edges, edge_address + edge_size, "");
+			expect_frames(fill_to_the_edges, 1, "first? :0;");
+			expect_frames(fill_to_the_edges, 2, "");
+		}
+	}
+}
+
 static void flattening_agrees_with_a_search_of_every_interval(void **state)
 {
 	enum { SPACE = 64, COUNT = 12 };
@@ -157,6 +194,7 @@ int main(void)
 		cmocka_unit_test(symbols_reach_no_further_than_is_known),
 		cmocka_unit_test(every_cut_and_every_changed_byte_is_noticed),
 		cmocka_unit_test(an_index_that_changes_while_open_gives_no_names),
+		cmocka_unit_test(values_at_the_edges_of_a_columns_width_are_kept),
 		cmocka_unit_test(flattening_agrees_with_a_search_of_every_interval),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
