@@ -2,7 +2,7 @@
 //
 // Work goes in rounds. First the questions at hand get their modules and say which addresses they
 // want. Then the pool loads what is missing, and the questions are answered. A module's first load
-// indexes only those addresses, and its second the whole module. When the pool has grown too large,
+// indexes only what those need, and its second the whole module. When the pool has grown too large,
 // the end of a round empties it, so memory does not follow the number of modules.
 #ifndef SYMFOLD_SYMBOLIZE_MODULE_POOL_H
 #define SYMFOLD_SYMBOLIZE_MODULE_POOL_H
