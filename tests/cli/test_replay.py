@@ -7,7 +7,7 @@ import sys
 import pytest
 from example_traces import write_etl, write_nettrace
 from harness import SANITIZED
-from perf_writer import Event, PerfData
+from perf_writer import X86_64_REGISTERS, Event, PerfData, dwarf_event
 from pprof_writer import Pprof
 
 
@@ -152,3 +152,34 @@ def test_the_log_holds_only_the_samples_that_were_asked_for(symfold, tmp_path):
     assert len(symfold.json("samples", path, "--pid=10")["samples"]) == 1
     # The million others would take 24 MB.
     assert SANITIZED or peak_megabytes(symfold, "samples", path, "--pid=10") < peak_megabytes(symfold, "top", path) + 6
+
+
+@pytest.mark.parametrize("selection", [[], ["--pid=10"]])
+def test_little_of_a_large_file_stays_mapped(symfold, tmp_path, selection):
+    """The few samples of one process lie all over the file."""
+    data = PerfData(dwarf_event())
+    registers = [0x1010] * len(X86_64_REGISTERS)
+    for pid in 10, 11:
+        data.sample(pid, ip=0x1010, registers=registers, stack=bytes(8192), time=1)
+    data.round()
+    rare, common, end_of_round = data.records
+    data.records = [(rare + 63 * common + end_of_round) * 400]
+    path = write(tmp_path / "large.data", data.file())
+    assert path.stat().st_size > 200 << 20
+    assert SANITIZED or peak_megabytes(symfold, "top", path, *selection) < 110
+    path.unlink()
+
+
+def test_a_file_that_shrinks_while_it_is_read_is_refused(symfold, tmp_path):
+    data = PerfData()
+    data.sample(10, [0x1010], time=1)
+    data.round()
+    data.records = [b"".join(data.records) * 50_000]
+    path = write(tmp_path / "shrinks.data", data.file())
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(symfold.command("events", path), env=symfold.env, **pipes) as process:
+        # It cannot read on while its output fills the pipe.
+        process.stdout.read(1)
+        os.truncate(path, 0)
+        _, messages = process.communicate()
+    assert process.returncode == 1 and b"the file changed while it was being read" in messages

@@ -1,12 +1,13 @@
 """Threads and vector instructions change no result. Each trace fills many batches of samples."""
 
+import gzip
 import random
 from collections import Counter
 
 import pytest
 from etl_writer import Dump, Etl
 from nettrace_writer import NetTrace
-from perf_writer import PerfData
+from perf_writer import X86_64_REGISTERS, PerfData, dwarf_event, words
 from stacks import folded_text, script_text
 
 pytestmark = pytest.mark.threads
@@ -15,7 +16,7 @@ SAMPLES, STACKS, FUNCTIONS = 9000, 2500, 30
 CODE, SIZE, PID = 0x400000, 0x100, 40
 # Halfway, the code is replaced by other code at the same addresses.
 ERAS = "old", "new"
-WAYS = [("--jobs=1", ""), ("--jobs=4", ""), ("--jobs=1", "1"), ("--jobs=4", "1")]
+WAYS = [("--jobs=1", ""), ("--jobs=2", ""), ("--jobs=1", "1"), ("--jobs=16", "1")]
 
 
 def make_samples():
@@ -52,6 +53,12 @@ def perf_data():
 
 def write_perf_file(path):
     path.write_bytes(perf_data().file())
+    return "[{}{}]"
+
+
+def write_wrapped_perf_file(path):
+    """It is unpacked in several pieces."""
+    path.write_bytes(gzip.compress(perf_data().file(), 1))
     return "[{}{}]"
 
 
@@ -120,13 +127,23 @@ def write_nettrace(path):
 
 
 def same_in_every_way(symfold, *args):
-    outputs = {symfold.run(*args, jobs, env={"SYMFOLD_PORTABLE": portable}).stdout for jobs, portable in WAYS}
-    assert len(outputs) == 1
-    return outputs.pop()
+    runs = [symfold.run(*args, jobs, env={"SYMFOLD_PORTABLE": portable}) for jobs, portable in WAYS]
+    assert len({(run.stdout, run.stderr) for run in runs}) == 1
+    return runs[0].stdout
 
 
 @pytest.mark.parametrize(
-    "write", [write_perf_file, write_perf_pipe, write_script, write_folded, write_etl, write_xperf, write_nettrace]
+    "write",
+    [
+        write_perf_file,
+        write_wrapped_perf_file,
+        write_perf_pipe,
+        write_script,
+        write_folded,
+        write_etl,
+        write_xperf,
+        write_nettrace,
+    ],
 )
 def test_every_format(symfold, tmp_path, write):
     path = tmp_path / "trace"
@@ -135,6 +152,39 @@ def test_every_format(symfold, tmp_path, write):
     assert lines == sorted(f"{stack} {count}" for stack, count in expected.items())
     # These number stacks and frames in the order in which they were first met.
     same_in_every_way(symfold, "speedscope", path)
+
+
+def save_stack(data, stack, **fields):
+    """As a chain of frame records, whose last leads nowhere."""
+    top, (leaf, *callers) = 0x7000, addresses(stack)
+    saved = b"".join(words(top + 16 * depth, caller) for depth, caller in enumerate(callers, 1))
+    registers = [{"ip": leaf, "sp": top, "bp": top}.get(name, 0) for name in X86_64_REGISTERS]
+    data.sample(PID, ip=leaf, registers=registers, stack=saved, stack_size=len(saved) + 8, **fields)
+
+
+def test_saved_stacks_among_chains_and_damage(symfold, tmp_path):
+    """A file's samples are unwound in batches, and a pipe's one by one. Binaries are first needed all along."""
+    data, expected = PerfData(dwarf_event()), Counter()
+    for era in ERAS:
+        for number in range(FUNCTIONS):
+            data.mmap(PID, CODE + SIZE * number, SIZE, f"/gone/{era}{number}")
+        for count, stack in enumerate(SAMPLES_OF_ERA[era]):
+            stack = [min(number, count // 100) for number in stack]
+            is_saved = count % 7 > 0
+            if is_saved:
+                save_stack(data, stack, tid=PID + count % 3)
+            else:
+                data.sample(PID, addresses(stack), tid=PID + count % 3)
+            expected["[truncated];" * is_saved + ";".join(f"[{era}{number}]" for number in stack)] += 1
+            if count % 1000 == 0:
+                data.add(1, b"")  # a mapping without its fields
+                data.round()
+    file, pipe = tmp_path / "file", tmp_path / "pipe"
+    file.write_bytes(data.file())
+    pipe.write_bytes(data.pipe())
+    lines = same_in_every_way(symfold, "folded", "--root=none", "--weight=samples", file)
+    assert lines.decode().splitlines() == sorted(f"{stack} {count}" for stack, count in expected.items())
+    assert same_in_every_way(symfold, "samples", file) == symfold.run("samples", pipe).stdout
 
 
 def test_pprof_input_and_every_view(symfold, tmp_path):

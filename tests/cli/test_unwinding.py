@@ -1,5 +1,6 @@
 """Stacks from saved registers: recorded by perf, saved by a program itself, and constructed."""
 
+import itertools
 import os
 import platform
 import random
@@ -203,6 +204,20 @@ def test_every_instruction_unwinds(symfold, tmp_path, saved, build):
     places = {"arm64": [loader], "arm64-signed": [callback]}
     for place in places.get(build, [loader, callback, ";[^;]*!qsort@plt$", r";.*;\[vdso\]"]):
         assert share(stacks, "!use_libraries" + place) > 0
+
+
+@pytest.mark.threads
+def test_every_thread_unwinds_by_the_same_rules(symfold, tmp_path, saved):
+    """In a pipe, which cannot be mapped, the reader's thread unwinds each sample at once."""
+    scene = saved("gcc", "everywhere")
+    data = scene.data()
+    for registers, stack in itertools.islice(itertools.cycle(scene.samples), 4000):
+        scene.add(data, registers, stack, stack_size=4096)
+    (tmp_path / "file").write_bytes(data.file())
+    expected = symfold.run("samples", "-", "--jobs=1", stdin=data.pipe()).stdout
+    assert expected.count(b"stop_everywhere") > 1000
+    for jobs in 1, 2, 16:
+        assert symfold.run("samples", tmp_path / "file", f"--jobs={jobs}").stdout == expected
 
 
 @pytest.mark.parametrize("build", ["gcc", "arm64"])
