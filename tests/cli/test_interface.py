@@ -78,7 +78,7 @@ def functions():
 
 def words_of_the_user_docs():
     for_maintainers = {"architecture.md", "index-format.md"}
-    pages = [ROOT / "README.md", ROOT / "src/api/symfold.h", *ROOT.glob("man/*"), *ROOT.glob("docs/*.md")]
+    pages = [ROOT / "README.md", ROOT / "src/api/symfold.h", *ROOT.glob("man/*"), *ROOT.glob("docs/**/*.md")]
     text = " ".join(page.read_text() for page in pages if page.name not in for_maintainers)
     return set(re.findall(r"\w[\w-]*", re.sub(r"\\f[BIRP]", " ", text).replace("\\-", "-")))
 

@@ -11,7 +11,7 @@ import pytest
 from example_traces import write_etl, write_jfr, write_nettrace
 from harness import BINARY, ROOT, check_call, perf_record, tool
 
-DOCUMENTS = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+DOCUMENTS = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 PAGES = list(help_pages.read_pages(BINARY))
 
 
