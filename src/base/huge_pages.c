@@ -1,5 +1,6 @@
 #include "base/huge_pages.h"
 
+#include <string.h>
 #include <sys/mman.h>
 
 enum { HUGE_PAGE_BYTES = 2 << 20, MALLOC_OVERHEAD_BYTES = 64 };
@@ -36,7 +37,14 @@ void *huge_pages_realloc(void *block, size_t bytes)
 void *huge_pages_calloc(size_t count, size_t item_size)
 {
 	size_t bytes;
-	if (__builtin_mul_overflow(count, item_size, &bytes) || !is_large(bytes))
-		return calloc(count, item_size);
-	return advised(calloc(padded(bytes), 1), padded(bytes));
+	if (__builtin_mul_overflow(count, item_size, &bytes))
+		return NULL;
+	if (is_large(bytes))
+		return advised(calloc(padded(bytes), 1), padded(bytes));
+	// calloc() leaves new pages untouched. A hash table reads each before it writes it, which
+	// takes two faults, and the second interrupts every other thread.
+	void *block = malloc(bytes);
+	if (block)
+		explicit_bzero(block, bytes);
+	return block;
 }

@@ -116,7 +116,7 @@ static struct symfold_error *read_trace(const struct load *load, struct trace_lo
 	TRY(source_read(trace->source, &trace->replay->sink, trace->collector->options.jobs));
 	TRY(event_choice_finish(&trace->choice));
 	TRY(pipeline_check_selectable(&trace->replay->processes, selection));
-	return event_sink_settle(&trace->collector->sink);
+	return collector_finish(trace->collector);
 }
 
 static struct symfold_error *read_early(void *context, struct source *source, unsigned jobs,
@@ -136,7 +136,6 @@ static struct symfold_error *finish_trace(void *context, void *state)
 	const struct load *load = context;
 	struct trace_load *trace = state;
 	struct pipeline *pipeline = load->pipeline;
-	TRY(collector_finish(trace->collector));
 	if (pipeline->companion && pipeline->companion->end)
 		TRY(pipeline->companion->end(pipeline->companion));
 	pipeline->damaged |= trace->source->trace->damaged;

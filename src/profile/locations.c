@@ -1,5 +1,7 @@
 #include "profile/locations.h"
 
+#include "base/huge_pages.h"
+
 // A two-way cache in front of the spaces' maps: one line of memory and a branch that is
 // predicted, where a map takes three lines and a search.
 enum { RECENT_BITS = 15, RECENT_WAYS = 2 };
@@ -161,7 +163,7 @@ static struct symfold_error *locate(struct locations *locations, uint32_t space,
 static struct symfold_error *stamp_space(struct locations *locations, struct located_space *space)
 {
 	if (!locations->recent)
-		TRY(ALLOCATE(locations->recent, RECENT_WAYS << RECENT_BITS));
+		TRY(ALLOCATE_LARGE(locations->recent, RECENT_WAYS << RECENT_BITS));
 	if (locations->last_stamp == UINT32_MAX)
 		return error_create(ERROR_LIMIT, "too many changes to the mapped code");
 	space->stamp = ++locations->last_stamp;
@@ -243,6 +245,7 @@ struct symfold_error *locations_finish(struct locations *locations)
 {
 	VECTOR_FOR_EACH(space, &locations->spaces)
 		empty_space(space);
+	free(TAKE(locations->recent));
 	size_t unplayed = locations->late.count;
 	for (size_t i = locations->list.count; locations->late.count && i--;) {
 		for (; unplayed && locations->late.items[unplayed - 1].location_count > i;
