@@ -1,5 +1,6 @@
 #include "base/huge_pages.h"
 
+#include <malloc.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -47,4 +48,22 @@ void *huge_pages_calloc(size_t count, size_t item_size)
 	if (block)
 		explicit_bzero(block, bytes);
 	return block;
+}
+
+void huge_pages_prepare_heap(void)
+{
+#ifdef M_TOP_PAD
+	enum { RESERVE_BYTES = 32 << 20, DEFAULT_PAD_BYTES = 128 << 10, SMALL_RUN_BYTES = 1 << 20 };
+	mallopt(M_MMAP_THRESHOLD, HUGE_PAGE_BYTES);
+	mallopt(M_TRIM_THRESHOLD, 2 * RESERVE_BYTES);
+	char *start = sbrk(0);
+	mallopt(M_TOP_PAD, RESERVE_BYTES);
+	void *volatile growth = malloc(SMALL_RUN_BYTES);
+	free(growth);
+	mallopt(M_TOP_PAD, DEFAULT_PAD_BYTES);
+	// A run that needs little memory should not pay for clearing a huge page.
+	if ((char *)sbrk(0) - start >= RESERVE_BYTES)
+		advised(start + SMALL_RUN_BYTES,
+			(size_t)((char *)sbrk(0) - start) - SMALL_RUN_BYTES);
+#endif
 }

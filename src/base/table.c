@@ -24,10 +24,13 @@ static struct symfold_error *grow(struct table *table)
 	size_t new_count = MAX_OF(2 * old_count, FIRST_SLOT_COUNT);
 	struct table grown = {.mask = (uint32_t)(new_count - 1), .count = table->count};
 	TRY(ALLOCATE_LARGE(grown.slots, new_count));
-	for (size_t i = 0; i < old_count; i++) {
-		if (table->slots[i].id_plus_one)
-			place(&grown, table->slots[i]);
+	// Half of the slots are empty, so a branch on that would be mispredicted all the time.
+	for (size_t i = 0, kept = 0; i < old_count; i++) {
+		table->slots[kept] = table->slots[i];
+		kept += table->slots[i].id_plus_one != 0;
 	}
+	for (size_t i = 0; i < table->count; i++)
+		place(&grown, table->slots[i]);
 	free(table->slots);
 	*table = grown;
 	return NULL;

@@ -43,7 +43,7 @@ static const struct option options[] = {
 static struct symfold_error *run(struct invocation *invocation, void *settings)
 {
 	SCOPED_VALUE(loaded_view_deinit) struct loaded_view loaded = {0};
-	TRY(invocation_load_view(invocation, LOAD_NO_LINES, &loaded));
+	TRY(invocation_load_view(invocation, LOAD_NAMES_ONLY, &loaded));
 	return flame_write(loaded.view, settings, &invocation->monitor, invocation->output);
 }
 

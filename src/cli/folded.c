@@ -4,7 +4,7 @@
 static struct symfold_error *run(struct invocation *invocation, void *settings)
 {
 	SCOPED_VALUE(loaded_view_deinit) struct loaded_view loaded = {0};
-	TRY(invocation_load_view(invocation, LOAD_NO_LINES, &loaded));
+	TRY(invocation_load_view(invocation, LOAD_NAMES_ONLY, &loaded));
 	return folded_write(loaded.view, &invocation->monitor, invocation->output);
 }
 

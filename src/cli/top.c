@@ -52,7 +52,7 @@ static struct symfold_error *run(struct invocation *invocation, void *context)
 			"--function does not go with --by thread, process or label; use --include");
 	SCOPED_VALUE(loaded_view_deinit) struct loaded_view loaded = {0};
 	unsigned flags = LOAD_SEVERAL_EVENTS | (settings->when ? LOAD_SAMPLES : 0) |
-			 (settings->totals.by == BY_LINE ? 0 : LOAD_NO_LINES);
+			 (settings->totals.by == BY_LINE ? 0 : LOAD_NAMES_ONLY);
 	TRY(invocation_load_view(invocation, flags, &loaded));
 	if (settings->totals.by == BY_LINE)
 		TRY(notes_on_missing_lines(loaded.view, &invocation->monitor));

@@ -55,7 +55,7 @@ static struct symfold_error *run(struct invocation *invocation, void *context)
 	bool is_folded = settings->format == FORMAT_FOLDED;
 	SCOPED_VALUE(loaded_view_deinit) struct loaded_view loaded = {0};
 	TRY(invocation_load_view(
-		invocation, LOAD_NO_LINES | (is_folded || settings->no_when ? 0 : LOAD_SAMPLES),
+		invocation, LOAD_NAMES_ONLY | (is_folded || settings->no_when ? 0 : LOAD_SAMPLES),
 		&loaded));
 	SCOPED(stack_list_destroy) struct stack_list *list = NULL;
 	TRY(stack_list_create(loaded.view, &(struct stack_list_options){.invert = settings->invert},

@@ -164,6 +164,7 @@ struct symfold_error *pipeline_load(struct pipeline *pipeline, const trace_paths
 		TRY(priorities_compile(&options->priorities, &priorities));
 	struct profile_options profile_options = {
 		.drops_inlines = options->view.naming.no_inlines && !(flags & LOAD_INLINES),
+		.names_only = (flags & LOAD_NAMES_ONLY) == LOAD_NAMES_ONLY,
 		.all_events = flags & LOAD_EVERYTHING,
 		.counts_only = options->view.weigh_samples,
 		.jobs = options->jobs,

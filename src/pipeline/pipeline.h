@@ -49,6 +49,9 @@ enum load_flag {
 	LOAD_NO_LINES = 1 << 5,
 	// Keep what leads to the machine code of each module and JIT method.
 	LOAD_CODE = 1 << 6,
+	// Frames need no offsets, files or lines. A function then has one frame where it would have
+	// one for each sampled address, and every table by frame shrinks with that.
+	LOAD_NAMES_ONLY = 1 << 7 | LOAD_NO_LINES,
 };
 
 void pipeline_deinit(struct pipeline *pipeline);

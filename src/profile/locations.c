@@ -4,7 +4,7 @@
 
 // A two-way cache in front of the spaces' maps: one line of memory and a branch that is
 // predicted, where a map takes three lines and a search.
-enum { RECENT_BITS = 15, RECENT_WAYS = 2 };
+enum { RECENT_BITS = 15, RECENT_WAYS = 2, PREFETCHED_ADDRESSES = 6 };
 
 struct recent_address {
 	uint64_t address;
@@ -171,6 +171,18 @@ static struct symfold_error *stamp_space(struct locations *locations, struct loc
 	return NULL;
 }
 
+static uint64_t address_at(const uint64_t *addresses, size_t index, bool returns)
+{
+	return addresses[index] - (returns & (index > 0) & (addresses[index] > 0));
+}
+
+static struct recent_address *ways_of(struct recent_address *recent, uint32_t space,
+				      uint64_t address)
+{
+	uint64_t hash = (address + space) * UINT64_C(0x9e3779b97f4a7c15);
+	return &recent[RECENT_WAYS * (hash >> (64 - RECENT_BITS))];
+}
+
 struct symfold_error *locations_of_stack(struct locations *locations, uint32_t space,
 					 const uint64_t *addresses, size_t count, bool returns,
 					 uint32_t *out)
@@ -180,10 +192,12 @@ struct symfold_error *locations_of_stack(struct locations *locations, uint32_t s
 		TRY(stamp_space(locations, located));
 	struct recent_address *recent = locations->recent;
 	uint32_t stamp = located->stamp;
+	// Addresses near the leaf vary most, so their entries are the ones to be waited for.
+	for (size_t i = 0; i < MIN_OF(count, PREFETCHED_ADDRESSES); i++)
+		__builtin_prefetch(ways_of(recent, space, address_at(addresses, i, returns)));
 	for (size_t i = count; i--;) {
-		uint64_t address = addresses[i] - (returns & (i > 0) & (addresses[i] > 0));
-		uint64_t hash = (address + space) * UINT64_C(0x9e3779b97f4a7c15);
-		struct recent_address *ways = &recent[RECENT_WAYS * (hash >> (64 - RECENT_BITS))];
+		uint64_t address = address_at(addresses, i, returns);
+		struct recent_address *ways = ways_of(recent, space, address);
 		struct recent_address *entry = &ways[ways[0].address != address];
 		if (UNLIKELY(entry->address != address || entry->stamp != stamp)) {
 			uint32_t location;

@@ -315,8 +315,12 @@ static struct symfold_error *push_frame(struct naming *naming, struct stored_fra
 					const struct source_frame *source)
 {
 	uint32_t id;
-	frame.line = source->line;
-	TRY(profile_tables_text(naming->tables, source->file, &frame.file));
+	if (naming->tables->names_only) {
+		frame.offset = 0;
+	} else {
+		frame.line = source->line;
+		TRY(profile_tables_text(naming->tables, source->file, &frame.file));
+	}
 	TRY(profile_tables_text(naming->tables, source->function, &frame.function));
 	TRY(profile_tables_frame(naming->tables, frame, &id));
 	return vector_push(&naming->expanded, id);

@@ -46,7 +46,8 @@ struct symfold_error *profile_builder_create(struct profile_options options,
 	TRY(ALLOCATE(builder, 1));
 	TRY(profile_create(&builder->profile));
 	builder->options = options;
-	builder->tables = (struct profile_tables){.profile = builder->profile};
+	builder->tables = (struct profile_tables){.profile = builder->profile,
+						  .names_only = options.names_only};
 	*out = TAKE(builder);
 	return NULL;
 }

@@ -8,6 +8,8 @@
 struct profile_options {
 	// No view will show inlined calls, so they need not be kept.
 	bool drops_inlines;
+	// No view will show offsets, files or lines.
+	bool names_only;
 	// Keep every sampled event, and not only each trace's chosen ones.
 	bool all_events;
 	// Weights will not be used, so traces may differ in unit.

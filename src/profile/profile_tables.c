@@ -12,6 +12,10 @@ void profile_tables_deinit(struct profile_tables *tables)
 struct symfold_error *profile_tables_text(struct profile_tables *tables, struct bytes text,
 					  uint32_t *out)
 {
+	// Most texts are known, and what is known is clean.
+	*out = string_pool_find(&tables->profile->names, text);
+	if (*out != NO_ID)
+		return NULL;
 	if (text_clean_length(text) < text.size) {
 		buffer_clear(&tables->clean);
 		text_append_clean(&tables->clean, text);

@@ -5,9 +5,10 @@
 #include "base/map.h"
 #include "profile/profile.h"
 
-// Set `profile` and zero the rest.
+// Set the first two and zero the rest.
 struct profile_tables {
 	struct profile *profile;
+	bool names_only; // frames are kept without their offsets, files and lines
 	struct table frame_index, module_index;
 	struct buffer clean;
 };
