@@ -11,7 +11,7 @@ from typing import NamedTuple
 import answers
 from make_perf import EXIT, FORK, Recorder, jitdump, recording
 from measure import Command, Unavailable
-from targets import Contest, memory_within, time_within
+from targets import Contest, memory_within, time_within, times_as_fast
 from workbench import Workbench
 
 PID, CODE, PAGE, METHOD_BYTES = 100, 0x7F0000000000, 4096, 32
@@ -157,6 +157,15 @@ def grow_samples(what: str, size: int, piped: bool, bench: Workbench) -> Contest
     return contest
 
 
+def files_at_once(bench: Workbench) -> Contest:
+    case = files(bench.scratch / "perf.data", 200)
+    words: list[str | Path] = ["folded", "--sysroot", bench.scratch, *case.traces]
+    ours = bench.symfold("folded of 200 traces", *words)
+    alone = bench.symfold("folded of 200 traces, --jobs 1", *words, "--jobs=1")
+    checks = [partial(answers.has_totals, ours, case.stacks, case.samples), partial(answers.same_bytes, ours)]
+    return Contest([times_as_fast(ours, alone, 1.6)], [*checks])
+
+
 CONTESTS: dict[str, Callable[[Workbench], Contest]] = {
     "samples": partial(grow_samples, "samples", 300_000, False),
     "piped-samples": partial(grow_samples, "piped samples", 300_000, True),
@@ -169,4 +178,5 @@ CONTESTS: dict[str, Callable[[Workbench], Contest]] = {
     "depth": partial(grow, "frames deep", depth, 300),
     "stacks": partial(grow, "distinct stacks", stacks, 50_000),
     "files": partial(grow, "files", files, 20),
+    "files-at-once": files_at_once,
 }
