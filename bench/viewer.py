@@ -74,9 +74,10 @@ def measure_once(symfold: Path, trace: Path, env: Optional[Mapping[str, str]]) -
                 middle = duration / 2
                 ranges = [{"from": middle - middle / 2**n, "to": middle + middle / 2**n} for n in range(1, ZOOM_STEPS)]
                 slowest = 0.0
-                for window in {}, *ranges:
+                for window in [dict[str, float](), *ranges]:
+                    query = urlencode([*PAGE_OF_TIME.items(), *window.items(), *parameters.items()])
                     before = time.perf_counter()
-                    get(f"api/{route}?{urlencode({**PAGE_OF_TIME, **window, **parameters})}")
+                    get(f"api/{route}?{query}")
                     slowest = max(slowest, time.perf_counter() - before)
                 return slowest
 
