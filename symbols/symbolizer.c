@@ -17,7 +17,9 @@ struct symfold_error *symbolizer_create(const struct symbol_options *options,
 {
 	SCOPED(symbolizer_destroy) struct symbolizer *symbolizer = NULL;
 	TRY(ALLOCATE(symbolizer, 1));
-	symbolizer->loader.plan = options->store ? &fetch_plan : &plain_plan;
+	symbolizer->loader.plan = !options->store			   ? &plain_plan
+				  : options->origin == CACHE_ORIGIN_RECORD ? &record_plan
+									   : &fetch_plan;
 	TRY(search_context_init(&symbolizer->loader.context, options, monitor));
 	*out = TAKE(symbolizer);
 	return NULL;
@@ -72,6 +74,17 @@ struct symfold_error *symbolizer_store_file(struct symbolizer *symbolizer, const
 	*out = search.id;
 	*is_binary_out = search.binary.path;
 	return search_context_keep_text(context, &out->name);
+}
+
+struct symfold_error *symbolizer_vouch(struct symbolizer *symbolizer, const struct trace *trace,
+				       const struct module *module, const struct identity *id,
+				       uint64_t code_digest)
+{
+	struct search_context *context = &symbolizer->loader.context;
+	TRY(loader_select(&symbolizer->loader, trace));
+	TRY(manifest_set(&context->manifest, module, &(struct manifest_entry){*id, code_digest}));
+	context->manifest_changed = true;
+	return search_context_save(context);
 }
 
 struct symfold_error *symbolizer_find_sources(struct symbolizer *symbolizer,

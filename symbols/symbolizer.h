@@ -36,6 +36,13 @@ MUST_USE struct symfold_error *symbolizer_store_file(struct symbolizer *symboliz
 						     const char *path, struct identity *out,
 						     bool *is_binary_out);
 
+// For a recorder, which saw the file that ran where the trace has no build id: notes in the
+// manifest of a trace that has been read that the module is the cache's file of this identity.
+MUST_USE struct symfold_error *symbolizer_vouch(struct symbolizer *symbolizer,
+						const struct trace *trace,
+						const struct module *module,
+						const struct identity *id, uint64_t code_digest);
+
 // Answers requests for source files. One that is missing or refused is an answer, not an error.
 MUST_USE struct symfold_error *symbolizer_find_sources(struct symbolizer *symbolizer,
 						       struct source_request *requests,

@@ -30,6 +30,8 @@ static struct symfold_error *count_sample(struct summary *summary, const struct 
 		TRY(vector_resize(&summary->origin_samples, (size_t)counted.origin + 1));
 	uint64_t *samples = &summary->origin_samples.items[counted.origin];
 	*samples = saturating_add(*samples, counted.count);
+	if (event->stack.truncation_plus_one && counted.count)
+		unwinding_tally_add_recorded(&summary->unwound, &event->stack);
 	return event->stack.context && counted.count ? count_unwound(summary, event, counted.thread)
 						     : NULL;
 }

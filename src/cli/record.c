@@ -76,16 +76,34 @@ static struct symfold_error *check_target(const struct invocation *invocation,
 	return NULL;
 }
 
+// Sees the file as it is read, to complete what it says about its binaries.
+struct voucher {
+	struct analysis analysis;
+	struct recording *recording;
+	struct pipeline *pipeline;
+};
+
+static struct symfold_error *vouch(struct analysis *analysis)
+{
+	struct voucher *voucher = SINK_OWNER(analysis, struct voucher, analysis);
+	struct symbolizer *symbolizer;
+	TRY(pipeline_symbolizer(voucher->pipeline, &symbolizer));
+	return recording_vouch(voucher->recording, analysis->trace, symbolizer);
+}
+
 // Reads the file as `fetch` does, so that the cache gets all that its names need.
 static struct symfold_error *load_and_keep(struct invocation *invocation,
 					   struct recording *recording, struct profile **out)
 {
 	struct pipeline *pipeline = &invocation->pipeline;
+	struct voucher voucher = {{.end = vouch}, recording, pipeline};
 	unsigned flags = LOAD_EVERYTHING | LOAD_NO_LINES;
 	pipeline->options.symbols.origin = CACHE_ORIGIN_RECORD;
 	pipeline->options.symbols.store = !pipeline->options.symbols.no_symbols;
+	pipeline->companion = pipeline->options.symbols.store ? &voucher.analysis : NULL;
 	SCOPED(error_destroy)
 	struct symfold_error *err = pipeline_load(pipeline, &invocation->operands, flags, out);
+	pipeline->companion = NULL;
 	if (!err && pipeline->options.symbols.store)
 		recording_note_names_kept(recording);
 	if (!err || error_is_fatal(err))
@@ -129,8 +147,10 @@ static struct symfold_error *print_summary(struct invocation *invocation,
 	SCOPED(output_destroy) struct output *output = NULL;
 	TRY(output_open_sink(write_to_standard_error, NULL, &output));
 	output_char(output, '\n');
+	// Cut here, since the table's own last line would offer an option that only `top` has.
+	totals->rows.count = MIN_OF(totals->rows.count, SUMMARY_ROWS);
 	if (loaded->view->rows.count)
-		TRY(top_write(totals, SUMMARY_ROWS, REPORT_TEXT, &invocation->monitor, output));
+		TRY(top_write(totals, 0, REPORT_TEXT, &invocation->monitor, output));
 
 	SCOPED_VALUE(buffer_deinit) struct buffer operand = {0};
 	append_operand(&operand, settings->recording.path);

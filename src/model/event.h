@@ -112,6 +112,8 @@ struct event_stack {
 	// In that half, every address but the first is a return address, to be looked up minus one.
 	bool kernel_returns, user_returns;
 	uint8_t managed_returns; // an enum managed_returns
+	// If the recorder unwound the user half: how that ended, as an enum truncation plus one.
+	uint8_t truncation_plus_one;
 	// Optional: within a trace, stacks with the same non-zero key are the same.
 	uint64_t key;
 	// If set, the user half is yet to be unwound from this.

@@ -114,14 +114,16 @@ static void advise_on_truncation(const struct collector *collector,
 {
 	// A record holds its other fields in the same 64 KiB.
 	bool is_largest = tally->stack_size > LARGEST_STACK_SIZE - 2048;
-	if (cause == TRUNCATION_STACK_SIZE && is_largest)
+	if (cause == TRUNCATION_STACK_SIZE && tally->is_recorders)
+		buffer_append_string(out, ", which is 64 KiB unless `ulimit -l` is low");
+	else if (cause == TRUNCATION_STACK_SIZE && is_largest)
 		buffer_append_string(out, ", which is perf's largest; build with "
 					  "-fno-omit-frame-pointer and record with -g");
 	else if (cause == TRUNCATION_STACK_SIZE)
 		buffer_printf(out, " of %zu bytes; record with --call-graph dwarf,%zu",
 			      tally->stack_size,
 			      MIN_OF(MAX_OF(4 * tally->stack_size, 8192), LARGEST_STACK_SIZE));
-	else if (cause == TRUNCATION_NO_BINARY)
+	else if (cause == TRUNCATION_NO_BINARY && !tally->is_recorders)
 		buffer_printf(out,
 			      ", such as %s; unwinding needs the very binary that ran, through "
 			      "--sysroot or --symbols and without --no-symbols",

@@ -13,17 +13,29 @@ static struct symfold_error *make_marker(struct collector *collector, struct byt
 	return NULL;
 }
 
+static struct symfold_error *mark_as_truncated(struct collector *collector,
+					       struct whole_stack *whole)
+{
+	TRY(make_marker(collector, BYTES_LITERAL(TRUNCATED_FRAME_NAME),
+			&collector->truncated_frame_plus_one));
+	whole->top_plus_one = collector->truncated_frame_plus_one;
+	return NULL;
+}
+
 // Points `whole` at `unwound`, with a mark on top if it ends early.
 static struct symfold_error *take_unwound(struct collector *collector, struct whole_stack *whole,
 					  const struct unwound *unwound)
 {
 	whole->body = &unwound->stack;
-	if (!unwound->truncation)
-		return NULL;
-	TRY(make_marker(collector, BYTES_LITERAL(TRUNCATED_FRAME_NAME),
-			&collector->truncated_frame_plus_one));
-	whole->top_plus_one = collector->truncated_frame_plus_one;
-	return NULL;
+	return unwound->truncation ? mark_as_truncated(collector, whole) : NULL;
+}
+
+static inline struct symfold_error *take_recorders_outcome(struct collector *collector,
+							   uint32_t type, struct whole_stack *whole)
+{
+	return unwinding_tally_add_recorded(&collector->types.items[type].unwound, whole->body)
+		       ? mark_as_truncated(collector, whole)
+		       : NULL;
 }
 
 static struct symfold_error *unwind_here(struct collector *collector, uint32_t type,
@@ -56,6 +68,8 @@ static inline struct symfold_error *sum_sample(void *context, const struct summa
 		TRY(take_unwound(collector, whole, unwound));
 	} else if (whole->body->context) {
 		TRY(unwind_here(collector, summand->type, whole, &unwound_here));
+	} else if (whole->body->truncation_plus_one) {
+		TRY(take_recorders_outcome(collector, summand->type, whole));
 	}
 	if (UNLIKELY(!whole->body->depth) && !whole->top_plus_one && !whole->leaf_plus_one &&
 	    !collector->trace->stacks_only) {
@@ -229,6 +243,8 @@ struct symfold_error *collector_place_stack(struct collector *collector, uint32_
 	TRY(whole_stack_of(collector, thread, event, &whole));
 	if (event->stack.context)
 		TRY(unwind_here(collector, type, &whole, &unwound));
+	else if (event->stack.truncation_plus_one)
+		TRY(take_recorders_outcome(collector, type, &whole));
 	return whole.body->depth || whole.top_plus_one
 		       ? sums_place_stack(collector->sums, &whole, out)
 		       : NULL;

@@ -12,6 +12,7 @@ struct unwinding_tally {
 	// Of the modules without a binary, one that ended most stacks if any did; by majority vote.
 	uint32_t missing_module;
 	uint64_t missing_module_lead;
+	bool is_recorders; // the recorder unwound them, so nothing but their counts is known
 };
 
 // Set the first three and zero the rest.
@@ -36,5 +37,18 @@ MUST_USE struct symfold_error *unwinding_apply(struct unwinding *unwinding, uint
 void unwinding_tally_add(struct unwinding_tally *tally, const struct saved_context *context,
 			 const struct unwound *unwound);
 uint64_t unwinding_tally_total(const struct unwinding_tally *tally);
+
+// For a stack that the recorder unwound. Gives how it ended.
+static inline enum truncation unwinding_tally_add_recorded(struct unwinding_tally *tally,
+							   const struct event_stack *stack)
+{
+	// A later recorder may know more causes.
+	enum truncation cause = stack->truncation_plus_one <= TRUNCATION_COUNT
+					? (enum truncation)(stack->truncation_plus_one - 1)
+					: TRUNCATION_BAD_FRAME;
+	tally->stacks[cause]++;
+	tally->is_recorders = true;
+	return cause;
+}
 
 #endif

@@ -192,6 +192,8 @@ static void choose_fields(struct event_set *events)
 		event->attr.sample_type = fields;
 		event->attr.read_format = read_format;
 		event->attr.sample_regs_user = SAMPLED_REGISTERS;
+		// Some kernels refuse a user who leaves the kernel out of only the samples.
+		event->attr.exclude_callchain_kernel = event->attr.exclude_kernel;
 		event->attr.exclude_callchain_user = SAMPLED_REGISTERS != 0;
 		event->attr.inherit = event->attr.sample_id_all = 1;
 	}

@@ -41,3 +41,6 @@ core_sources += \
 	src/record/transcriber.h \
 	src/record/witness.c \
 	src/record/witness.h
+
+fuzz_targets += \
+	tests/fuzz/proc_text

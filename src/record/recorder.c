@@ -218,6 +218,19 @@ struct symfold_error *record(const struct record_options *options, struct monito
 	return err;
 }
 
+struct symfold_error *recording_vouch(struct recording *recording, const struct trace *trace,
+				      struct symbolizer *symbolizer)
+{
+	VECTOR_FOR_EACH(module, &trace->modules) {
+		struct identity id;
+		uint64_t code_digest;
+		if (module->form == FORM_ELF && !module->id.kind &&
+		    binaries_identify(recording->binaries, module, &id, &code_digest))
+			TRY(symbolizer_vouch(symbolizer, trace, module, &id, code_digest));
+	}
+	return NULL;
+}
+
 void recording_note_names_kept(struct recording *recording)
 {
 	recording->names_are_kept = true;

@@ -40,6 +40,11 @@ struct recording;
 // its status even after a failure. `out` is then set too, unless memory ran out.
 MUST_USE struct symfold_error *record(const struct record_options *options, struct monitor *monitor,
 				      struct record_outcome *outcome, struct recording **out);
+// Tells the symbolizer, for the file that has just been read as `trace`, which binaries ran where
+// there is no build id to say so.
+MUST_USE struct symfold_error *recording_vouch(struct recording *recording,
+					       const struct trace *trace,
+					       struct symbolizer *symbolizer);
 // Says that the names of JIT code are in the cache, so that the runtimes' files may go.
 void recording_note_names_kept(struct recording *recording);
 // Removes what the runtimes have left behind.

@@ -28,11 +28,16 @@ static const struct setting settings[] = {
 	 .variable = "DOTNET_PerfMapStubGranularity",
 	 .alias = "COMPlus_PerfMapStubGranularity",
 	 .value = "2"},
-	// A JVM before 17 has no perf map, and without the first option it would refuse to start.
+	// A JVM before 17 has no perf map, and would refuse to start unless told to ignore the
+	// option.
+	// Java 8 obeys that only from the next variable on, so it takes two.
 	{.runtime = RUNTIME_JVM,
 	 .variable = "JAVA_TOOL_OPTIONS",
-	 .value = "-XX:+IgnoreUnrecognizedVMOptions -XX:+PreserveFramePointer "
-		  "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit",
+	 .value = "-XX:+IgnoreUnrecognizedVMOptions -XX:+PreserveFramePointer",
+	 .is_list = true},
+	{.runtime = RUNTIME_JVM,
+	 .variable = "_JAVA_OPTIONS",
+	 .value = "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit",
 	 .is_list = true},
 };
 

@@ -2,6 +2,7 @@
 #ifndef SYMFOLD_UNWIND_TRUNCATION_H
 #define SYMFOLD_UNWIND_TRUNCATION_H
 
+// Recordings hold these numbers (read/perf/unwound.h), so a new one goes at the end.
 enum truncation {
 	TRUNCATION_NONE,
 	TRUNCATION_STACK_SIZE,

@@ -65,3 +65,18 @@ const struct load_plan fetch_plan = {
 	.see_identity = add_to_manifest,
 	.see_jit_file = jit_search_keep,
 };
+
+static struct symfold_error *load_names_and_keep_files(load_list *loads)
+{
+	TRY(plain_plan.load_names(loads));
+	VECTOR_FOR_EACH(load, loads)
+		TRY(keep_found_files(&(*load)->search));
+	return NULL;
+}
+
+const struct load_plan record_plan = {
+	.load_names = load_names_and_keep_files,
+	.load_unwind_rules = load_unwind_rules,
+	.see_identity = add_to_manifest,
+	.see_jit_file = jit_search_keep,
+};

@@ -1,4 +1,4 @@
-// The two ways to load modules. Both call the same finders and the same steps of indexing.
+// The ways to load modules. All call the same finders and the same steps of indexing.
 #ifndef SYMFOLD_SYMBOLS_LOAD_PLAN_H
 #define SYMFOLD_SYMBOLS_LOAD_PLAN_H
 
@@ -27,5 +27,8 @@ extern const struct load_plan plain_plan;
 // For `fetch` and `cache add`: stores every file, its whole index and the trace's manifest, and
 // fails if it cannot.
 extern const struct load_plan fetch_plan;
+// For `record`, whose user waits for the hottest functions: stores the same files and manifest,
+// but indexes no more than the plain plan.
+extern const struct load_plan record_plan;
 
 #endif

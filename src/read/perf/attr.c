@@ -1,6 +1,7 @@
 #include "read/perf/attr.h"
 
 #include "base/cursor.h"
+#include "read/perf/unwound.h"
 
 enum {
 	FLAG_INHERIT = 1,
@@ -16,7 +17,7 @@ enum {
 };
 
 enum { SOFTWARE_CONTEXT_SWITCHES = 3 };
-enum { BRANCH_TYPE_OFFSET = 72, SECOND_NS = 1000000000 };
+enum { CONFIG1_OFFSET = 56, SECOND_NS = 1000000000 };
 
 void perf_attrs_deinit(struct perf_attrs *attrs)
 {
@@ -58,7 +59,10 @@ static struct perf_attr parse_attr(struct bytes bytes)
 	attr.sample_type = cursor_le64(&cursor);
 	attr.read_format = cursor_le64(&cursor);
 	uint64_t flags = cursor_le64(&cursor);
-	cursor_seek(&cursor, BRANCH_TYPE_OFFSET);
+	cursor_seek(&cursor, CONFIG1_OFFSET);
+	uint64_t config1 = cursor_le64(&cursor);
+	attr.was_unwound = cursor_le64(&cursor) == PERF_UNWOUND_MARK;
+	attr.is_unfinished = attr.was_unwound && config1;
 	attr.branch_type = cursor_le64(&cursor);
 	attr.user_register_mask = cursor_le64(&cursor);
 	cursor_skip(&cursor, 4); // the size of saved stacks

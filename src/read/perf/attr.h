@@ -21,8 +21,9 @@ struct perf_attr {
 	uint64_t sample_type, read_format, branch_type, user_register_mask;
 	bool inherit, user_only, kernel_only, has_trailer, defers_chains;
 	bool omits_user_chain, is_precise, has_clock_id, records_switches;
-	bool samples_departures; // its samples are taken as a thread leaves its CPU
-	bool measures_waits;	 // it is the event of `perf record --off-cpu`
+	bool samples_departures;	 // its samples are taken as a thread leaves its CPU
+	bool measures_waits;		 // it is the event of `perf record --off-cpu`
+	bool was_unwound, is_unfinished; // see unwound.h
 	uint32_t clock_id;
 
 	// Where the time and id lie: from a sample's start, or back from a trailer's end.

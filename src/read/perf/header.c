@@ -246,8 +246,13 @@ static struct symfold_error *add_attr(struct perf_header *header, struct bytes b
 	const struct perf_attr *attr = vector_last(&header->attrs.list);
 	struct trace *trace = header->trace;
 	if (attr->sample_type & PERF_HAS_CALLCHAIN && !(attr->sample_type & PERF_HAS_STACK_USER) &&
-	    !(attr->branch_type & PERF_BRANCH_CALL_STACK) && !attr->omits_user_chain)
+	    !(attr->branch_type & PERF_BRANCH_CALL_STACK) && !attr->omits_user_chain &&
+	    !attr->was_unwound)
 		trace->frame_pointer_stacks = true;
+	if (attr->is_unfinished)
+		trace_report_cut(
+			trace,
+			"the recording is unfinished: symfold record is still running, was killed, or could not write");
 	if (attr->has_clock_id)
 		trace->clock.kind = attr->clock_id == LINUX_CLOCK_MONOTONIC
 					    ? RECORDER_CLOCK_MONOTONIC

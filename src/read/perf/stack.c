@@ -204,6 +204,16 @@ static inline bool is_plain_user_chain(const struct perf_attr *attr,
 	return all <= INT64_MAX;
 }
 
+// For a chain that `symfold record` unwound; see unwound.h.
+static uint8_t truncation_plus_one(struct bytes chain)
+{
+	size_t marks = 0;
+	while (8 * marks < chain.size && marks < UINT8_MAX - 1 &&
+	       load_le64(chain.data + chain.size - 8 * marks - 8) == PERF_CONTEXT_USER)
+		marks++;
+	return (uint8_t)(marks + 1);
+}
+
 struct symfold_error *perf_stacks_build(struct perf_stacks *stacks, const struct perf_attr *attr,
 					const struct perf_sample *sample,
 					enum architecture architecture, struct event_stack *out)
@@ -212,6 +222,7 @@ struct symfold_error *perf_stacks_build(struct perf_stacks *stacks, const struct
 	if (is_plain_user_chain(attr, sample)) {
 		out->addresses = (const void *)(sample->chain.data + 8);
 		out->depth = (uint32_t)(sample->chain.size / 8 - 1);
+		out->truncation_plus_one = attr->was_unwound;
 		return NULL;
 	}
 	const uint8_t *cookie = find_cookie(sample->chain);
@@ -253,6 +264,8 @@ struct symfold_error *perf_stacks_build(struct perf_stacks *stacks, const struct
 		stacks->context.completes_chain = true;
 		out->context = &stacks->context;
 	}
+	if (attr->was_unwound && !out->context && draft.depth > draft.kernel_depth)
+		out->truncation_plus_one = truncation_plus_one(sample->chain);
 	out->addresses = draft.addresses;
 	out->depth = draft.depth;
 	out->kernel_depth = draft.kernel_depth;
