@@ -101,11 +101,12 @@ def test_filters_do_not_hide_that_a_module_lacks_symbols(driver, symfold, tmp_pa
     (tmp_path / "perf.data").write_bytes(data.file())
     (tmp_path / "perf-10.map").write_text("10000 100 main\n")
     with serve(symfold, tmp_path / "perf.data") as server:
+        page = Page(driver, server.url)
         for filters in "preset=no-unnamed", "fold=lib", "fold-percent=5":
-            page = Page(driver, f"{server.url}#view=modules&{filters}")
+            page.go(f"view=modules&{filters}")
             assert page.text(".modules article .name") == "lib0.so" and "Every module" not in page.text(".modules")
 
-        page = Page(driver, server.url + "#view=modules")
+        page.go("view=modules")
         assert (len(page.all("article")), len(page.rows())) == (3, 200)
         page.click(".modules table + div button")
         page.click("article + .more button")
@@ -139,18 +140,19 @@ def test_a_trace_that_is_overwritten_is_not_mixed_in(driver, symfold, tmp_path, 
 
 def test_every_kind_of_row_has_a_menu_that_works(driver, server):
     def choose(fragment, row, item):
-        page = Page(driver, f"{server.url}#view=table&{fragment}")
+        page.go(f"view=table&{fragment}")
         page.open_menu(page.row(row))
         page.choose_in_menu(item)
         return page
 
+    page = Page(driver, server.url)
     assert choose("by=module", "libz.so", "Its functions").names() == ["inflate", "crc"]
     assert choose("by=module", "libz.so", "Exclude it").text("#total").startswith("60.000 ms")
     assert choose("by=process", "app-10", "Its threads").names() == ["app-10/10", "app-10/11"]
     assert choose("by=thread", "other-20/20", "Its functions").names() == ["late", "main"]
 
     assert choose("preset=modules", "module libz.so", "Exclude module").text("#total").startswith("60.000 ms")
-    page = choose("group=libz.so!=>ZIP", "ZIP <<libz.so!inflate>>", "Group module")
+    choose("group=libz.so!=>ZIP", "ZIP <<libz.so!inflate>>", "Group module")
     assert ["module libz.so", "25.00%"] in [row[:2] for row in page.rows()]
     page.open_menu(page.row("module libz.so"))
     page.choose_in_menu("Fold module")
@@ -234,7 +236,7 @@ def test_the_shares_of_a_chooser_follow_the_other_choices(driver, server):
     page = Page(driver, server.url + "#start=4000&end=7000&pid=20")
     page.open_picker("#pid")
     assert page.rows("#picker")[1:] == [["other", "20", "66.67%"], ["app", "10", "33.33%"]]
-    page = Page(driver, server.url + "#end=1000&pid=10&include=crc|draw")
+    page.go("end=1000&pid=10&include=crc|draw")
     page.open_picker("#tid")
     assert sorted(page.rows("#picker")[1:]) == [["app", "10", "50.00%"], ["app", "11", "50.00%"]]
 

@@ -70,7 +70,8 @@ class Page:
 
     def __init__(self, driver, url):
         self.driver = driver
-        driver.get("about:blank")
+        if driver.current_url != "about:blank":
+            driver.get("about:blank")
         driver.get(url)
         self.settle()
 
@@ -157,6 +158,13 @@ class Page:
         before = self.driver.current_url
         action()
         self.wait_for(lambda: self.driver.current_url != before)
+        self.settle()
+
+    def go(self, fragment):
+        """To another state, which is much quicker than loading the page again."""
+        self.driver.execute_async_script(
+            "addEventListener('popstate', () => arguments[1](), { once: true }); location.hash = arguments[0]", fragment
+        )
         self.settle()
 
     def back(self):
