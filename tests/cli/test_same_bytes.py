@@ -2,12 +2,14 @@
 
 import gzip
 import random
+import subprocess
 from collections import Counter
 
 import pytest
 from etl_writer import Dump, Etl
+from harness import parse_folded, tool
 from nettrace_writer import NetTrace
-from perf_writer import X86_64_REGISTERS, PerfData, dwarf_event, words
+from perf_writer import X86_64_REGISTERS, PerfData, dwarf_event, record, words
 from stacks import folded_text, script_text
 
 pytestmark = pytest.mark.threads
@@ -185,6 +187,29 @@ def test_saved_stacks_among_chains_and_damage(symfold, tmp_path):
     lines = same_in_every_way(symfold, "folded", "--root=none", "--weight=samples", file)
     assert lines.decode().splitlines() == sorted(f"{stack} {count}" for stack, count in expected.items())
     assert same_in_every_way(symfold, "samples", file) == symfold.run("samples", pipe).stdout
+
+
+def zstd(content):
+    return subprocess.run([tool("zstd"), "-c"], input=content, capture_output=True, check=True).stdout
+
+
+@pytest.mark.parametrize("flaw", [None, "damaged", "cut"])
+def test_compressed_records(symfold, tmp_path, flaw):
+    """A run of equal samples unpacks to many times what one batch holds. All that precedes a flaw is kept."""
+    data = perf_data()
+    data.sample(PID, addresses([0] * 100))
+    data.records += [data.records.pop() * 5000]
+    whole = len(b"".join(data.records))
+    data.sample(PID, addresses([1] * 100))
+    records = b"".join(data.records)
+    packed, last = zstd(records[:whole]), zstd(records[whole:-8] if flaw == "cut" else records[whole:])
+    packed += b"no frame" if flaw == "damaged" else last
+    data.records = [record(81, packed[at:at + 9000]) + record(68) for at in range(0, len(packed), 9000)]
+    path = tmp_path / "trace"
+    path.write_bytes(data.file())
+    stacks = parse_folded(same_in_every_way(symfold, "folded", "--weight=samples", path).decode())
+    assert stacks.total() == SAMPLES + 5000 + (not flaw)
+    assert not flaw or flaw in symfold.run("folded", path).stderr
 
 
 def test_pprof_input_and_every_view(symfold, tmp_path):

@@ -31,6 +31,8 @@ core_sources += \
 	src/read/perf/switches.h \
 	src/read/perf/tracepoint.c \
 	src/read/perf/tracepoint.h \
+	src/read/perf/unpacker.c \
+	src/read/perf/unpacker.h \
 	src/read/perf/unwound.h
 
 fuzz_targets += \

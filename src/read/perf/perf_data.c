@@ -18,6 +18,7 @@ struct session {
 	bool trusts_rounds;
 	uint64_t newest_in_round, newest_in_last_round;
 	uint64_t digest;
+	unsigned jobs;
 };
 
 static void session_deinit(struct session *session)
@@ -95,7 +96,7 @@ static struct symfold_error *take_tracing_data(void *context, struct bytes data)
 
 static struct symfold_error *scan(struct session *session, struct perf_stream stream)
 {
-	return perf_scan(stream, session->header.trace,
+	return perf_scan(stream, session->header.trace, session->jobs,
 			 (struct perf_scanner_hooks){take_record, take_tracing_data, session});
 }
 
@@ -200,6 +201,7 @@ static struct symfold_error *read_perf_data(const struct reading *reading)
 		.header = {.trace = trace, .modules.trace = trace},
 		.decoder = {trace, &session.header, reading->sink},
 		.trusts_rounds = reading->input_count == 1,
+		.jobs = reading->jobs,
 	};
 	TRY(perf_queue_create(&session.header.attrs, &session.queue));
 	struct symfold_error *err = decode_records(

@@ -1,14 +1,11 @@
 #include "read/perf/scanner.h"
 
 #include <inttypes.h>
-#include <zstd.h>
 
 #include "base/cursor.h"
-#include "base/decompress.h"
 #include "base/limits.h"
+#include "read/perf/unpacker.h"
 
-// Several times the largest record.
-enum { UNPACKED_BYTES = 256 << 10 };
 // Of a mapped file, so much is scanned between two reports of progress.
 enum { STRIDE_BYTES = 2 << 20 };
 // The "PERF" of another recording's header, where a record's type should be.
@@ -18,31 +15,48 @@ struct scanner {
 	struct perf_stream stream;
 	struct trace *trace;
 	struct perf_scanner_hooks hooks;
+	unsigned jobs;
 	bool stopped;
-
-	// All compressed payloads form one stream, and records straddle them.
-	ZSTD_DCtx *zstd;
-	uint8_t *unpacked;
-	size_t unpacked_size;
-	uint64_t packed_total, unpacked_total;
+	struct perf_unpacker *unpacker; // from the first compressed record on
 };
 
 static void scanner_deinit(struct scanner *scanner)
 {
-	ZSTD_freeDCtx(scanner->zstd);
-	free(scanner->unpacked);
+	perf_unpacker_destroy(scanner->unpacker);
+}
+
+static void report_damage(struct scanner *scanner, uint64_t offset, const char *cause)
+{
+	scanner->stopped = true;
+	trace_report_damage(scanner->trace, "%sstopped at byte %" PRIu64 ": %s",
+			    scanner->stream.part, offset, cause);
+}
+
+// Gives the records that are still being unpacked. Damage among them stops the scanner.
+static struct symfold_error *catch_up(struct scanner *scanner)
+{
+	if (!scanner->unpacker || scanner->stopped)
+		return NULL;
+	TRY(perf_unpacker_drain(scanner->unpacker));
+	struct perf_unpacking_damage damage = perf_unpacker_damage(scanner->unpacker);
+	if (damage.cause)
+		report_damage(scanner, damage.offset, damage.cause);
+	return NULL;
 }
 
 static struct symfold_error *stop_at_damage(struct scanner *scanner, const char *cause)
 {
-	scanner->stopped = true;
-	trace_report_damage(scanner->trace, "%sstopped at byte %" PRIu64 ": %s",
-			    scanner->stream.part, input_offset(scanner->stream.input), cause);
+	TRY(catch_up(scanner));
+	if (!scanner->stopped)
+		report_damage(scanner, input_offset(scanner->stream.input), cause);
 	return NULL;
 }
 
 static struct symfold_error *stop_at_cut(struct scanner *scanner)
 {
+	TRY(catch_up(scanner));
+	if (scanner->stopped)
+		return NULL;
 	scanner->stopped = true;
 	const struct perf_extent *extent = &scanner->stream.extent;
 	trace_report_cut(scanner->trace, "%sthe records are cut short at byte %" PRIu64 "%s",
@@ -54,19 +68,24 @@ static struct symfold_error *stop_at_cut(struct scanner *scanner)
 	return NULL;
 }
 
-static struct symfold_error *give_unpacked(struct scanner *scanner)
+static struct symfold_error *stop_at_end(struct scanner *scanner)
 {
-	struct bytes rest = bytes_of(scanner->unpacked, scanner->unpacked_size);
-	for (struct perf_record record; perf_record_in(rest, &record);) {
+	TRY(catch_up(scanner));
+	if (scanner->unpacker && perf_unpacker_has_fragment(scanner->unpacker))
+		return stop_at_cut(scanner);
+	scanner->stopped = true;
+	return NULL;
+}
+
+static struct symfold_error *give_unpacked(void *context, struct bytes records)
+{
+	const struct scanner *scanner = context;
+	for (struct perf_record record; perf_record_in(records, &record);) {
+		perf_prefetch_after(perf_record_bytes(record));
 		TRY(scanner->hooks.record(scanner->hooks.context, record,
 					  &(struct perf_place){.fd = -1}));
-		rest = bytes_skip(rest, perf_record_bytes(record).size);
+		records = bytes_skip(records, perf_record_bytes(record).size);
 	}
-	if (rest.size >= PERF_RECORD_HEADER_BYTES &&
-	    perf_record_size(rest.data) < PERF_RECORD_HEADER_BYTES)
-		return stop_at_damage(scanner, "a compressed record has an impossible size");
-	memmove(scanner->unpacked, rest.data, rest.size);
-	scanner->unpacked_size = rest.size;
 	return NULL;
 }
 
@@ -77,31 +96,20 @@ static struct symfold_error *unpack(struct scanner *scanner, struct perf_record 
 	struct bytes payload = cursor_bytes(&cursor, size);
 	if (cursor_failed(&cursor))
 		return stop_at_damage(scanner, "a compressed record is longer than it says");
-	if (!scanner->zstd) {
-		scanner->zstd = ZSTD_createDCtx();
-		scanner->unpacked = malloc(UNPACKED_BYTES);
-		if (!scanner->zstd || !scanner->unpacked)
-			return error_no_memory();
-	}
-	scanner->packed_total += payload.size;
-	ZSTD_inBuffer in = {payload.data, payload.size};
-	for (bool full = true; (full || in.pos < in.size) && !scanner->stopped;) {
-		ZSTD_outBuffer out = {scanner->unpacked, UNPACKED_BYTES, scanner->unpacked_size};
-		bool failed = ZSTD_isError(ZSTD_decompressStream(scanner->zstd, &out, &in));
-		full = out.pos == out.size;
-		scanner->unpacked_total += out.pos - scanner->unpacked_size;
-		scanner->unpacked_size = out.pos;
-		TRY(decompress_check_expansion(scanner->packed_total, scanner->unpacked_total));
-		TRY(give_unpacked(scanner));
-		if (failed && !scanner->stopped)
-			return stop_at_damage(scanner, "the compressed records are damaged");
-	}
-	return NULL;
+	if (!scanner->unpacker)
+		TRY(perf_unpacker_create(scanner->jobs, give_unpacked, scanner,
+					 &scanner->unpacker));
+	TRY(perf_unpacker_add_payload(scanner->unpacker, payload,
+				      input_offset(scanner->stream.input)));
+	return perf_unpacker_damage(scanner->unpacker).cause ? catch_up(scanner) : NULL;
 }
 
 // Two kinds of record are followed by a payload that their size leaves out.
 static struct symfold_error *take_payload(struct scanner *scanner, struct perf_record record)
 {
+	TRY(catch_up(scanner));
+	if (scanner->stopped)
+		return NULL;
 	struct input *input = scanner->stream.input;
 	struct cursor cursor = cursor_over(record.body);
 	uint64_t size = record.type == PERF_AUXTRACE ? cursor_le64(&cursor) : cursor_le32(&cursor);
@@ -170,10 +178,8 @@ static struct symfold_error *scan_some(struct scanner *scanner)
 	uint64_t left = extent->end - input_offset(input);
 	struct bytes window;
 	TRY(input_peek(input, PERF_RECORD_HEADER_BYTES, &window));
-	if (!left || (!window.size && extent->end == UINT64_MAX && !extent->unfinished)) {
-		scanner->stopped = true;
-		return scanner->unpacked_size ? stop_at_cut(scanner) : NULL;
-	}
+	if (!left || (!window.size && extent->end == UINT64_MAX && !extent->unfinished))
+		return stop_at_end(scanner);
 	if (window.size < PERF_RECORD_HEADER_BYTES)
 		return stop_at_cut(scanner);
 	if (load_le32(window.data) == PERF_MAGIC_AS_TYPE)
@@ -183,7 +189,7 @@ static struct symfold_error *scan_some(struct scanner *scanner)
 	if (size < PERF_RECORD_HEADER_BYTES || size > left)
 		return stop_at_damage(scanner, "a record has an impossible size");
 	// Compressed records are read once and whole, so they would gain nothing by a mapping.
-	if (scanner->stream.mapped && !scanner->zstd) {
+	if (scanner->stream.mapped && !scanner->unpacker) {
 		uint64_t before = input_offset(input);
 		TRY(take_mapped(scanner));
 		if (input_offset(input) > before)
@@ -193,7 +199,9 @@ static struct symfold_error *scan_some(struct scanner *scanner)
 	struct perf_record record;
 	if (!perf_record_in(window, &record))
 		return stop_at_cut(scanner);
-	if (is_plain(record)) {
+	if (is_plain(record) && scanner->unpacker) {
+		TRY(perf_unpacker_add_plain(scanner->unpacker, record));
+	} else if (is_plain(record)) {
 		struct perf_place place = {scanner->stream.fd, input_offset(input)};
 		TRY(take_plain(scanner, bytes_head(window, MIN_OF(left, window.size)), &place));
 		size = place.offset - input_offset(input);
@@ -206,10 +214,10 @@ static struct symfold_error *scan_some(struct scanner *scanner)
 	return NULL;
 }
 
-struct symfold_error *perf_scan(struct perf_stream stream, struct trace *trace,
+struct symfold_error *perf_scan(struct perf_stream stream, struct trace *trace, unsigned jobs,
 				struct perf_scanner_hooks hooks)
 {
-	SCOPED_VALUE(scanner_deinit) struct scanner scanner = {stream, trace, hooks};
+	SCOPED_VALUE(scanner_deinit) struct scanner scanner = {stream, trace, hooks, jobs};
 	TRY(input_skip(stream.input, stream.extent.start));
 	if (input_offset(stream.input) < stream.extent.start)
 		return stop_at_cut(&scanner);

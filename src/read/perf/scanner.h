@@ -25,6 +25,6 @@ struct perf_stream {
 };
 
 MUST_USE struct symfold_error *perf_scan(struct perf_stream stream, struct trace *trace,
-					 struct perf_scanner_hooks hooks);
+					 unsigned jobs, struct perf_scanner_hooks hooks);
 
 #endif
