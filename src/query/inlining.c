@@ -1,5 +1,21 @@
 #include "query/inlining.h"
 
+static void mark_frames_on_stacks(const struct view *view, bool *is_on_stack)
+{
+	// A profile has only the frames of its rows, so a view that keeps them all need not look.
+	const struct profile *profile = view->profile;
+	if (!view->is_diff && view->stacks == &profile->stacks &&
+	    view->rows.count == profile->rows.count) {
+		memset(is_on_stack, true, profile->frames.count);
+		return;
+	}
+	VECTOR_FOR_EACH(row, &view->rows) {
+		struct stack stack = stack_table_get(view->stacks, row->stack);
+		for (size_t i = 0; i < stack.depth; i++)
+			is_on_stack[stack.frames[i]] = true;
+	}
+}
+
 struct symfold_error *inlining_of_names(const struct view *view, uint8_t **out)
 {
 	*out = NULL;
@@ -11,11 +27,7 @@ struct symfold_error *inlining_of_names(const struct view *view, uint8_t **out)
 
 	SCOPED(free) bool *is_on_stack = NULL;
 	TRY(ALLOCATE(is_on_stack, view->frame_count));
-	VECTOR_FOR_EACH(row, &view->rows) {
-		struct stack stack = stack_table_get(view->stacks, row->stack);
-		for (size_t i = 0; i < stack.depth; i++)
-			is_on_stack[stack.frames[i]] = true;
-	}
+	mark_frames_on_stacks(view, is_on_stack);
 	TRY(ALLOCATE(*out, view->name_count));
 	for (size_t id = 0; id < view->frame_count; id++) {
 		const struct frame *frame = &view->frames[id];
