@@ -1,6 +1,7 @@
 #include "symbolize/addresses.h"
 
 #include "base/text.h"
+#include "symbolize/bulk_lookup.h"
 
 enum { SHOWN_WORD_BYTES = 40 };
 
@@ -259,17 +260,17 @@ static struct symfold_error *describe_fault(struct session *session,
 	return buffer_check(fault) ?: buffer_check(&session->first_fault);
 }
 
-static struct symfold_error *answer_question(struct session *session,
-					     const struct question *question)
+static bool has_answer(const struct question *question)
 {
-	session->frames.count = 0;
+	return question->module && !question->module->error;
+}
+
+// The session's frames must be those of the question.
+static struct symfold_error *write_answer(struct session *session, const struct question *question)
+{
 	buffer_clear(&session->fault);
-	if (!question->module || question->module->error)
+	if (!has_answer(question))
 		TRY(describe_fault(session, question));
-	else
-		TRY(module_pool_look_up(session->conversation->pool, question->module,
-					question->address, session->options->no_inlines,
-					&session->frames));
 	if (!session->report)
 		return write_text(session, question) ?: output_check(session->conversation->output);
 	if (session->options->format == REPORT_JSON)
@@ -279,12 +280,44 @@ static struct symfold_error *answer_question(struct session *session,
 	return report_check(session->report);
 }
 
+static struct symfold_error *answer_one(struct session *session, const struct question *question)
+{
+	session->frames.count = 0;
+	if (has_answer(question))
+		TRY(pooled_module_look_up(question->module, &session->conversation->pool->names,
+					  question->address, session->options->no_inlines,
+					  &session->frames));
+	return write_answer(session, question);
+}
+
+static struct symfold_error *answer_in_bulk(struct session *session,
+					    const struct question *questions, size_t count)
+{
+	SCOPED_VALUE(bulk_lookup_deinit)
+	struct bulk_lookup bulk = {.pool = session->conversation->pool,
+				   .no_inlines = session->options->no_inlines};
+	for (size_t i = 0; i < count; i++)
+		TRY(bulk_lookup_add(&bulk, has_answer(&questions[i]) ? questions[i].module : NULL,
+				    questions[i].address));
+	TRY(bulk_lookup_run(&bulk));
+	for (size_t i = 0; i < count; i++) {
+		TRY(bulk_lookup_frames(&bulk, i, &session->frames));
+		TRY(write_answer(session, &questions[i]));
+	}
+	return NULL;
+}
+
 static struct symfold_error *answer_lines(void *state)
 {
 	struct session *session = state;
 	TRY(begin(session));
-	VECTOR_FOR_EACH(question, &session->questions)
-		TRY(answer_question(session, question));
+	for (size_t done = 0; done < session->questions.count;) {
+		const struct question *next = &session->questions.items[done];
+		size_t left = session->questions.count - done;
+		size_t count = left < BULK_LOOKUP_FEWEST ? 1 : MIN_OF(left, BULK_LOOKUP_MOST);
+		TRY(count == 1 ? answer_one(session, next) : answer_in_bulk(session, next, count));
+		done += count;
+	}
 	session->questions.count = 0;
 	session->own_module = NULL;
 	return NULL;

@@ -3,6 +3,8 @@ core_sources += \
 	src/symbolize/addr2line.h \
 	src/symbolize/addresses.c \
 	src/symbolize/addresses.h \
+	src/symbolize/bulk_lookup.c \
+	src/symbolize/bulk_lookup.h \
 	src/symbolize/conversation.c \
 	src/symbolize/conversation.h \
 	src/symbolize/llvm_answer.c \

@@ -170,8 +170,8 @@ static struct symfold_error *look_up(struct session *session, const struct site 
 	if (site->frame.kind == LOG_DATA)
 		return look_up_data(session, site);
 
-	TRY(module_pool_look_up(pool, site->module, site->address - is_call, session->no_inlines,
-				frames));
+	TRY(pooled_module_look_up(site->module, &pool->names, site->address - is_call,
+				  session->no_inlines, frames));
 	if (!frames->count)
 		return NULL;
 	struct bytes function = frames->items[0].function;

@@ -245,9 +245,9 @@ void module_pool_warn(struct module_pool *pool, struct pooled_module *module)
 	monitor_warn(pool->monitor, "%s", error_message(module->error));
 }
 
-struct symfold_error *module_pool_look_up(struct module_pool *pool,
-					  const struct pooled_module *module, uint64_t address,
-					  bool no_inlines, source_frames *frames)
+struct symfold_error *pooled_module_look_up(const struct pooled_module *module,
+					    struct shown_names *names, uint64_t address,
+					    bool no_inlines, source_frames *frames)
 {
 	frames->count = 0;
 	if (pooled_module_symbols(module))
@@ -256,5 +256,5 @@ struct symfold_error *module_pool_look_up(struct module_pool *pool,
 		frames->items[0] = *vector_last(frames);
 		frames->count = 1;
 	}
-	return shown_names_frames(&pool->names, frames);
+	return shown_names_frames(names, frames);
 }

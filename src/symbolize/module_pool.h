@@ -79,9 +79,8 @@ static inline const struct module_symbols *pooled_module_symbols(const struct po
 }
 
 // Replaces `frames` with those at a wanted address, as they are shown.
-MUST_USE struct symfold_error *module_pool_look_up(struct module_pool *pool,
-						   const struct pooled_module *module,
-						   uint64_t address, bool no_inlines,
-						   source_frames *frames);
+MUST_USE struct symfold_error *pooled_module_look_up(const struct pooled_module *module,
+						     struct shown_names *names, uint64_t address,
+						     bool no_inlines, source_frames *frames);
 
 #endif
