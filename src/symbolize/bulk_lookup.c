@@ -2,6 +2,8 @@
 
 #include "base/workers.h"
 
+enum { STRETCH_ADDRESSES = 2048 };
+
 struct bulk_question {
 	const struct pooled_module *module;
 	uint64_t address;
@@ -13,7 +15,7 @@ struct bulk_answer {
 	size_t first;
 };
 
-// One thread's stretch of the addresses.
+// What one thread has looked up.
 struct bulk_share {
 	struct shown_names names;
 	source_frames frames;
@@ -41,12 +43,11 @@ struct symfold_error *bulk_lookup_add(struct bulk_lookup *bulk, const struct poo
 			   (struct bulk_question){.module = module, .address = address});
 }
 
-static struct symfold_error *fill_share(struct bulk_lookup *bulk, size_t number,
-					struct bulk_share *share)
+static struct symfold_error *look_up_stretch(struct bulk_lookup *bulk, size_t first, size_t number,
+					     struct bulk_share *share)
 {
 	SCOPED_VALUE(vector_deinit) source_frames frames = {0};
-	size_t count = bulk->order.count, share_count = bulk->shares.count;
-	for (size_t rank = count * number / share_count; rank < count * (number + 1) / share_count;
+	for (size_t rank = first; rank < MIN_OF(first + STRETCH_ADDRESSES, bulk->order.count);
 	     rank++) {
 		const struct bulk_question *question =
 			&bulk->questions.items[bulk->order.items[rank].id];
@@ -66,7 +67,10 @@ static struct symfold_error *run_share(void *context, size_t number)
 	struct bulk_lookup *bulk = context;
 	// On this thread's stack, since neighbours in the array would share a cache line.
 	struct bulk_share share = {.names.style = bulk->pool->names.style};
-	struct symfold_error *err = fill_share(bulk, number, &share);
+	struct symfold_error *err = NULL;
+	for (size_t first; !err && (first = atomic_fetch_add(&bulk->next_rank, STRETCH_ADDRESSES)) <
+					   bulk->order.count;)
+		err = look_up_stretch(bulk, first, number, &share);
 	bulk->shares.items[number] = share;
 	return err;
 }

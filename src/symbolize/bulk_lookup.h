@@ -1,7 +1,9 @@
-// Looks up many addresses ahead of their answers, on every core. Each thread takes a stretch of
+// Looks up many addresses ahead of their answers, on every core. Each thread takes stretches of
 // the sorted addresses, so it waits less on memory, and few names are demangled by two threads.
 #ifndef SYMFOLD_SYMBOLIZE_BULK_LOOKUP_H
 #define SYMFOLD_SYMBOLIZE_BULK_LOOKUP_H
+
+#include <stdatomic.h>
 
 #include "base/key_sort.h"
 #include "symbolize/module_pool.h"
@@ -21,6 +23,7 @@ struct bulk_lookup {
 	VECTOR(struct bulk_answer) answers; // in that order
 	u32_vector rank_of_question;	    // its place in that order
 	VECTOR(struct bulk_share) shares;
+	atomic_size_t next_rank; // that no thread has taken
 };
 
 void bulk_lookup_deinit(struct bulk_lookup *bulk);

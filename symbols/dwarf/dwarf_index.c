@@ -11,22 +11,28 @@
 #include "symbols/dwarf/unit_reader.h"
 
 // Units differ a thousandfold in size, and the others must be able to run ahead of a large one.
-enum { SLOTS_FOR_EACH_JOB = 16 };
+enum { SLOTS_FOR_EACH_JOB = 48 };
 
-struct slot {
+// So many of the last units are started largest first, or one of them could keep a single thread
+// busy long after the others have finished.
+enum { LAST_UNITS_FOR_EACH_JOB = 12 };
+
+struct wanted_unit {
 	struct unit_place place;
 	struct unit_result result;
+	bool is_read;
 };
 
 struct reading {
 	struct dwarf_module module;
 	struct claims claims;
-	VECTOR(struct unit_place) wanted_units;
+	VECTOR(struct wanted_unit) units;
+	size_t added_count; // of units, to the module's builder
 	struct symfold_error *first_damage;
 	uint64_t damaged_offset;
 
 	struct lookahead *lookahead;
-	VECTOR(struct slot) slots;
+	VECTOR(struct wanted_unit *) slots;
 	VECTOR(struct unit_reader) readers; // one for each job
 	pthread_mutex_t lock;
 	VECTOR(struct unit_reader *) idle_readers;
@@ -35,14 +41,14 @@ struct reading {
 static void reading_deinit(struct reading *reading)
 {
 	lookahead_destroy(reading->lookahead);
-	VECTOR_FOR_EACH(slot, &reading->slots)
-		unit_result_deinit(&slot->result);
+	VECTOR_FOR_EACH(unit, &reading->units)
+		unit_result_deinit(&unit->result);
 	VECTOR_FOR_EACH(reader, &reading->readers)
 		unit_reader_deinit(reader);
 	vector_deinit(&reading->slots);
 	vector_deinit(&reading->readers);
 	vector_deinit(&reading->idle_readers);
-	vector_deinit(&reading->wanted_units);
+	vector_deinit(&reading->units);
 	split_packages_deinit(&reading->module.packages);
 	claims_deinit(&reading->claims);
 	error_destroy(reading->first_damage);
@@ -105,10 +111,10 @@ static struct symfold_error *survey_unit(struct reading *reading, struct debug_f
 	if (entry_has(&unit->root, AT_DWO_NAME))
 		TRY(split_packages_seek(&reading->module.packages, source));
 	TRY(claims_foresee(&reading->claims, unit->offset, &extent));
-	return vector_push(&reading->wanted_units,
-			   (struct unit_place){.offset = unit->offset,
-					       .size = unit->end_offset - unit->offset,
-					       .root_offset = unit->root_offset});
+	struct unit_place place = {.offset = unit->offset,
+				   .size = unit->end_offset - unit->offset,
+				   .root_offset = unit->root_offset};
+	return vector_push(&reading->units, (struct wanted_unit){.place = place});
 }
 
 static struct symfold_error *survey(struct reading *reading)
@@ -130,12 +136,12 @@ static struct symfold_error *survey(struct reading *reading)
 static struct symfold_error *read_slot(void *context, size_t index)
 {
 	struct reading *reading = context;
-	struct slot *slot = &reading->slots.items[index];
+	struct wanted_unit *unit = reading->slots.items[index];
 	pthread_mutex_lock(&reading->lock);
 	struct unit_reader *reader = reading->idle_readers.items[--reading->idle_readers.count];
 	pthread_mutex_unlock(&reading->lock);
 
-	struct symfold_error *err = unit_reader_read(reader, slot->place, &slot->result);
+	struct symfold_error *err = unit_reader_read(reader, unit->place, &unit->result);
 
 	pthread_mutex_lock(&reading->lock);
 	reading->idle_readers.items[reading->idle_readers.count++] = reader;
@@ -143,31 +149,51 @@ static struct symfold_error *read_slot(void *context, size_t index)
 	return err;
 }
 
-static struct symfold_error *add_next_unit(struct reading *reading, struct buffer *missing_units)
+// Waits for one more unit, and adds those whose turn has come.
+static struct symfold_error *take_unit(struct reading *reading, struct buffer *missing_units)
 {
 	uint32_t index;
 	TRY(lookahead_take(reading->lookahead, &index));
-	struct slot *slot = &reading->slots.items[index];
-	TRY(claims_add_unit(&reading->claims, &slot->result.code));
-	TRY(survive(reading, slot->place.root_offset, TAKE(slot->result.damage)));
-	buffer_append(missing_units, buffer_bytes(&slot->result.missing_unit));
-	unit_result_deinit(&slot->result);
+	reading->slots.items[index]->is_read = true;
+	for (; reading->added_count < reading->units.count; reading->added_count++) {
+		struct wanted_unit *unit = &reading->units.items[reading->added_count];
+		if (!unit->is_read)
+			break;
+		TRY(claims_add_unit(&reading->claims, &unit->result.code));
+		TRY(survive(reading, unit->place.root_offset, TAKE(unit->result.damage)));
+		buffer_append(missing_units, buffer_bytes(&unit->result.missing_unit));
+		unit_result_deinit(&unit->result);
+	}
 	return buffer_check(missing_units);
+}
+
+static int compare_largest_first(const void *a, const void *b)
+{
+	return COMPARE((*(struct wanted_unit *const *)b)->place.size,
+		       (*(struct wanted_unit *const *)a)->place.size);
 }
 
 static struct symfold_error *read_units(struct reading *reading, struct buffer *missing_units)
 {
-	unsigned jobs = reading->readers.count;
-	TRY(vector_resize(&reading->slots, (size_t)jobs * SLOTS_FOR_EACH_JOB));
+	size_t jobs = reading->readers.count;
+	SCOPED_VALUE(vector_deinit) VECTOR(struct wanted_unit *) order = {0};
+	VECTOR_FOR_EACH(unit, &reading->units)
+		TRY(vector_push(&order, unit));
+	size_t last_count = MIN_OF(order.count, jobs * LAST_UNITS_FOR_EACH_JOB);
+	if (last_count)
+		qsort(order.items + order.count - last_count, last_count, sizeof(*order.items),
+		      compare_largest_first);
+
+	TRY(vector_resize(&reading->slots, jobs * SLOTS_FOR_EACH_JOB));
 	TRY(lookahead_create(jobs, reading->slots.count, read_slot, reading, &reading->lookahead));
-	VECTOR_FOR_EACH(place, &reading->wanted_units) {
+	VECTOR_FOR_EACH(unit, &order) {
 		if (lookahead_free_slot(reading->lookahead) == NO_ID)
-			TRY(add_next_unit(reading, missing_units));
-		reading->slots.items[lookahead_free_slot(reading->lookahead)].place = *place;
+			TRY(take_unit(reading, missing_units));
+		reading->slots.items[lookahead_free_slot(reading->lookahead)] = *unit;
 		lookahead_submit(reading->lookahead);
 	}
 	while (lookahead_pending(reading->lookahead))
-		TRY(add_next_unit(reading, missing_units));
+		TRY(take_unit(reading, missing_units));
 	return NULL;
 }
 

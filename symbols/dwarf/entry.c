@@ -272,13 +272,15 @@ static int decode_number(Dwarf_Attribute attribute, unsigned form, Dwarf_Unsigne
 
 static bool form_is_text(unsigned form)
 {
-	return form == DW_FORM_string || form == DW_FORM_strp || form == DW_FORM_line_strp;
+	return form == DW_FORM_string || form == DW_FORM_line_strp;
 }
 
-// 20210528 misreads the first of these, and no version reads the others.
+// 20210528 misreads the first of these, and no version reads the next two. Of the last, libdwarf
+// checks each string byte by byte, though most names that come with a linkage name go unused.
 static bool form_needs_own_decoding(unsigned form)
 {
-	return form == DW_FORM_rnglistx || form == DW_FORM_ref_sup4 || form == DW_FORM_ref_sup8;
+	return form == DW_FORM_rnglistx || form == DW_FORM_ref_sup4 || form == DW_FORM_ref_sup8 ||
+	       form == DW_FORM_strp;
 }
 
 static int decode_in_place(struct debug_file *file, Dwarf_Die die, Dwarf_Attribute attribute,
@@ -288,9 +290,11 @@ static int decode_in_place(struct debug_file *file, Dwarf_Die die, Dwarf_Attribu
 	int status = dwarf_attr_offset(die, attribute, &offset, &file->object.error);
 	struct cursor cursor = cursor_over(file->sections.of[DEBUG_INFO]);
 	cursor_seek(&cursor, offset);
-	value->number = value->form == DW_FORM_rnglistx
-				? cursor_uleb128(&cursor)
-				: cursor_pointer(&cursor, value->form == DW_FORM_ref_sup4 ? 4 : 8);
+	Dwarf_Half version, size = value->form == DW_FORM_ref_sup4 ? 4 : 8;
+	if (value->form == DW_FORM_strp)
+		dwarf_get_version_of_die(die, &version, &size);
+	value->number = value->form == DW_FORM_rnglistx ? cursor_uleb128(&cursor)
+							: cursor_pointer(&cursor, size);
 	return status == DW_DLV_OK && cursor_failed(&cursor) ? DW_DLV_NO_ENTRY : status;
 }
 
@@ -364,6 +368,8 @@ struct symfold_error *entry_string(const struct unit *unit, const struct entry *
 		*out = bytes_of_string(value->text);
 		return NULL;
 	}
+	if (value->form == DW_FORM_strp)
+		return debug_sections_string(&file->sections, DEBUG_STR, value->number, out);
 	if (value->form == DW_FORM_GNU_strp_alt || value->form == DW_FORM_strp_sup)
 		return file->alternate ? debug_sections_string(&file->alternate->sections,
 							       DEBUG_STR, value->number, out)

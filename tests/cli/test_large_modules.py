@@ -1,6 +1,8 @@
 """Modules of many units: the same index from any number of threads, and an index that is stored in pieces."""
 
+import re
 import shutil
+import subprocess
 import sys
 
 import pytest
@@ -77,6 +79,21 @@ def test_any_number_of_jobs_gives_the_same_index(symfold, tmp_path, command):
     whole = chains(symfold, path, addresses, "--cache", tmp_path / "16")
     assert all(any(chain[0] == ("inner", 2) for chain in whole[i:i + 3] if chain) for i in range(0, len(whole), 3))
     assert chains(symfold, path, addresses, "--jobs", 16) == whole
+
+
+@pytest.mark.threads
+def test_a_large_round_is_answered_in_order_for_any_number_of_jobs(symfold, large):
+    places = [(unit, number) for number in range(FUNCTIONS) for unit in range(UNITS)]
+    starts = starts_of(large)
+    lines = [hex(int(starts[f"work_{unit}_{number}"], 16) + 8) for unit, number in places] + ["0x1", "nonsense"]
+    one_round = symfold.run("symbolize", large, stdin="\n".join(lines), status=1).stdout.decode().split("error:")[0]
+    assert re.findall(r"work_\w+", one_round) == [f"work_{unit}_{number}" for unit, number in places]
+    many = put(symfold.cache.parent / "addresses", "".join(f"{line}\n" for line in lines * 400).encode())
+    for jobs in (1, 2, 16):
+        with many.open() as source:
+            done = subprocess.run(symfold.command("symbolize", large, "--jobs", jobs), stdin=source, env=symfold.env,
+                                  capture_output=True, text=True)
+        assert re.split(r"error:.*\n", done.stdout) == [one_round] * 400 + [""]
 
 
 def test_a_repeated_run_needs_no_indexer_and_none_indexes_the_whole(symfold, tmp_path, large):
