@@ -117,34 +117,6 @@ static int compare_ids(const void *a, const void *b)
 		       ?: COMPARE(left->image_size, right->image_size);
 }
 
-// An index of the module shows whether a compiler embedded source in its debug file.
-static struct symfold_error *embeds_source(const struct inventory *inventory,
-					   const struct cache_selection *selection,
-					   const struct stored_file *file, struct bytes content,
-					   bool *out)
-{
-	*out = false;
-	if (!cache_kind_is_symbol_file(file->entry.kind) || file->entry.kind == CACHE_BREAKPAD)
-		return NULL;
-	VECTOR_FOR_EACH(other, &inventory->files) {
-		if (other->entry.kind != CACHE_INDEX ||
-		    compare_ids(&other->entry.id, &file->entry.id))
-			continue;
-		SCOPED_VALUE(fd_close) int fd = -1;
-		SCOPED_VALUE(file_unmap) struct bytes index = {0};
-		SCOPED_VALUE(buffer_deinit) struct buffer without_text = {0};
-		SCOPED(error_destroy)
-		struct symfold_error *err =
-			stored_file_open(other, &fd, &index)
-				?: selection->remove_source_text(index, &without_text);
-		if (error_is_fatal(err))
-			return TAKE(err);
-		*out |= buffer_size(&without_text) > 0;
-	}
-	*out = *out && (file->entry.kind == CACHE_PDB || selection->traits_of(content).is_rich);
-	return NULL;
-}
-
 static struct symfold_error *add_entries(zip_t *zip, const struct cache *cache,
 					 const struct cache_selection *selection,
 					 struct monitor *monitor, struct cache_totals *out)
@@ -173,15 +145,14 @@ static struct symfold_error *add_entries(zip_t *zip, const struct cache *cache,
 			out->faulty++;
 			continue;
 		}
-		bool stays = false;
+		enum cache_source_verdict source = CACHE_HAS_NO_SOURCE;
 		if (!selection->has_sources)
-			TRY(embeds_source(&inventory, selection, file, content, &stays));
-		if (stays) {
-			monitor_note(
-				monitor,
-				"leaving out %s, which has source text in it; its names and lines "
-				"are exported, and --sources packs it too",
-				*file->entry.name ? file->entry.name : file->relative_path);
+			TRY(selection->embeds_source(cache, &file->entry, fd, content, monitor,
+						     &source));
+		if (source != CACHE_HAS_NO_SOURCE) {
+			monitor_note(monitor, "leaving out %s, which %s; --sources packs it too",
+				     *file->entry.name ? file->entry.name : file->relative_path,
+				     cache_source_verdict_text(source));
 			continue;
 		}
 		TRY(add_entry(zip, selection, file, content));

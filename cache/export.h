@@ -11,8 +11,8 @@ struct cache_selection {
 	bool has_sources;
 	// Without sources: sets the empty `out` to what stands for an index that holds source text.
 	struct symfold_error *(*remove_source_text)(struct bytes index, struct buffer *out);
-	// Without sources: tells the debug files of such an index's module, which stay behind.
-	cache_traits_reader *traits_of;
+	// Without sources: tells the symbol files that stay behind.
+	cache_source_test *embeds_source;
 	// The modules and traces to export. A trace's identity is that of its cache_key_of_trace().
 	const struct identity *ids;
 	size_t count;

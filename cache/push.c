@@ -10,11 +10,13 @@
 
 struct result {
 	bool is_chosen;
+	enum cache_source_verdict source;
 	enum push_outcome outcome;
 	struct symfold_error *fault; // why the file was left out
 };
 
 struct pusher {
+	const struct cache *cache;
 	const struct place *place;
 	struct server *server; // NULL for a directory
 	struct store_shape shape;
@@ -75,6 +77,11 @@ static struct symfold_error *push_file(const struct pusher *pusher, const struct
 	SCOPED_VALUE(fd_close) int fd = -1;
 	SCOPED_VALUE(file_unmap) struct bytes content = {0};
 	if ((out->fault = stored_file_open(file, &fd, &content)))
+		return NULL;
+	if (pusher->options->embeds_source)
+		TRY(pusher->options->embeds_source(pusher->cache, &file->entry, fd, content,
+						   pusher->monitor, &out->source));
+	if (out->source != CACHE_HAS_NO_SOURCE)
 		return NULL;
 	struct cache_file_traits traits = pusher->options->traits_of(content);
 	key.id.is_uuid = traits.has_uuid;
@@ -158,6 +165,13 @@ static struct symfold_error *account_for(const struct pusher *pusher,
 			       !error_is(result->fault, ERROR_UNSUPPORTED);
 		return NULL;
 	}
+	if (result->source != CACHE_HAS_NO_SOURCE) {
+		monitor_warn(pusher->monitor,
+			     "leaving out %s, which %s; --sources publishes it too",
+			     *file->entry.name ? file->entry.name : file->relative_path,
+			     cache_source_verdict_text(result->source));
+		return NULL;
+	}
 	if (result->outcome == PUSH_CONFLICT)
 		monitor_warn(pusher->monitor,
 			     "leaving out %s: the store has another file with its identity; "
@@ -209,7 +223,8 @@ struct symfold_error *cache_push(const struct cache *cache, const struct push_op
 			"the store looks like a mistyped URL; if it is a new directory, begin it with ./");
 
 	SCOPED_VALUE(pusher_deinit)
-	struct pusher pusher = {.place = place,
+	struct pusher pusher = {.cache = cache,
+				.place = place,
 				.shape.layouts = LAYOUT_ANY_STORE,
 				.options = options,
 				.monitor = monitor};

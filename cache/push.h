@@ -21,6 +21,25 @@ struct cache_file_traits {
 // Safe on any thread.
 typedef struct cache_file_traits cache_traits_reader(struct bytes content);
 
+enum cache_source_verdict {
+	CACHE_HAS_NO_SOURCE,
+	CACHE_HAS_SOURCE,
+	CACHE_MAY_HAVE_SOURCE, // it cannot be read
+};
+
+// Whether a stored file has source text in it. `content` maps `fd`. Safe on any thread.
+typedef struct symfold_error *cache_source_test(const struct cache *cache,
+						const struct cache_entry *entry, int fd,
+						struct bytes content, const struct monitor *monitor,
+						enum cache_source_verdict *out);
+
+// As a clause about the file.
+static inline const char *cache_source_verdict_text(enum cache_source_verdict verdict)
+{
+	return verdict == CACHE_HAS_SOURCE ? "has source text in it"
+					   : "cannot be searched for source text";
+}
+
 struct push_options {
 	const char *store; // a directory or `s3://BUCKET/PREFIX`
 	struct server_options servers;
@@ -28,6 +47,8 @@ struct push_options {
 	bool all_origins; // and not only what `cache add` stored
 	// A rich binary is published as its own debug file too.
 	cache_traits_reader *traits_of;
+	// Files that may have source text stay behind, unless this is NULL.
+	cache_source_test *embeds_source;
 	// Told of each published file at the end, on the calling thread.
 	struct symfold_error *(*list)(void *context, const struct cache_entry *entry,
 				      enum push_outcome outcome);

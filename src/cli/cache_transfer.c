@@ -5,9 +5,10 @@
 #include "cli/fetch.h"
 #include "symbols/cache_contents.h"
 #include "symbols/formats.h"
+#include "symbols/load/embedded_source.h"
 
 struct push_settings {
-	bool all;
+	bool all, with_sources;
 };
 
 static struct symfold_error *conclude(struct invocation *invocation, const char *verb,
@@ -38,7 +39,7 @@ static struct symfold_error *run_export(struct invocation *invocation, void *own
 		.has_every_id = !invocation->operands.count,
 		.has_sources = settings->with_sources,
 		.remove_source_text = symbols_remove_source_text,
-		.traits_of = symbol_file_traits,
+		.embeds_source = symbol_file_embeds_source,
 		.ids = needs.items,
 		.count = needs.count,
 	};
@@ -96,6 +97,7 @@ static struct symfold_error *run_push(struct invocation *invocation, void *own)
 		.offline = options->offline,
 		.all_origins = settings->all,
 		.traits_of = symbol_file_traits,
+		.embeds_source = settings->with_sources ? NULL : symbol_file_embeds_source,
 		.list = list_pushed,
 		.context = report,
 	};
@@ -151,6 +153,8 @@ const struct command cache_push_command = {
 		(const struct option[]){
 			{"all", NULL, "also publish what was fetched, imported or downloaded",
 			 option_flag, offsetof(struct push_settings, all)},
+			{"sources", NULL, "also publish symbol files that have source text in them",
+			 option_flag, offsetof(struct push_settings, with_sources)},
 			{0},
 		},
 	.settings_size = sizeof(struct push_settings),

@@ -5,13 +5,14 @@
 
 #include "base/file.h"
 
+static const char *const flavour_names[] = {"names", "breakpad", "unwind", "unwind-debug",
+					    "details"};
+
 static const struct cache_key *key_of(struct search *search, enum index_flavour flavour,
 				      int version, bool is_variant, struct index_key *storage)
 {
-	static const char *const names[] = {"names", "breakpad", "unwind", "unwind-debug",
-					    "details"};
-	snprintf(storage->variant, sizeof(storage->variant), "%s-%d%s%s", names[flavour], version,
-		 is_variant ? "-" : "", is_variant ? search_code_variant(search) : "");
+	snprintf(storage->variant, sizeof(storage->variant), "%s-%d%s%s", flavour_names[flavour],
+		 version, is_variant ? "-" : "", is_variant ? search_code_variant(search) : "");
 	storage->key = (struct cache_key){CACHE_INDEX, search->id, storage->variant};
 	return &storage->key;
 }
@@ -37,6 +38,17 @@ struct index *stored_index_open_key(struct search *search, const struct cache_ke
 	else if (!error_is(err, ERROR_SYSTEM))
 		cache_remove(search->context->cache, key);
 	return NULL;
+}
+
+struct index *stored_index_peek(const struct cache *cache, const struct identity *id)
+{
+	char variant[CACHE_VARIANT_MOST_BYTES];
+	snprintf(variant, sizeof(variant), "%s-%d", flavour_names[NAMES], INDEX_VERSION);
+	SCOPED_VALUE(buffer_deinit) struct buffer path = {0};
+	struct index *index = NULL;
+	if (cache_find(cache, &(struct cache_key){CACHE_INDEX, *id, variant}, &path))
+		error_destroy(open_path(buffer_string(&path), &index));
+	return index;
 }
 
 static struct index *open_entry(struct search *search, enum index_flavour flavour, int version,

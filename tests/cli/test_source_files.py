@@ -407,6 +407,32 @@ def test_a_debug_file_with_embedded_text_is_exported_only_with_the_flag(symfold,
     assert (line["line"], line["text"]) == (expected, None)
 
 
+@pytest.mark.parametrize("kind", ["elf", "elf without its index", "portable pdb", "assembly"])
+def test_a_symbol_file_with_embedded_text_leaves_only_with_the_flag(symfold, tmp_path, kind):
+    content = portable.write_pdb(GUID, ["/_/App.cs"], METHODS, text=MANAGED_TEXT.encode(),
+                                 embedded=pdb.pack("I", 0) + MANAGED_TEXT.encode())
+    if kind.startswith("elf"):
+        file = make_program(tmp_path / "work", "embedding").binary
+    elif kind == "assembly":
+        file = put(tmp_path / "App.dll", portable.write_assembly(GUID, "App.pdb", content))
+    else:
+        file = put(tmp_path / "App.pdb", content)
+    symfold.run("cache", "add", file)
+    if kind == "elf without its index":
+        for index in list(symfold.cache.rglob("index*")):
+            index.unlink()
+    secrets = {file.read_bytes(), content}
+    for flags in [], ["--sources"]:
+        store = tmp_path / "store"
+        store.mkdir(exist_ok=True)
+        pushed = symfold.run("cache", "push", store, *flags)
+        assert ("has source text in it; --sources" in pushed.stderr) == (not flags)
+        assert any(path.is_file() and path.read_bytes() in secrets for path in store.rglob("*")) == bool(flags)
+        symfold.run("cache", "export", *flags, "-o", tmp_path / "out.zip")
+        with zipfile.ZipFile(tmp_path / "out.zip") as packed:
+            assert any(packed.read(name) in secrets for name in packed.namelist()) == bool(flags)
+
+
 def test_moved_lines_are_noticed_in_a_binary_that_was_copied_after_the_edit(symfold, tmp_path):
     program = compile_program(tmp_path / "work")
     program.source.write_text("#define UNUSED\n" * 2 + TEXT)
