@@ -3,6 +3,8 @@
 #include <inttypes.h>
 
 enum { MOST_LISTED_EVENTS = 6, MOST_LISTED_MODULES = 3, UNNAMED_PERCENT = 1 };
+// The ends of stacks lie too far apart for the processor to fetch them ahead by itself.
+enum { PREFETCH_DISTANCE = 24 };
 // perf saves no more of a stack than this.
 enum { TRUNCATED_PERCENT = 1, LARGEST_STACK_SIZE = 65528 };
 
@@ -96,6 +98,10 @@ static void note_cut_stacks(const struct collector *collector, uint32_t type)
 			return;
 		if (row->type != type)
 			continue;
+		if (vector_last(&collector->summed.rows) - row >= PREFETCH_DISTANCE)
+			__builtin_prefetch(stack_table_get(&collector->summed.stacks,
+							   row[PREFETCH_DISTANCE].stack)
+						   .frames);
 		struct stack stack = stack_table_get(&collector->summed.stacks, row->stack);
 		size_t mapped = count_mapped_user_frames(collector, stack);
 		cut += mapped == 1 ? row->count : 0;
@@ -230,6 +236,12 @@ static bool lacks(const struct profile *profile, const struct frame *frame, enum
 		       : !frame->file && profile->modules.items[frame->module].lines_reason;
 }
 
+static void prefetch_leaf(struct stack stack)
+{
+	if (stack.depth)
+		__builtin_prefetch(&stack.frames[stack.depth - 1]);
+}
+
 static struct symfold_error *note_missing(const struct view *view, enum missing missing,
 					  struct monitor *monitor)
 {
@@ -245,6 +257,8 @@ static struct symfold_error *note_missing(const struct view *view, enum missing 
 		return NULL;
 	uint64_t weight = 0;
 	VECTOR_FOR_EACH(row, &view->rows) {
+		if (vector_last(&view->rows) - row >= PREFETCH_DISTANCE)
+			prefetch_leaf(stack_table_get(view->stacks, row[PREFETCH_DISTANCE].stack));
 		struct stack stack = stack_table_get(view->stacks, row->stack);
 		const struct frame *leaf =
 			stack.depth ? &view->frames[stack.frames[stack.depth - 1]] : NULL;

@@ -67,8 +67,12 @@ static struct symfold_error *read_source(void *context, struct source *source)
 		return error_create(ERROR_UNSUPPORTED, "a file may not be one whole recording");
 	trace->source = *source;
 	*source = (struct source){0};
-	return plan->read(plan->context, &trace->source, trace->runner->jobs_per_trace,
-			  &trace->state);
+	TRY(plan->read(plan->context, &trace->source, trace->runner->jobs_per_trace,
+		       &trace->state));
+	// Many traces may wait, and must not use up the descriptors.
+	while (trace->source.inputs.count)
+		input_destroy(trace->source.inputs.items[--trace->source.inputs.count]);
+	return NULL;
 }
 
 static struct symfold_error *attempt(void *context, size_t index)
