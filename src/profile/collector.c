@@ -1,5 +1,6 @@
 #include "profile/collector.h"
 
+#include "base/workers.h"
 #include "profile/event_name.h"
 
 static struct symfold_error *make_marker(struct collector *collector, struct bytes name,
@@ -80,22 +81,6 @@ static inline struct symfold_error *sum_sample(void *context, const struct summa
 	return sums_add(collector->sums, summand, whole, is_lent);
 }
 
-// To copy a saved stack costs about as much as to unwind it, so only one that is lent starts a
-// queue.
-static struct symfold_error *queue_or_sum(struct collector *collector,
-					  const struct summand *summand, struct whole_stack *whole)
-{
-	const struct saved_context *saved = whole->body->context;
-	bool is_lent = saved && event_sink_was_lent(&collector->replay->sink, saved->stack.data);
-	if (!is_lent && !collector->is_queueing)
-		return sum_sample(collector, summand, whole, NULL);
-	if (!collector->queue)
-		TRY(unwind_queue_create(&collector->replay->unwinding, collector->options.jobs,
-					sum_sample, collector, &collector->queue));
-	collector->is_queueing = true;
-	return unwind_queue_add(collector->queue, summand, whole, is_lent);
-}
-
 static struct symfold_error *settle(struct event_sink *sink)
 {
 	struct collector *collector = SINK_OWNER(sink, struct collector, sink);
@@ -104,6 +89,53 @@ static struct symfold_error *settle(struct event_sink *sink)
 	collector->is_queueing = false;
 	SCOPED(error_destroy) struct symfold_error *later = sums_settle(collector->sums);
 	return err ?: TAKE(later);
+}
+
+static struct symfold_error *create_queue(struct collector *collector)
+{
+	// Summing is about a tenth of the work, so it is worth a core only among several.
+	enum { LEAST_JOBS_TO_SPARE_ONE = 4 };
+	unsigned jobs = workers_count(collector->options.jobs);
+	if (jobs >= LEAST_JOBS_TO_SPARE_ONE)
+		jobs--;
+	else
+		TRY(sums_stay_on_thread(collector->sums));
+	return unwind_queue_create(&collector->replay->unwinding, jobs, sum_sample, collector,
+				   &collector->queue);
+}
+
+// If few samples are kept, those that wait would come from all over a mapped file, and to finish
+// them would map much of it at once. The records in between are taken to be of this one's size.
+static inline struct symfold_error *limit_lag(struct collector *collector,
+					      const struct event_stack *stack)
+{
+	enum { MOST_SKIPPED_BYTES = 16 << 20, RECORD_BYTES = 64 };
+	uint64_t passed = collector->trace->events_total - collector->last_kept_record;
+	collector->last_kept_record = collector->trace->events_total;
+	if (passed <= 1 || !collector->replay->sink.lent.size)
+		return NULL;
+	size_t stack_bytes = stack->context ? stack->context->stack.size : 8 * (size_t)stack->depth;
+	collector->skipped_bytes += (passed - 1) * (RECORD_BYTES + stack_bytes);
+	if (collector->skipped_bytes < MOST_SKIPPED_BYTES)
+		return NULL;
+	collector->skipped_bytes = 0;
+	return settle(&collector->sink);
+}
+
+// To copy a saved stack costs about as much as to unwind it, so only one that is lent starts a
+// queue.
+static struct symfold_error *queue_or_sum(struct collector *collector,
+					  const struct summand *summand, struct whole_stack *whole)
+{
+	TRY(limit_lag(collector, whole->body));
+	const struct saved_context *saved = whole->body->context;
+	bool is_lent = saved && event_sink_was_lent(&collector->replay->sink, saved->stack.data);
+	if (!is_lent && !collector->is_queueing)
+		return sum_sample(collector, summand, whole, NULL);
+	if (!collector->queue)
+		TRY(create_queue(collector));
+	collector->is_queueing = true;
+	return unwind_queue_add(collector->queue, summand, whole, is_lent);
 }
 
 // Also brings the code of the thread's process up to the event's time.

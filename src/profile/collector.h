@@ -36,7 +36,8 @@ struct collector {
 	struct sums *sums;
 	struct unwind_queue *queue; // made on first need
 	bool is_queueing;	    // samples wait there, so all later ones must too
-	uint32_t default_type;	    // the first that has had samples so far, or NO_ID
+	uint64_t last_kept_record, skipped_bytes;
+	uint32_t default_type; // the first that has had samples so far, or NO_ID
 	uint32_t truncated_frame_plus_one, no_stack_frame_plus_one; // in `trace.frames`
 	uint32_t no_stack_plus_one;				    // as a placed stack
 };

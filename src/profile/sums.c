@@ -229,6 +229,16 @@ struct symfold_error *sums_create(struct locations *locations, unsigned jobs, st
 	return NULL;
 }
 
+struct symfold_error *sums_stay_on_thread(struct sums *sums)
+{
+	struct relay *relay;
+	TRY(sums_settle(sums));
+	TRY(relay_create(1, BATCH_COUNT, add_batch, sums, &relay));
+	relay_destroy(sums->relay);
+	sums->relay = relay;
+	return NULL;
+}
+
 void summed_deinit(struct summed *summed)
 {
 	stack_table_deinit(&summed->stacks);

@@ -44,6 +44,8 @@ struct sums;
 MUST_USE struct symfold_error *sums_create(struct locations *locations, unsigned jobs,
 					   struct sums **out);
 void sums_destroy(struct sums *sums);
+// Gives up the second thread, for when other work fills the cores.
+MUST_USE struct symfold_error *sums_stay_on_thread(struct sums *sums);
 // From here to the next sums_settle(), the locations are in use: only their regions and
 // their spaces' code may be read, and nothing may be changed. The stack is copied, unless
 // `is_lent` says that its addresses last until then.

@@ -154,8 +154,7 @@ def test_the_log_holds_only_the_samples_that_were_asked_for(symfold, tmp_path):
     assert SANITIZED or peak_megabytes(symfold, "samples", path, "--pid=10") < peak_megabytes(symfold, "top", path) + 6
 
 
-@pytest.mark.parametrize("selection", [[], ["--pid=10"]])
-def test_little_of_a_large_file_stays_mapped(symfold, tmp_path, selection):
+def test_little_of_a_large_file_stays_mapped(symfold, tmp_path):
     """The few samples of one process lie all over the file."""
     data = PerfData(dwarf_event())
     registers = [0x1010] * len(X86_64_REGISTERS)
@@ -163,10 +162,11 @@ def test_little_of_a_large_file_stays_mapped(symfold, tmp_path, selection):
         data.sample(pid, ip=0x1010, registers=registers, stack=bytes(8192), time=1)
     data.round()
     rare, common, end_of_round = data.records
-    data.records = [(rare + 63 * common + end_of_round) * 400]
+    data.records = [(rare + 63 * common + end_of_round) * 300]
     path = write(tmp_path / "large.data", data.file())
-    assert path.stat().st_size > 200 << 20
-    assert SANITIZED or peak_megabytes(symfold, "top", path, *selection) < 110
+    assert path.stat().st_size > 150 << 20
+    for selection in [], ["--pid=10"]:
+        assert peak_megabytes(symfold, "top", path, *selection) < 70 or SANITIZED
     path.unlink()
 
 
