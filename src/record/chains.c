@@ -5,6 +5,7 @@
 #include "profile/replay.h"
 #include "read/perf/decoder.h"
 #include "read/perf/linux_threads.h"
+#include "record/dotnet_frames.h"
 #include "record/encode.h"
 #include "record/python_frames.h"
 
@@ -24,7 +25,8 @@ struct chains {
 	struct unwinder *unwinder;
 	VECTOR(struct binary *) binary_of_module;
 	struct map python_arenas; // by region
-	u64_vector entries;	  // of the chain at hand
+	struct dotnet_frames dotnet;
+	u64_vector entries; // of the chain at hand
 };
 
 void chains_destroy(struct chains *chains)
@@ -41,6 +43,7 @@ void chains_destroy(struct chains *chains)
 		trace_destroy(chains->trace);
 	vector_deinit(&chains->binary_of_module);
 	map_deinit(&chains->python_arenas);
+	dotnet_frames_deinit(&chains->dotnet);
 	vector_deinit(&chains->entries);
 	free(chains);
 }
@@ -75,8 +78,10 @@ static struct symfold_error *find_generated_rule(void *context, uint32_t space, 
 	// A child may run code that its parent made, and listed.
 	const struct module *module =
 		&chains->trace->modules.items[locations->regions.items[region].module];
-	if (module->pid)
+	if (module->pid) {
 		TRY(map_set(chains->sampled_pids, module->pid, 0));
+		TRY(dotnet_frames_find_rule(&chains->dotnet, module->pid, address, out));
+	}
 	return map_set(chains->sampled_pids, locations->processes->processes.items[space - 1].pid,
 		       0);
 }
@@ -163,6 +168,9 @@ static struct symfold_error *note_mapping(struct chains *chains, struct perf_rec
 			       ? map_set(&chains->python_arenas, region, 0)
 			       : NULL;
 	}
+	if (chains->trace->architecture == ARCHITECTURE_X86_64 &&
+	    bytes_ends_with(map.path, "/libcoreclr.so"))
+		TRY(dotnet_frames_add_process(&chains->dotnet, map.pid));
 	TRY(vector_resize(&chains->binary_of_module, chains->trace->modules.count));
 	if (binary)
 		chains->binary_of_module.items[module] = binary;

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "record/encode.h"
+#include "symbols/elf/elf_probe.h"
 
 enum { FLUSH_EVERY_MS = 100, FLUSH_BYTES = 1 << 20 };
 
@@ -85,12 +86,23 @@ static struct symfold_error *with_name(const struct file_writer *writer, struct 
 	return err ? error_wrap(err, "%s", writer->path) : NULL;
 }
 
+// Such a slip would cost the user their program on the second run.
+static bool is_program(const char *path)
+{
+	SCOPED_VALUE(file_unmap) struct bytes content = {0};
+	SCOPED(error_destroy) struct symfold_error *err = file_map_path(path, &content);
+	return !err && elf_has_magic(content);
+}
+
 struct symfold_error *file_writer_open(struct file_writer *writer, const char *path,
 				       const struct event_set *events, char *const *command)
 {
 	writer->path = path;
 	if (!*path || !strcmp(path, "-") || !atomic_file_can_replace(path))
 		return error_create(ERROR_USAGE, "-o must name a regular file, and '%s' is none",
+				    path);
+	if (is_program(path))
+		return error_create(ERROR_SYSTEM, "%s is a program, so -o will not replace it",
 				    path);
 	TRY(file_front_build(&writer->front, events, command));
 	TRY(with_name(writer, atomic_file_create(path, &writer->file)));

@@ -7,6 +7,8 @@ core_sources += \
 	src/record/chains.h \
 	src/record/counters.c \
 	src/record/counters.h \
+	src/record/dotnet_frames.c \
+	src/record/dotnet_frames.h \
 	src/record/drainer.c \
 	src/record/drainer.h \
 	src/record/encode.h \
@@ -40,7 +42,8 @@ core_sources += \
 	src/record/transcriber.c \
 	src/record/transcriber.h \
 	src/record/witness.c \
-	src/record/witness.h
+	src/record/witness.h \
+	src/record/x86_rule.h
 
 fuzz_targets += \
 	tests/fuzz/proc_text

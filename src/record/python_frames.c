@@ -2,6 +2,8 @@
 
 #include <sys/mman.h>
 
+#include "record/x86_rule.h"
+
 // As in CPython's Python/perf_trampoline.c. The kernel joins arenas that lie side by side.
 enum { ARENA_BYTES = 64 << 10 };
 
@@ -28,30 +30,22 @@ bool python_is_arena(const struct locations *locations, uint32_t space, uint64_t
 	       runs_python(locations, space);
 }
 
-enum { RBP = 6, RSP = 7, RETURN_ADDRESS = 16, RECIPE_COUNT = 3, EXPRESSION_BYTES = 16 };
-enum { OP_DEREF = 0x06, OP_BRA = 0x28, OP_NE = 0x2e, OP_SKIP = 0x2f, OP_BREG0 = 0x70 };
-
 // The stub takes one word of the stack and makes its call. Python 3.12 and 3.13 leave that word
 // unused. Later versions push rbp there and point rbp at it, which tells them apart.
 struct unwind_rule python_trampoline_rule(void)
 {
-	enum { EXPRESSION_OFFSET = UNWIND_RULE_HEADER_BYTES + RECIPE_COUNT * UNWIND_RECIPE_BYTES };
+	enum { EXPRESSION_BYTES = 16 };
 	// clang-format off
-	static const uint8_t rule[EXPRESSION_OFFSET + EXPRESSION_BYTES] = {
-		UNWIND_FALLIBLE, RETURN_ADDRESS, RECIPE_COUNT, 0,
-		// The CFA is rsp + 16, and the return address lies just below it.
-		0, UNWIND_IS_REGISTER, RSP, 0, 16, 0, 0, 0,
-		RBP, UNWIND_IS_EXPRESSION, EXPRESSION_BYTES, 0, EXPRESSION_OFFSET, 0, 0, 0,
-		RETURN_ADDRESS, UNWIND_AT_OFFSET, 0, 0, 0xf8, 0xff, 0xff, 0xff,
+	static const uint8_t rule[X86_RULE_EXPRESSION_OFFSET + EXPRESSION_BYTES] = {
+		X86_RULE_HEADER,
+		X86_RECIPE(0, UNWIND_IS_REGISTER, X86_RSP, 16),
+		X86_RECIPE(X86_RBP, UNWIND_IS_EXPRESSION, EXPRESSION_BYTES, X86_RULE_EXPRESSION_OFFSET),
+		X86_RECIPE(X86_RETURN_ADDRESS, UNWIND_AT_OFFSET, 0, -8),
 		// rbp != rsp ? rbp : *rsp
-		OP_BREG0 + RBP, 0, OP_BREG0 + RSP, 0, OP_NE, OP_BRA, 6, 0,
-		OP_BREG0 + RSP, 0, OP_DEREF, OP_SKIP, 2, 0,
-		OP_BREG0 + RBP, 0,
+		OP_BREG0 + X86_RBP, 0, OP_BREG0 + X86_RSP, 0, OP_NE, OP_BRA, 6, 0,
+		OP_BREG0 + X86_RSP, 0, OP_DEREF, OP_SKIP, 2, 0,
+		OP_BREG0 + X86_RBP, 0,
 	};
 	// clang-format on
-	return (struct unwind_rule){.data = rule,
-				    .size = sizeof(rule),
-				    .flags = UNWIND_FALLIBLE,
-				    .return_register = RETURN_ADDRESS,
-				    .recipe_count = RECIPE_COUNT};
+	return x86_rule_of(rule, sizeof(rule));
 }
