@@ -4,6 +4,7 @@ import signal
 import browser
 import builds
 import pytest
+import recording
 import servers
 import symbol_files
 from harness import PROGRAMS, Symfold, check_call, tool
@@ -51,6 +52,11 @@ def pytest_runtest_makereport():
 @pytest.fixture(scope="session")
 def app(tmp_path_factory):
     return builds.build(tmp_path_factory.mktemp("app") / "app")
+
+
+@pytest.fixture(scope="session")
+def deep_split(tmp_path_factory):
+    return recording.build(tmp_path_factory.mktemp("deep") / "app")
 
 
 @pytest.fixture(scope="session")

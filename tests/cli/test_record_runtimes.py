@@ -1,0 +1,82 @@
+"""`symfold record` names the code of Node.js, Python, Java and .NET with no flags, and tidies up."""
+
+import re
+from pathlib import Path
+
+import pytest
+from harness import PROGRAMS, TOOLS, check_call, tool
+from recording import perf_report, record, samples, share
+from test_dotnet_live import build as build_dotnet
+
+
+def python():
+    """This version keeps no frame pointer in its trampolines."""
+    path = TOOLS / "python/bin/python3.13"
+    return path if path.exists() else pytest.skip("conda-forge's Python 3.13.0 is not installed")
+
+
+def record_runtime(symfold, folder, *command, **options):
+    """The stacks, once the runtime's own files are gone, and what perf made of them before."""
+    done = symfold.run("record", "-q", "sh", "-c", 'echo $$; exec "$@"', "sh", *command, cwd=folder, **options)
+    pid = int(done.stdout.split()[0])
+    report = perf_report(folder / "perf.data")
+    Path(f"/tmp/perf-{pid}.map").unlink()
+    assert not Path(f"/tmp/jit-{pid}.dump").exists()
+    return samples(symfold, folder / "perf.data"), report
+
+
+def assert_under_callers(stacks, hot, callers):
+    assert share(stacks, hot) > 0.15
+    assert share(stacks, rf"^(?!\[truncated).*{callers}.*{hot}") > 0.7 * share(stacks, hot)
+
+
+def test_node(symfold, tmp_path):
+    stacks, report = record_runtime(symfold, tmp_path, tool("node"), PROGRAMS / "hot.js")
+    assert_under_callers(stacks, "JS:knownHotFunction", "JS:work ")
+    assert "knownHotFunction" in report
+    assert not list(tmp_path.glob("*.log"))
+
+
+def test_a_log_that_the_user_asked_node_for_stays(symfold, tmp_path):
+    record(symfold, tmp_path, "-F", 1, tool("node"), "--prof", "-e", "0")
+    assert len(list(tmp_path.glob("isolate-*-v8.log"))) == 1
+
+
+def test_python(symfold, tmp_path):
+    stacks, report = record_runtime(symfold, tmp_path, python(), PROGRAMS / "hot.py")
+    assert_under_callers(stacks, "py::known_hot_function", "py::<module>.*py::caller")
+    assert "_PyEval_EvalFrameDefault" in report
+
+
+def test_java(symfold, tmp_path):
+    check_call(tool("javac"), "-d", tmp_path, PROGRAMS / "Callers.java")
+    stacks, report = record_runtime(symfold, tmp_path, tool("java"), "Callers")
+    assert_under_callers(stacks, r"Callers\$Hot\.applyAsInt", r"JavaMain.*Callers\.(caller|main)")
+    assert "applyAsInt" in report
+
+
+def test_dotnet(symfold, tmp_path):
+    command, env = build_dotnet(tmp_path)
+    settings = {name: value for name, value in env.items() if name.startswith("DOTNET_")}
+    stacks, report = record_runtime(symfold, tmp_path, *command, env=settings)
+    assert_under_callers(stacks, r"Hot\.ProcessOrders", r"Hot\.Main")
+    assert share(stacks, r"Hot\.ProcessOrders;Hot\.ProcessOrders") < 0.02
+    # The libraries come precompiled.
+    assert share(stacks, r"System\.Diagnostics\.Tracing\.EventSource") > 0
+    assert "Samples" in report
+
+
+@pytest.mark.parametrize("variable, value, expected", [
+    ("NODE_OPTIONS", "--no-warnings", "--perf-basic-prof .* --no-warnings"),
+    ("JAVA_TOOL_OPTIONS", "-Xmx1g", r".*\+PreserveFramePointer -Xmx1g"),
+    ("PYTHONPERFSUPPORT", "0", "0"),
+    ("DOTNET_PerfMapEnabled", "3", "3"),
+])
+def test_the_users_settings_stay_in_force(symfold, tmp_path, variable, value, expected):
+    printed = symfold.text("record", "-q", "printenv", variable, env={variable: value}, cwd=tmp_path)
+    assert re.fullmatch(expected, printed.strip())
+
+
+def test_a_map_that_no_sample_needs_is_removed(symfold, tmp_path):
+    record(symfold, tmp_path, "-F", 1, "sh", "-c", 'echo $$ >pid; exec "$0" -c pass', python())
+    assert not Path(f"/tmp/perf-{int((tmp_path / 'pid').read_text())}.map").exists()
