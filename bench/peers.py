@@ -11,6 +11,7 @@ import agreement
 import annotating
 import answers
 import drop_in
+import recording
 import viewer
 from measure import ENVIRONMENT, Command, Run, Unavailable, output_of
 from targets import Contest, megabytes_within, memory_within, time_within, times_as_fast
@@ -267,6 +268,8 @@ CONTESTS: dict[str, Callable[[Workbench], Contest]] = {
     "dwarf": partial(unwinding, "dwarf.data", 40, 15),
     "cpp": partial(unwinding, "cpp.data", 20, 8),
     "annotate": annotating.annotate,
+    "record": recording.beside_perf,
+    "record-samply": recording.beside_samply,
     "multi": multi,
     "script": script,
     "nettrace": nettrace,
