@@ -116,9 +116,10 @@ dist_zshcompletion_DATA = scripts/completion/_symfold
 bashcompletiondir = $(datadir)/bash-completion/completions
 
 install-data-local:
-	$(MKDIR_P) $(DESTDIR)$(bashcompletiondir) $(DESTDIR)$(docdir)/docs
+	$(MKDIR_P) $(DESTDIR)$(bashcompletiondir) $(DESTDIR)$(docdir)/docs/reference
 	$(INSTALL_DATA) $(srcdir)/scripts/completion/symfold.bash $(DESTDIR)$(bashcompletiondir)/symfold
-	$(INSTALL_DATA) $(srcdir)/docs/* $(DESTDIR)$(docdir)/docs
+	$(INSTALL_DATA) $(srcdir)/docs/*.md $(srcdir)/docs/*.png $(DESTDIR)$(docdir)/docs
+	$(INSTALL_DATA) $(srcdir)/docs/reference/*.md $(DESTDIR)$(docdir)/docs/reference
 
 # Under these names symfold stands in for other tools. In bin they would hide the real ones.
 drop_in_names = addr2line llvm-symbolizer
