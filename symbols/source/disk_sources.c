@@ -30,15 +30,35 @@ static struct symfold_error *check_name(const struct source_search *search, cons
 	return NULL;
 }
 
+// Go's library is the folder `src` of its installation, which may be of another version here.
+static bool is_in_go_library(const char *path)
+{
+	for (const char *at = path; (at = strstr(at, "/src/")); at++) {
+		SCOPED_VALUE(buffer_deinit) struct buffer runtime = {0};
+		buffer_printf(&runtime, "%.*s/src/runtime/proc.go", (int)(at - path), path);
+		if (runtime.failed || !access(buffer_string(&runtime), F_OK))
+			return true;
+	}
+	return false;
+}
+
 // A binary from elsewhere is younger than this machine's headers, and was not built from them.
 static bool was_built_here(const struct source_search *search)
 {
-	struct bytes directory = search->record.build_directory;
+	if (!search->build_time.is_outside_sysroots)
+		return false;
+	struct bytes directory = search->record.build_directory, file = search->record.path;
+	// Go compiles each package in its own folder, but records that folder as ".".
+	if (bytes_is(directory, ".") && bytes_starts_with(file, "/") &&
+	    bytes_ends_with(file, ".go")) {
+		SCOPED(free) char *go_file = strndup((const char *)file.data, file.size);
+		return go_file && !is_in_go_library(go_file);
+	}
 	SCOPED(free)
 	char *path = bytes_starts_with(directory, "/")
 			     ? strndup((const char *)directory.data, directory.size)
 			     : NULL;
-	return search->build_time.is_outside_sysroots && path && !access(path, F_OK);
+	return path && !access(path, F_OK);
 }
 
 static struct symfold_error *check_date(const struct source_search *search,

@@ -159,6 +159,15 @@ def test_a_local_file_is_not_the_source_of_a_binary_from_elsewhere(symfold, tmp_
     assert "built on this machine" in refusal(symfold, program.trace)
 
 
+def test_a_go_file_needs_no_build_directory_unless_it_is_of_gos_library(symfold, tmp_path):
+    source = put(tmp_path / "go/src/shop/main.go", TEXT.encode())
+    program = make_program(tmp_path / "work", "gcc", f"-fdebug-prefix-map={tmp_path}/work=.",
+                           text=f'#include "{source}"\n')
+    assert_shown(symfold, program.trace)
+    put(tmp_path / "go/src/runtime/proc.go", b"package runtime\n")
+    assert "built on this machine" in refusal(symfold, program.trace)
+
+
 def test_a_sysroot_with_its_times(symfold, tmp_path):
     program = make_program(tmp_path / "work")
     root = tmp_path / "root"
