@@ -64,6 +64,11 @@ static bool is_system_path(const char *path)
 		if (bytes_starts_with(bytes_of_string(path), folders[i]))
 			return true;
 	}
+	// These runtimes are linked into their programs, or start in them.
+	struct bytes whole = bytes_of_string(path);
+	if (bytes_ends_with(whole, "/bin/node") || bytes_ends_with(whole, "/bin/java") ||
+	    bytes_ends_with(whole, "/dotnet"))
+		return true;
 	return strcasestr(path, "\\Windows\\") || strcasestr(path, "\\SystemRoot\\") ||
 	       (strstr(path, "dotnet") && strstr(path, "Microsoft."));
 }
@@ -72,14 +77,15 @@ static bool is_system_path(const char *path)
 static bool is_system_module(struct bytes qualified_name)
 {
 	static const char *const prefixes[] = {
-		"?!",	     "[vdso]",	  "[kernel",	 "kernel!",    "kernel.kallsyms!",
-		"libc!",     "libc.so",	  "libc-2.",	 "libm.so",    "libpthread",
-		"libstdc++", "libgcc_s",  "ld-linux",	 "ld-musl",    "ntdll!",
-		"ntoskrnl!", "kernel32!", "kernelbase!", "ucrtbase!",  "msvcrt!",
-		"clr!",	     "clrjit!",	  "coreclr!",	 "libcoreclr", "libclrjit",
-		"mscorlib",  "System.",	  "System!",	 "Microsoft.", "node:",
-		"[v8]",	     "libc++",	  "libjvm",	 "jvm!",       "libjava.",
-		"libpython", "python!",	  "libstd-",	 "vcruntime",  "msvcp",
+		"?!",	     "[vdso]",	  "[kernel",	 "kernel!",	   "kernel.kallsyms!",
+		"libc!",     "libc.so",	  "libc-2.",	 "libm.so",	   "libpthread",
+		"libstdc++", "libgcc_s",  "ld-linux",	 "ld-musl",	   "ntdll!",
+		"ntoskrnl!", "kernel32!", "kernelbase!", "ucrtbase!",	   "msvcrt!",
+		"clr!",	     "clrjit!",	  "coreclr!",	 "libcoreclr",	   "libclrjit",
+		"mscorlib",  "System.",	  "System!",	 "Microsoft.",	   "node:",
+		"[v8]",	     "libc++",	  "libjvm",	 "jvm!",	   "libjava.",
+		"libpython", "python!",	  "libstd-",	 "vcruntime",	   "msvcp",
+		"libnode.",  "libjli.",	  "libhostfxr.", "libhostpolicy.",
 	};
 	for (size_t i = 0; i < ARRAY_LENGTH(prefixes); i++) {
 		struct bytes prefix = bytes_of_string(prefixes[i]);

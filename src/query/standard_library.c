@@ -165,6 +165,12 @@ static bool is_python(struct bytes name)
 	       (starts_with_listed(rest, ".py / \\ ") && is_listed(module, python_modules));
 }
 
+// A perf map puts the script after the name, as in `JS:Module.load node:internal/modules/…`.
+static bool is_node(struct bytes name)
+{
+	return bytes_starts_with(name, "JS:") && after(name, " node:").size;
+}
+
 // A function template's name starts with its return type, as in `void std::sort<…>(…)`.
 static struct bytes without_return_type(struct bytes name)
 {
@@ -190,5 +196,5 @@ bool standard_library_has(struct bytes function)
 		return true;
 	struct bytes name = without_return_type(function);
 	return is_cpp_or_rust_path(name) || is_java(name) || is_dotnet(name) || is_go(function) ||
-	       is_python(function);
+	       is_python(function) || is_node(function);
 }

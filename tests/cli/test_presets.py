@@ -24,6 +24,7 @@ STANDARD = [
     "wait (/usr/lib/python3.11/threading.py:320)",
     "_find_and_load (<frozen importlib._bootstrap>:1176)",
     "py::dumps:/opt/conda/lib/python3.12/json/__init__.py",
+    "JS:Module.load node:internal/modules/cjs/loader:1257:33",
 ]
 OWN = [
     "shop::total<std::vector<int> >",
@@ -43,6 +44,8 @@ OWN = [
     "javassist.ClassPool.get",
     "Shop.System.Start",
     "path.join (app.js:1:2)",
+    "JS:load /srv/node/app.js:1:2",
+    "node::Tree::insert",
     "handle (shop/json/views.py:12)",
     "get (/usr/lib/python3/dist-packages/requests/api.py:73)",
 ]
@@ -61,6 +64,12 @@ def test_inlined_library_code_merges_into_its_entry_and_callbacks_stay(symfold):
     mine = symfold.folded("--preset=just-my-code", stdin=text)
     assert mine == {"runtime.x;main;OTHER <<app!std::sort<int*>>>;less": 1}
     assert symfold.folded("--preset=no-system", stdin=text) == {"runtime.x;main;less": 1}
+
+
+def test_no_system_knows_the_programs_of_runtimes_by_their_paths(symfold):
+    for path in "/opt/node-24/bin/node", "/opt/jdk/bin/java", "/opt/sdk/dotnet", "/opt/host/fxr/10/libhostfxr.so":
+        text = f"app 1 1.0: 1 cycles:\n\t10 helper ({path})\n\t20 run (/srv/release/node)\n\n"
+        assert symfold.folded("--preset=no-system", stdin=text) == {"app;run": 1}
 
 
 def test_templates_merges_instantiations_and_nothing_else(symfold):
