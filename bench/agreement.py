@@ -2,7 +2,7 @@
 """Compares `symfold symbolize` with llvm-symbolizer at random addresses inside functions.
 
 An address agrees if both give the same inline chain: as many frames, the same file and
-line in each, and the same function. docs/dwarf.md explains the names that count as the same.
+line in each, and the same function. docs/verification.md explains the names that count as the same.
 """
 
 import argparse

@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Compares symfold, started as llvm-symbolizer and as addr2line, with the real tools, byte for byte.
 
-The addresses are random ones inside functions. docs/symbolize.md explains the differences that remain.
+The addresses are random ones inside functions. docs/reference/symbolize.md explains the differences that remain.
 """
 
 import argparse

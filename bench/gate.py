@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Measures how often diff's gates trip on real runs of one build, and whether they catch one slower line.
 
-It loads the machine while it records. docs/diffs.md has the method. Exits 1 if a target is missed.
+It loads the machine while it records. docs/verification.md has the method. Exits 1 if a target is missed.
 """
 
 import argparse

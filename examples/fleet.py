@@ -3,9 +3,18 @@
 
     fleet.py --scheduler tcp://head:8786 -o all.folded /traces/*.data -- --symbols s3://builds/symbols
 
-Every worker must be able to read the traces and to run symfold. Options after `--` go to
-`symfold folded`. A trace that cannot be read is reported, and the rest still count;
-the exit status is then 3.
+Start the cluster with `dask scheduler` on the head and `dask worker tcp://head:8786` on each
+worker. Debian has Dask as python3-distributed. Every worker must be able to read the traces and
+to run symfold, and downloads each symbol file once, into its own cache.
+
+Options after `--` go to `symfold folded`. The result has the same bytes as one
+`symfold folded --fetch-percent 0` over all the sound traces. Apply --fold-percent to the sum,
+since a share of one trace is not a share of all.
+
+A trace that cannot be read is reported, and the rest still count. The exit status is then 3, or
+1 if none could be read. A cut or damaged trace counts, with its warning, unless you pass --strict.
+Traces that measure different things are an error. If a worker dies, Dask runs its tasks again
+elsewhere, and each trace still counts once.
 """
 
 import argparse

@@ -72,8 +72,8 @@ MUST_USE struct symfold_error *symbolizer_open_code(struct symbolizer *symbolize
 						    const struct code_origin *origin,
 						    struct module_code **out);
 
-// Looks for a process's perf map or jitdump, in the order of docs/jit-code.md. A missing or
-// damaged file is an answer, not an error. `out` must be zeroed, and its content released.
+// Looks for a process's perf map or jitdump, in the order of docs/reference/jit-code.md. A missing
+// or damaged file is an answer, not an error. `out` must be zeroed, and its content released.
 MUST_USE struct symfold_error *symbolizer_find_jit_file(struct symbolizer *symbolizer,
 							const struct trace *trace,
 							const struct jit_query *query,

@@ -1,5 +1,5 @@
 // Bounds on untrusted input, far above what real traces need. Input past one
-// gives ERROR_LIMIT. docs/limits.md lists them for users.
+// gives ERROR_LIMIT. docs/reference/limits.md lists the main ones for users.
 #ifndef SYMFOLD_BASE_LIMITS_H
 #define SYMFOLD_BASE_LIMITS_H
 

@@ -1,4 +1,5 @@
-// The source files of a profile's frames. docs/source-files.md says where they are sought.
+// The source files of a profile's frames. docs/reference/source-files.md says where they are
+// sought.
 #ifndef SYMFOLD_PIPELINE_SOURCES_H
 #define SYMFOLD_PIPELINE_SOURCES_H
 

@@ -1,4 +1,4 @@
-// Tells a change between two sets of runs from noise. docs/diffs.md states the method.
+// Tells a change between two sets of runs from noise. docs/reference/diffs.md states the method.
 #ifndef SYMFOLD_QUERY_STATISTICS_H
 #define SYMFOLD_QUERY_STATISTICS_H
 

@@ -1,4 +1,4 @@
-// Finds the frames in the lines of a log. docs/symbolize.md lists the forms.
+// Finds the frames in the lines of a log. docs/reference/symbolize.md lists the forms.
 #ifndef SYMFOLD_SYMBOLIZE_LOG_PARSER_H
 #define SYMFOLD_SYMBOLIZE_LOG_PARSER_H
 

@@ -1,5 +1,5 @@
 // How to get from a frame to its caller at one address, as the unwind table
-// stores it (docs/unwinding.md). Registers go by their DWARF numbers.
+// stores it (see table.h). Registers go by their DWARF numbers.
 #ifndef SYMFOLD_SYMBOLS_CFI_RULE_H
 #define SYMFOLD_SYMBOLS_CFI_RULE_H
 

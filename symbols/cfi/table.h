@@ -1,4 +1,13 @@
-// Looks rules up in a module's unwind table, whose bytes are untrusted.
+// Looks rules up in a module's unwind table, whose bytes are untrusted. The indexer stores the
+// table in an index of its own, so a warm run maps it and parses nothing. It reads the rules in
+// one pass over each function, where libdwarf runs a function's instructions again for each row.
+//
+// All numbers are little-endian:
+//   header        u64 base address, u64 count of rows
+//   rows, sorted  u32 start, from the base; u32 offset of the rule, or 0xffffffff for none
+//   each rule     u8 flags, u8 return register, u8 count of recipes, a zero; the recipes, the
+//                 CFA's first; their expressions. Equal rules are stored once.
+//   a recipe      u8 register, u8 method, u16 base, i32 operand, as in rule.h
 #ifndef SYMFOLD_SYMBOLS_CFI_TABLE_H
 #define SYMFOLD_SYMBOLS_CFI_TABLE_H
 

@@ -1,3 +1,10 @@
+// All that differs between libdwarf 20210528 and its current interface is here. libdwarf only
+// steps through entries and decodes attributes. We decode line programs, range lists, package
+// indexes and references into other files ourselves, which is faster and avoids these faults:
+// - Before 0.5, DWARF 5 line sequences start in file 0, not 1.
+// - 20210528 misreads DW_FORM_rnglistx as a reference, fails on the range lists in gcc's DWARF 5
+//   .dwo files, and has no zstd.
+// - No version reads DW_FORM_ref_sup4 or DW_FORM_ref_sup8.
 #include "symbols/dwarf/dwarf_object.h"
 
 #include <elf.h>

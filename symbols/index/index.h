@@ -1,5 +1,5 @@
 // The one form that every debug format becomes: flat, versioned, checked and
-// mappable (docs/index-format.md). Its bytes are untrusted, so every look-up is
+// mappable (docs/reference/index-format.md). Its bytes are untrusted, so every look-up is
 // bounds-checked. An open index is safe on any thread.
 //
 // An address is an ELF virtual address, a PE RVA, or a run-time address for

@@ -1,4 +1,4 @@
-// The bytes of an index, shared by its writer and its reader. See docs/index-format.md.
+// The bytes of an index, shared by its writer and its reader. See docs/reference/index-format.md.
 #ifndef SYMFOLD_SYMBOLS_INDEX_LAYOUT_H
 #define SYMFOLD_SYMBOLS_INDEX_LAYOUT_H
 

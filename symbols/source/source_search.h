@@ -1,6 +1,6 @@
 // The search for one source file. A path in a debug file is only a claim: the file there may have
 // been edited, or may be no source at all. So each place offers a text with its evidence, and
-// source_search_offer() judges it. docs/source-files.md has the rules and their reasons.
+// source_search_offer() judges it. docs/reference/source-files.md has the rules and their reasons.
 #ifndef SYMFOLD_SYMBOLS_SOURCE_SOURCE_SEARCH_H
 #define SYMFOLD_SYMBOLS_SOURCE_SOURCE_SEARCH_H
 

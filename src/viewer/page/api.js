@@ -1,4 +1,4 @@
-// The server's routes, which docs/viewer.md describes.
+// The server's routes, which docs/reference/viewer.md describes.
 
 /**
  * @typedef {{level: string, text: string, base: boolean}} Message
