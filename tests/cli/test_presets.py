@@ -45,7 +45,6 @@ OWN = [
     "Shop.System.Start",
     "path.join (app.js:1:2)",
     "JS:load /srv/node/app.js:1:2",
-    "node::Tree::insert",
     "handle (shop/json/views.py:12)",
     "get (/usr/lib/python3/dist-packages/requests/api.py:73)",
 ]
