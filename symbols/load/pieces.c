@@ -7,24 +7,36 @@
 #include "symbols/load/stored_index.h"
 
 enum {
-	// The whole index of a smaller file costs little more than starting the indexer.
-	SMALLEST_FILE_BYTES = 256 << 10,
-	// Each piece takes this share of the code besides the wanted blocks, so that even single
-	// addresses add up to the whole.
-	SHARES_OF_CODE = 64,
-	MOST_PIECES = 2 * SHARES_OF_CODE,
+	MOST_PIECES = 128,
 	// Where a file does not say how much code it describes, this guesses it from its size.
 	FILE_BYTES_FOR_EACH_OF_CODE = 16,
+	// A damaged header could claim any amount of code.
+	MOST_CODE_FOR_EACH_FILE_BYTE = 64,
 };
+
+struct policy {
+	// The whole index of a smaller file costs little more than starting the indexer.
+	uint64_t smallest_file_bytes;
+	// Each piece takes one such share besides the wanted blocks, so that even single addresses
+	// add up to the whole.
+	unsigned shares_of_code;
+};
+
+static struct policy policy_for(const struct symbol_file *file)
+{
+	if (file->richness == RICHNESS_DEBUG_INFO)
+		return (struct policy){.smallest_file_bytes = 256 << 10, .shares_of_code = 64};
+	return (struct policy){.smallest_file_bytes = 4 << 20, .shares_of_code = 8};
+}
 
 bool pieces_suit(const struct module_load *load)
 {
 	const struct search *search = &load->search;
 	const struct symbol_file *richest = search_richest(search);
 	// The addresses of a portable PDB are tokens, which lie far apart.
-	return richest && richest->richness == RICHNESS_DEBUG_INFO &&
-	       richest->size >= SMALLEST_FILE_BYTES && search->id.kind &&
-	       !identity_is_portable_pdb(&search->id) && !search->kallsyms.source;
+	return richest && richest->size >= policy_for(richest).smallest_file_bytes &&
+	       search->id.kind && !identity_is_portable_pdb(&search->id) &&
+	       !search->kallsyms.source;
 }
 
 // Pieces fit together only if they were made of the same files, so the key stands for those.
@@ -145,8 +157,8 @@ static struct symfold_error *list_code(const struct module_load *load, struct ch
 		choice->code_blocks += blocks.end - blocks.start;
 	}
 	uint64_t file_blocks = search_richest(&load->search)->size / INDEX_BLOCK_BYTES;
-	// A damaged header could claim any size.
-	choice->code_blocks = MIN_OF(choice->code_blocks, file_blocks * SHARES_OF_CODE);
+	choice->code_blocks =
+		MIN_OF(choice->code_blocks, file_blocks * MOST_CODE_FOR_EACH_FILE_BYTE);
 	if (choice->code.count)
 		return intervals_make_disjoint(&choice->code);
 	choice->code_blocks = file_blocks / FILE_BYTES_FOR_EACH_OF_CODE;
@@ -199,7 +211,9 @@ struct symfold_error *pieces_choose_blocks(const struct module_load *load,
 		return NULL;
 
 	TRY(list_code(load, &choice));
-	size_t total = wanted.count + choice.code_blocks / SHARES_OF_CODE;
+	size_t total =
+		wanted.count +
+		choice.code_blocks / policy_for(search_richest(&load->search)).shares_of_code;
 	*is_all_out = total >= choice.code_blocks;
 	// A block's neighbours are cheap, since they are mostly of the same unit.
 	for (size_t i = 0; i < wanted.count; i++)

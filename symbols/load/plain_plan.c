@@ -17,7 +17,8 @@ static enum extent choose_extent(const struct module_load *load)
 		return load->index ? EXTENT_WHOLE : EXTENT_WANTED;
 	if (pieces_suit(load))
 		return EXTENT_PIECE;
-	if (load->index || stored_index_has_mark(load, MARK_SEEN))
+	// A kernel always returns, and its whole index would slow the second run past the first.
+	if (load->index || load->search.kallsyms.source || stored_index_has_mark(load, MARK_SEEN))
 		return EXTENT_WHOLE;
 	stored_index_set_mark(load, MARK_SEEN);
 	return EXTENT_WANTED;

@@ -19,7 +19,7 @@ struct load_plan {
 					      const struct jit_file *file);
 };
 
-// For reading a trace: as little work as gives its names. Large debug files are indexed a
+// For reading a trace: as little work as gives its names. Large files are indexed a
 // piece at a time (pieces.h). For other files, a first run indexes only the wanted addresses, which
 // suits someone who edits and rebuilds. Their whole index costs little more, and is built and
 // stored once an identity returns, and again when a richer source appears.

@@ -108,6 +108,15 @@ def test_a_repeated_run_needs_no_indexer_and_none_indexes_the_whole(symfold, tmp
     assert variants(symfold) == ["names"]
 
 
+def test_a_large_file_without_debug_information_is_indexed_in_pieces_too(symfold, tmp_path, large):
+    ballast = put(tmp_path / "ballast", bytes(4 << 20))
+    path = objcopy(large, tmp_path / "app", "--strip-debug", f"--add-section=.ballast={ballast}")
+    indexers, address = IndexerWatch(symfold, tmp_path), inside(large, 2, 3)
+    runs = [(chains(symfold, path, [address]), len(indexers.take_pids())) for _ in range(2)]
+    assert runs == [([[("work_2_3", None)]], count) for count in (1, 0)] and variants(symfold) == ["piece"]
+    assert chains(symfold, large, [address]) == [work_chain(2, 3)]
+
+
 def test_runs_that_each_want_a_little_more_become_warm_ahead_of_need(symfold, tmp_path, large):
     indexers, starts = IndexerWatch(symfold, tmp_path), starts_of(large)
     hot = [(unit, number) for unit in range(UNITS) for number in (0, 4)]
