@@ -183,7 +183,7 @@ struct symfold_error *chains_follow(struct chains *chains, struct perf_record re
 	if (record.type != PERF_MMAP2 && record.type != PERF_COMM && record.type != PERF_FORK &&
 	    record.type != PERF_EXIT)
 		return NULL;
-	TRY(perf_decoder_take(&chains->decoder, record));
+	TRY(perf_decoder_take(&chains->decoder, &record));
 	return record.type == PERF_MMAP2 ? note_mapping(chains, record, binary) : NULL;
 }
 
@@ -215,7 +215,7 @@ struct symfold_error *chains_encode_sample(struct chains *chains, struct perf_re
 {
 	const struct perf_attr *attr = chains->header.attrs.list.items;
 	struct perf_sample sample;
-	if (!perf_parse_sample(attr, record, &sample))
+	if (!perf_parse_sample(attr, &record, &sample))
 		return error_create(ERROR_DAMAGED, "the kernel gave a sample of an unknown form");
 	struct unwound unwound = {0};
 	TRY(perf_stacks_build(&chains->stacks, attr, &sample, chains->trace->architecture,

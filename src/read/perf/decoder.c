@@ -26,12 +26,12 @@ struct symfold_error *perf_decoder_preview(struct perf_decoder *decoder, struct 
 	return perf_stacks_keep_deferred(&decoder->stacks, cookie, chain);
 }
 
-bool perf_decoder_is_ready(const struct perf_decoder *decoder, struct perf_record record)
+bool perf_decoder_is_ready(const struct perf_decoder *decoder, const struct perf_record *record)
 {
 	const struct perf_attrs *attrs = &decoder->header->attrs;
-	if (!attrs->defers_chains || record.type != PERF_SAMPLE)
+	if (!attrs->defers_chains || record->type != PERF_SAMPLE)
 		return true;
-	const struct perf_attr *attr = perf_attrs_of_record(attrs, record);
+	const struct perf_attr *attr = perf_attrs_of_record(attrs, *record);
 	struct perf_sample sample;
 	return !attr || !perf_parse_sample(attr, record, &sample) ||
 	       !perf_stacks_awaits_chain(&decoder->stacks, &sample);
@@ -143,7 +143,8 @@ static struct symfold_error *give_scheduling(struct perf_decoder *decoder, struc
 	return attr->samples_departures ? perf_switches_take_stack(&event, decoder->sink) : NULL;
 }
 
-static struct symfold_error *take_sample(struct perf_decoder *decoder, struct perf_record record,
+static struct symfold_error *take_sample(struct perf_decoder *decoder,
+					 const struct perf_record *record,
 					 const struct perf_attr *attr)
 {
 	// No sooner than this, because in a pipe the names follow the events.
@@ -153,7 +154,7 @@ static struct symfold_error *take_sample(struct perf_decoder *decoder, struct pe
 	if (!perf_parse_sample(attr, record, &sample) ||
 	    (attr->measures_waits && attr->sample_type & PERF_HAS_RAW &&
 	     !perf_unpack_wait(&sample)))
-		return skip_short(decoder, record);
+		return skip_short(decoder, *record);
 	decoder->saw_sample = true;
 
 	struct event_sink *sink = decoder->sink;
@@ -343,14 +344,15 @@ static struct symfold_error *take_other(struct perf_decoder *decoder, struct per
 	}
 }
 
-struct symfold_error *perf_decoder_take(struct perf_decoder *decoder, struct perf_record record)
+struct symfold_error *perf_decoder_take(struct perf_decoder *decoder,
+					const struct perf_record *record)
 {
 	decoder->trace->events_total++;
-	const struct perf_attr *attr = perf_attrs_of_record(&decoder->header->attrs, record);
-	if (!attr || record.type >= PERF_HEADER_ATTR)
-		return skip_damaged(decoder, record, "belongs to no recorded event");
-	return record.type == PERF_SAMPLE ? take_sample(decoder, record, attr)
-					  : take_other(decoder, record, attr);
+	const struct perf_attr *attr = perf_attrs_of_record(&decoder->header->attrs, *record);
+	if (!attr || record->type >= PERF_HEADER_ATTR)
+		return skip_damaged(decoder, *record, "belongs to no recorded event");
+	return record->type == PERF_SAMPLE ? take_sample(decoder, record, attr)
+					   : take_other(decoder, *record, attr);
 }
 
 struct symfold_error *perf_decoder_finish(struct perf_decoder *decoder)

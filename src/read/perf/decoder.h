@@ -31,9 +31,9 @@ void perf_decoder_deinit(struct perf_decoder *decoder);
 MUST_USE struct symfold_error *perf_decoder_preview(struct perf_decoder *decoder,
 						    struct perf_record record);
 // False if the record needs one that lies further on in the file.
-bool perf_decoder_is_ready(const struct perf_decoder *decoder, struct perf_record record);
+bool perf_decoder_is_ready(const struct perf_decoder *decoder, const struct perf_record *record);
 MUST_USE struct symfold_error *perf_decoder_take(struct perf_decoder *decoder,
-						 struct perf_record record);
+						 const struct perf_record *record);
 MUST_USE struct symfold_error *perf_decoder_finish(struct perf_decoder *decoder);
 
 #endif

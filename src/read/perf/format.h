@@ -155,7 +155,11 @@ static inline struct bytes perf_record_bytes(struct perf_record record)
 static inline void perf_prefetch_after(struct bytes record)
 {
 	enum { SMALL_BYTES = 2048, RECORDS_AHEAD = 4, TAIL_BYTES = 16, HEAD_BYTES = 320 };
-	if (record.size < SMALL_BYTES)
+	// To ask twice for a line costs less than a loop whose length cannot be predicted.
+	enum { USUAL_BYTES = 512 };
+	if (record.size <= USUAL_BYTES)
+		prefetch_to_read(record.data, SMALL_BYTES, USUAL_BYTES);
+	else if (record.size < SMALL_BYTES)
 		prefetch_to_read(record.data, SMALL_BYTES, record.size);
 	else
 		prefetch_to_read(record.data, RECORDS_AHEAD * record.size - TAIL_BYTES, HEAD_BYTES);

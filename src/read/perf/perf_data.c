@@ -39,10 +39,10 @@ static struct symfold_error *release(struct session *session, uint64_t limit)
 		TRY(monitor_check(session->header.trace->monitor));
 		TRY(perf_queue_peek(session->queue, limit, &oldest));
 		if (!oldest || (limit != UINT64_MAX &&
-				!perf_decoder_is_ready(&session->decoder, oldest->record)))
+				!perf_decoder_is_ready(&session->decoder, &oldest->record)))
 			return NULL;
 		session->decoder.sink->lent = oldest->file;
-		TRY(perf_decoder_take(&session->decoder, oldest->record));
+		TRY(perf_decoder_take(&session->decoder, &oldest->record));
 		perf_queue_pop(session->queue);
 	}
 }

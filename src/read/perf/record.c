@@ -74,10 +74,10 @@ static void take_user_state(struct cursor *cursor, const struct perf_attr *attr,
 	out->stack_was_cut = size && valid >= size;
 }
 
-bool perf_parse_sample(const struct perf_attr *attr, struct perf_record record,
+bool perf_parse_sample(const struct perf_attr *attr, const struct perf_record *record,
 		       struct perf_sample *out)
 {
-	struct cursor cursor = cursor_over(record.body);
+	struct cursor cursor = cursor_over(record->body);
 	const uint64_t fields = attr->sample_type;
 	// Field by field, because clearing the whole struct shows in profiles.
 	const struct bytes none = BYTES_LITERAL("");
@@ -87,7 +87,7 @@ bool perf_parse_sample(const struct perf_attr *attr, struct perf_record record,
 	out->branches = none;
 	out->registers = none;
 	out->stack = none;
-	out->mode = record.misc & PERF_MODE_MASK;
+	out->mode = record->misc & PERF_MODE_MASK;
 	take_if(&cursor, fields & PERF_HAS_IDENTIFIER);
 	out->ip = take_if(&cursor, fields & PERF_HAS_IP);
 	take_thread_and_time(&cursor, fields, &out->origin);

@@ -44,7 +44,7 @@ struct perf_kernel_symbol {
 	struct bytes name;
 };
 
-bool perf_parse_sample(const struct perf_attr *attr, struct perf_record record,
+bool perf_parse_sample(const struct perf_attr *attr, const struct perf_record *record,
 		       struct perf_sample *out);
 // Newer versions of `perf record --off-cpu` put a wait's thread, length and chain in the raw
 // payload, since the sample itself is of the thread that left the CPU. Moves them into place.
