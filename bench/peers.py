@@ -77,6 +77,13 @@ def unwinding(name: str, least_warm: float, least_cold: float, bench: Workbench)
     return contest
 
 
+def unwinding_at_once(bench: Workbench) -> Contest:
+    trace = bench.warmed("dwarf.data")
+    ours = view(bench, "folded", trace)
+    alone = bench.symfold("folded dwarf.data, --jobs 1", "folded", trace, "--jobs=1")
+    return Contest([times_as_fast(ours, alone, 1.6)], [partial(answers.same_bytes, ours)])
+
+
 def multi(bench: Workbench) -> Contest:
     trace = bench.warmed("multi.data")
     ours = view(bench, "folded", trace)
@@ -266,6 +273,7 @@ CONTESTS: dict[str, Callable[[Workbench], Contest]] = {
     "folded": folded,
     "top": top,
     "dwarf": partial(unwinding, "dwarf.data", 40, 15),
+    "dwarf-jobs": unwinding_at_once,
     "cpp": partial(unwinding, "cpp.data", 20, 8),
     "annotate": annotating.annotate,
     "record": recording.beside_perf,
