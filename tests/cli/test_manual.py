@@ -12,6 +12,7 @@ from example_traces import write_etl, write_jfr, write_nettrace
 from harness import BINARY, ROOT, check_call, perf_record, tool
 
 DOCUMENTS = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
+WALKTHROUGH = ROOT / "docs/walkthrough.md"
 PAGES = list(help_pages.read_pages(BINARY))
 
 
@@ -32,7 +33,16 @@ def traces(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("document", [path for path in DOCUMENTS if examples_in(path)], ids=lambda path: path.name)
+def outside_blocks(document):
+    return re.sub(r"```.*?```", "", document.read_text(), flags=re.DOTALL)
+
+
+def name_of(document):
+    return str(document.relative_to(ROOT))
+
+
+@pytest.mark.parametrize("document", [path for path in DOCUMENTS if examples_in(path) and path != WALKTHROUGH],
+                         ids=name_of)
 def test_the_examples_run(symfold, traces, tmp_path, document):
     folder = shutil.copytree(traces, tmp_path / "work")
     env = symfold.env | {"PATH": f"{BINARY.parent}{os.pathsep}{os.environ['PATH']}"}
@@ -40,22 +50,48 @@ def test_the_examples_run(symfold, traces, tmp_path, document):
         check_call("bash", "-exo", "pipefail", "-c", example, cwd=folder, env=env, stdin=subprocess.DEVNULL)
 
 
-@pytest.mark.parametrize("document", DOCUMENTS, ids=lambda path: path.name)
+def test_the_walkthrough_finds_the_hot_line_and_proves_the_gain(symfold, tmp_path):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    (tmp_path / "build").mkdir()
+    (tmp_path / "build/symfold").symlink_to(BINARY)
+    script = "".join(examples_in(WALKTHROUGH))
+    shown = check_call("bash", "-exo", "pipefail", "-c", script, cwd=tmp_path, env=symfold.env,
+                       stdin=subprocess.DEVNULL)
+    assert re.search(r"^Callers .* find_shares$", shown, re.MULTILINE)
+    assert re.search(r" 37 +out\[i\] = orders\[i\] / add_up\(orders, count\);\n.*→ add_up\n", shown)
+    assert len(set(re.findall(r"^\d+ large orders$", shown, re.MULTILINE))) == 1, "the fix changed the answer"
+    assert "\nFaster: " in shown
+    assert re.search(r"\*  add_up$", shown, re.MULTILINE)
+    folder = tmp_path / "build/walkthrough"
+    assert (folder / "report.md").read_text().startswith("**Faster:**")
+    for kept in "perf.data", "before.json.gz":
+        assert symfold.json("top", folder / kept)["rows"][0]["name"] == "add_up"
+
+
+@pytest.mark.parametrize("document", DOCUMENTS, ids=name_of)
 def test_links_lead_somewhere(document):
-    prose = re.sub(r"```.*?```|`[^`\n]*`", "", document.read_text(), flags=re.DOTALL)
+    prose = re.sub(r"`[^`\n]*`", "", outside_blocks(document))
     broken = []
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
         target = document.parent / path if path else document
-        headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor and target.exists() else []
+        headings = re.findall(r"^#+ (.*)", outside_blocks(target), re.MULTILINE) if anchor and target.exists() else []
         anchors = ["", *(re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings)]
         if not target.exists() or anchor not in anchors:
             broken.append(f"{path}#{anchor}")
     assert broken == []
 
 
-def test_the_readme_lists_every_page():
-    readme = (ROOT / "README.md").read_text()
-    assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme] == []
+def test_the_index_lists_every_page():
+    index = ROOT / "docs/README.md"
+    pages = [page.relative_to(index.parent) for page in index.parent.rglob("*.md") if page != index]
+    assert [page for page in pages if f"({page})" not in index.read_text()] == []
+
+
+def test_the_pages_that_code_and_scripts_name_exist():
+    folders = "bench", "cache", "debian", "examples", "man", "scripts", "src", "symbols", "tests/cli"
+    # Specifications in other projects' folders called docs have capitals in their names.
+    mentions = check_call("grep", "-rIoE", r"\bdocs/[a-z/-]+\.md", *folders, cwd=ROOT).splitlines()
+    assert [mention for mention in mentions if not (ROOT / mention.split(":")[1]).exists()] == []
 
 
 def test_the_man_page_is_in_step_with_help():
