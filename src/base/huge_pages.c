@@ -32,7 +32,16 @@ void *huge_pages_realloc(void *block, size_t bytes)
 {
 	if (!is_large(bytes))
 		return realloc(block, bytes);
-	return advised(realloc(block, padded(bytes)), padded(bytes));
+	// A block with a mapping of its own grows without a copy.
+	if (!block || (uintptr_t)block > (uintptr_t)sbrk(0))
+		return advised(realloc(block, padded(bytes)), padded(bytes));
+	// From the heap, realloc() would copy it into small pages before there could be any advice.
+	void *moved = advised(malloc(padded(bytes)), padded(bytes));
+	if (moved) {
+		memcpy(moved, block, MIN_OF(malloc_usable_size(block), bytes));
+		free(block);
+	}
+	return moved;
 }
 
 void *huge_pages_calloc(size_t count, size_t item_size)
