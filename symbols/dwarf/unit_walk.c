@@ -278,7 +278,8 @@ struct symfold_error *unit_walk(struct function_reader *reader)
 	SCOPED(error_destroy)
 	struct symfold_error *damage = visit_children(&walk, root, unit->end_offset, NULL);
 	walk.depth = 0;
-	TRY(entry_names_note_children(unit->file, unit->root_offset, &walk.top_entries));
+	if (!damage)
+		TRY(entry_names_note_children(unit->file, unit->root_offset, &walk.top_entries));
 	TRY(read_top_functions(&walk));
 	for (enum stage stage = STAGE_LOCAL_TYPES; stage < STAGE_COUNT; stage++)
 		TRY(search_stage(&walk, stage));
