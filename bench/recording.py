@@ -5,7 +5,7 @@ import re
 import subprocess
 from functools import partial
 from pathlib import Path
-from statistics import median
+from statistics import quantiles
 
 from answers import require
 from measure import ENVIRONMENT, Command, Unavailable, output_of
@@ -13,7 +13,7 @@ from targets import Contest, time_within
 from workbench import BENCH, Workbench, tool
 
 RATE = "1000"
-PAIRS = 5
+ROUNDS = 7
 
 
 def build(bench: Workbench) -> list[str | Path]:
@@ -24,8 +24,8 @@ def build(bench: Workbench) -> list[str | Path]:
 
 
 def ours(bench: Workbench, program: list[str | Path]) -> Command:
-    words = ["record", "--cache", bench.cache, "-e", "cpu-clock", "-F", RATE, "-o", bench.scratch / "ours.data"]
-    return Command("symfold record, to its top list", [bench.binary, *words, "--", *program])
+    options = ["-e", "cpu-clock", "-F", RATE, f"--cache={bench.cache}", f"--output={bench.scratch}/ours.data"]
+    return Command("symfold record, to its top list", [bench.binary, "record", *options, "--", *program])
 
 
 def perfs(bench: Workbench, program: list[str | Path]) -> list[str | Path]:
@@ -35,13 +35,14 @@ def perfs(bench: Workbench, program: list[str | Path]) -> list[str | Path]:
 
 def slows_no_more(program: list[str | Path], our: Command, their: Command) -> str:
     commands = (Command("the program", program), our, their)
-    rounds = [[float(command.output()) for command in commands] for _ in range(PAIRS)]
-    alone, under_ours, under_theirs = map(median, zip(*rounds))
-    noise = max(max(times) - min(times) for times in zip(*rounds))
+    rounds = [[float(command.output()) for command in commands] for _ in range(ROUNDS)]
+    quartiles: list[list[float]] = [quantiles(times) for times in zip(*rounds)]
+    alone, under_ours, under_theirs = (middle for _, middle, _ in quartiles)
+    noise = max(high - low for low, _, high in quartiles)
     return require(
         under_ours <= under_theirs + noise,
         f"record: the program takes {alone:.3f} s alone, {under_ours:.3f} s under symfold and {under_theirs:.3f} s "
-        f"under perf (medians of {PAIRS}; runs of one kind differ by up to {noise:.3f} s)",
+        f"under perf (medians of {ROUNDS}; the widest interquartile range is {noise:.3f} s)",
     )
 
 

@@ -1,6 +1,12 @@
 #include "record/runtimes.h"
 
-#include "base/buffer.h"
+#include <errno.h>
+
+#include "base/text.h"
+
+#define NODE_MAP_OPTION "--perf-basic-prof"
+// It gives each interpreted function a frame of its own.
+#define NODE_FRAMES_OPTION "--interpreted-frames-native-stack"
 
 struct setting {
 	const char *variable, *value;
@@ -12,10 +18,9 @@ struct setting {
 };
 
 static const struct setting settings[] = {
-	// The second option gives each interpreted function a frame of its own.
 	{.runtime = RUNTIME_NODE,
 	 .variable = "NODE_OPTIONS",
-	 .value = "--perf-basic-prof --interpreted-frames-native-stack",
+	 .value = NODE_MAP_OPTION " " NODE_FRAMES_OPTION,
 	 .is_list = true},
 	{.runtime = RUNTIME_PYTHON, .variable = "PYTHONPERFSUPPORT", .value = "1"},
 	// Both files: perf reads the map, and only the jitdump lists precompiled methods.
@@ -56,12 +61,13 @@ bool runtime_is_set_by_user(enum runtime runtime)
 	return value && (!first->is_list || strcasestr(value, "perf"));
 }
 
-bool runtimes_set_environment(void)
+static bool set_environment(bool includes_node)
 {
 	for (size_t i = 0; i < ARRAY_LENGTH(settings); i++) {
 		const struct setting *setting = &settings[i];
 		const char *users = value_of(setting->variable) ?: value_of(setting->alias);
-		if (users && !setting->is_list)
+		if ((users && !setting->is_list) ||
+		    (setting->runtime == RUNTIME_NODE && !includes_node))
 			continue;
 		SCOPED_VALUE(buffer_deinit) struct buffer value = {0};
 		buffer_printf(&value, "%s%s%s", setting->value, users ? " " : "", users ?: "");
@@ -69,4 +75,36 @@ bool runtimes_set_environment(void)
 			return false;
 	}
 	return true;
+}
+
+// Only a command line may say where V8's log goes. "+" is a temporary file that has no name.
+static void exec_node_without_log(char *const *command)
+{
+	static char *const options[] = {NODE_MAP_OPTION, NODE_FRAMES_OPTION, "--logfile=+",
+					"--no-logfile-per-isolate"};
+	size_t count = 1;
+	while (command[count])
+		count++;
+	char **words = calloc(count + ARRAY_LENGTH(options) + 1, sizeof(*words));
+	if (!words)
+		return;
+	words[0] = command[0];
+	memcpy(words + 1, options, sizeof(options));
+	memcpy(words + 1 + ARRAY_LENGTH(options), command + 1, (count - 1) * sizeof(*words));
+	execvp(words[0], words);
+	free(words);
+}
+
+// V8 aborts if it cannot create its perf map. With the map it also begins a log in the working
+// folder, and if it cannot create that, it mixes the log into the program's output.
+void runtimes_exec(char *const *command)
+{
+	bool can_map = !access("/tmp", W_OK), can_log = !access(".", W_OK);
+	struct bytes name = text_base_name(bytes_of_string(command[0]));
+	if (!set_environment(can_map && can_log))
+		errno = ENOMEM;
+	else if (can_map && !can_log && (bytes_is(name, "node") || bytes_is(name, "nodejs")))
+		exec_node_without_log(command);
+	else
+		execvp(command[0], command);
 }

@@ -9,7 +9,7 @@ enum runtime { RUNTIME_NODE, RUNTIME_PYTHON, RUNTIME_DOTNET, RUNTIME_JVM };
 
 // Whether the user's own environment already decides if the runtime lists its code.
 bool runtime_is_set_by_user(enum runtime runtime);
-// Changes this process's environment. What the user has set stays in force. False without memory.
-bool runtimes_set_environment(void);
+// Like execvp(), with the settings. What the user has set stays in force.
+void runtimes_exec(char *const *command);
 
 #endif

@@ -56,14 +56,14 @@ static _Noreturn void run_command(const struct target *target, int gate_fd, char
 				  bool sets_runtimes)
 {
 	char go;
-	int failure = ENOMEM;
 	if (read(gate_fd, &go, 1) != 1)
 		_exit(NEVER_STARTED_STATUS);
-	if (!sets_runtimes || runtimes_set_environment()) {
-		sigprocmask(SIG_SETMASK, &target->earlier_mask, NULL);
+	sigprocmask(SIG_SETMASK, &target->earlier_mask, NULL);
+	if (sets_runtimes)
+		runtimes_exec(command);
+	else
 		execvp(command[0], command);
-		failure = errno;
-	}
+	int failure = errno;
 	send(gate_fd, &failure, sizeof(failure), MSG_NOSIGNAL);
 	_exit(NEVER_STARTED_STATUS);
 }

@@ -2,12 +2,15 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
+import tempfile
 import time
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
-from harness import PROGRAMS, check_call, tool
+from harness import BINARY, PROGRAMS, Symfold, check_call, tool
 
 
 def build(path, *flags, compiler="gcc"):
@@ -32,6 +35,25 @@ def start(symfold, folder, *words, **options):
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(recorder.pid, signal.SIGKILL)
+
+
+@contextmanager
+def unprivileged(*files):
+    """A folder with symfold and the files that anyone can reach, and a way to run a command as no root."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        folder.chmod(0o777)
+        for file in (BINARY, BINARY.with_name("symfold-indexer"), *files):
+            shutil.copy(file, folder)
+        symfold = Symfold(folder)
+        user = {} if os.getuid() else {"user": 65534, "group": 65534, "extra_groups": []}
+
+        def run(*words, cwd):
+            done = subprocess.run(words, cwd=cwd, env=symfold.env, capture_output=True, text=True, **user)
+            assert done.returncode == 0, done.stderr
+            return done
+
+        yield symfold, folder, run
 
 
 def wait_until(condition):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from harness import PROGRAMS, TOOLS, check_call, tool
-from recording import perf_report, record, samples, share
+from recording import perf_report, record, samples, share, unprivileged
 from test_dotnet_live import build as build_dotnet
 
 
@@ -40,6 +40,14 @@ def test_node(symfold, tmp_path):
 def test_a_log_that_the_user_asked_node_for_stays(symfold, tmp_path):
     record(symfold, tmp_path, "-F", 1, tool("node"), "--prof", "-e", "0")
     assert len(list(tmp_path.glob("isolate-*-v8.log"))) == 1
+
+
+def test_node_keeps_its_output_in_a_folder_where_it_cannot_log():
+    with unprivileged() as (_, folder, run):
+        recorder = [folder / "symfold", "record", "-F", "1", "-o", folder / "perf.data"]
+        node = [tool("node"), "-p", "fs.existsSync(`/tmp/perf-${process.pid}.map`)"]
+        assert run(*recorder, *node, cwd="/").stdout == "true\n"
+        assert run(*recorder, "env", *node, cwd="/").stdout == "false\n"
 
 
 def test_python(symfold, tmp_path):
