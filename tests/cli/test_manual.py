@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import subprocess
+from itertools import takewhile
 
 import help_pages
 import pytest
@@ -108,7 +109,8 @@ def test_every_command_has_an_example_that_parses(symfold, page):
     own = [line for line in page.examples if line.startswith(f"symfold {page.command}")]
     assert own
     for example in own:
-        assert "Usage:" in symfold.text(*shlex.split(example)[1:], "--help")
+        options = takewhile(lambda word: word != "--", shlex.split(example)[1:])
+        assert "Usage:" in symfold.text(*options, "--help")
 
 
 def bash_completions(*words):
