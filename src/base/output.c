@@ -16,7 +16,7 @@ struct output_state {
 	char *name;
 	int fd;			  // written directly, or -1
 	struct atomic_file *file; // or NULL
-	bool is_stdout;
+	bool is_standard;	  // standard output or error
 	struct symfold_error *err;
 	struct buffer scratch;
 	char buffer[BUFFER_BYTES];
@@ -53,21 +53,22 @@ static struct symfold_error *write_to_file(void *context, struct bytes data)
 	return err ? error_wrap(err, "%s", state->name) : NULL;
 }
 
-struct symfold_error *output_open(const char *path, struct output **out)
+// `standard_fd` is -1 to write the file at `path`. Otherwise `path` only names it in errors.
+static struct symfold_error *open_file(const char *path, int standard_fd, struct output **out)
 {
 	SCOPED(output_destroy) struct output *output = NULL;
 	TRY(output_open_sink(write_to_file, NULL, &output));
 	struct output_state *state = output->state;
 	state->context = state;
-	bool is_stdout = !path || !strcmp(path, "-");
-	state->is_stdout = is_stdout;
-	state->name = strdup(is_stdout ? "standard output" : path);
+	state->is_standard = standard_fd >= 0;
+	state->name = strdup(path);
 	if (!state->name)
 		return error_no_memory();
 
-	if (is_stdout || !atomic_file_can_replace(path)) {
-		state->fd = is_stdout ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
-				      : open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
+	if (state->is_standard || !atomic_file_can_replace(path)) {
+		state->fd = state->is_standard
+				    ? fcntl(standard_fd, F_DUPFD_CLOEXEC, 0)
+				    : open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
 		if (state->fd < 0)
 			return error_errno("%s: cannot write", state->name);
 	} else {
@@ -77,6 +78,17 @@ struct symfold_error *output_open(const char *path, struct output **out)
 	}
 	*out = TAKE(output);
 	return NULL;
+}
+
+struct symfold_error *output_open(const char *path, struct output **out)
+{
+	return !path || !strcmp(path, "-") ? open_file("standard output", STDOUT_FILENO, out)
+					   : open_file(path, -1, out);
+}
+
+struct symfold_error *output_open_standard_error(struct output **out)
+{
+	return open_file("standard error", STDERR_FILENO, out);
 }
 
 void output_destroy(struct output *output)
@@ -106,7 +118,7 @@ bool output_is_terminal(const struct output *output)
 
 size_t output_columns(const struct output *output)
 {
-	bool is_shown = output->state->is_stdout || output_is_terminal(output);
+	bool is_shown = output->state->is_standard || output_is_terminal(output);
 	return is_shown ? display_columns(output->state->fd) : 0;
 }
 

@@ -16,6 +16,7 @@ struct output {
 // NULL and "-" are standard output. A file appears whole at output_finish() or
 // not at all; a device or FIFO is written directly.
 MUST_USE struct symfold_error *output_open(const char *path, struct output **out);
+MUST_USE struct symfold_error *output_open_standard_error(struct output **out);
 MUST_USE struct symfold_error *output_open_buffer(struct buffer *buffer, struct output **out);
 MUST_USE struct symfold_error *output_open_sink(output_sink *sink, void *context,
 						struct output **out);

@@ -2,7 +2,6 @@
 #include <limits.h>
 #include <signal.h>
 
-#include "base/file.h"
 #include "cli/command.h"
 #include "cli/signals.h"
 #include "cli/terminal.h"
@@ -115,12 +114,6 @@ static struct symfold_error *load_and_keep(struct invocation *invocation,
 	return pipeline_load(pipeline, &invocation->operands, flags, out);
 }
 
-// Standard output is the command's.
-static struct symfold_error *write_to_standard_error(void *context, struct bytes data)
-{
-	return file_write(STDERR_FILENO, data);
-}
-
 // A path as one word of a shell's command line, after a space. The default needs none.
 static void append_operand(struct buffer *out, const char *path)
 {
@@ -145,7 +138,8 @@ static struct symfold_error *print_summary(struct invocation *invocation,
 			  &totals));
 	terminal_clear_progress();
 	SCOPED(output_destroy) struct output *output = NULL;
-	TRY(output_open_sink(write_to_standard_error, NULL, &output));
+	// Standard output is the command's.
+	TRY(output_open_standard_error(&output));
 	output_char(output, '\n');
 	// Cut here, since the table's own last line would offer an option that only `top` has.
 	totals->rows.count = MIN_OF(totals->rows.count, SUMMARY_ROWS);

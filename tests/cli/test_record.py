@@ -16,14 +16,15 @@ from recording import build, outcomes, perf_report, record, samples, share, star
 ROOTS = r"^(_start|_*clone3?|thread_start|runtime\.goexit|\[libc\.so\.6\S*\]);"
 # The kernel has functions with that word in their names.
 SPIN = r"\bspin(;|$)"
+COLUMNS = 40
 
 
 @pytest.fixture(scope="module")
 def recorded(tmp_path_factory, deep_split):
     """One recording, made with no flags, and what that printed."""
     folder = tmp_path_factory.mktemp("recorded")
-    symfold = Symfold(folder)
-    return symfold, folder / "perf.data", symfold.run("record", "--", deep_split, cwd=folder)
+    symfold, narrow = Symfold(folder), {"COLUMNS": str(COLUMNS)}
+    return symfold, folder / "perf.data", symfold.run("record", "--", deep_split, cwd=folder, env=narrow)
 
 
 def assert_whole_and_split(stacks):
@@ -37,6 +38,11 @@ def test_deep_stacks_are_whole_without_frame_pointers(recorded):
     stacks = samples(symfold, trace)
     assert_whole_and_split(stacks)
     assert outcomes(symfold, trace)["complete"] >= 0.98 * stacks.total()
+
+
+def test_the_summary_fits_the_terminal(recorded):
+    table = [line for line in recorded[2].stderr.splitlines() if re.match(r" *(Excl|[\d.]+%) ", line)]
+    assert table and max(map(len, table)) <= COLUMNS
 
 
 @pytest.mark.parametrize("compiler", ["clang", "rustc", "go"])
