@@ -150,6 +150,13 @@ static bool is_dotnet(struct bytes name)
 	return starts_with_listed(name, "System. Internal.Runtime. Interop. Interop+ [System. ");
 }
 
+// A project may keep its own code in `lib/python`, but an installation's folder has a version.
+static bool has_versioned_folder(struct bytes file, const char *folder)
+{
+	struct bytes rest = after(file, folder);
+	return rest.size && isdigit(rest.data[0]);
+}
+
 // The file follows the function, as in `loads (json/__init__.py:346)` and `py::loads:/usr/…`.
 static bool is_python(struct bytes name)
 {
@@ -160,7 +167,8 @@ static bool is_python(struct bytes name)
 	if (!memmem(file.data, file.size, ".py", 3) || after(file, "-packages").size)
 		return false;
 	struct bytes module = first_word(file), rest = bytes_skip(file, module.size);
-	return after(file, "/lib/python").size || after(file, "/lib64/python").size ||
+	return has_versioned_folder(file, "/lib/python") ||
+	       has_versioned_folder(file, "/lib64/python") ||
 	       (after(file, "\\Lib\\").size && after(file, "\\Python").size) ||
 	       (starts_with_listed(rest, ".py / \\ ") && is_listed(module, python_modules));
 }

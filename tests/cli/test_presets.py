@@ -46,6 +46,7 @@ OWN = [
     "path.join (app.js:1:2)",
     "JS:load /srv/node/app.js:1:2",
     "handle (shop/json/views.py:12)",
+    "charge (/srv/shop/lib/python/billing.py:8)",
     "get (/usr/lib/python3/dist-packages/requests/api.py:73)",
 ]
 
