@@ -1,5 +1,7 @@
 """What Android's simpleperf adds to perf.data, on constructed files."""
 
+import gzip
+
 import pytest
 
 from perf_writer import Event, PerfData, ints, record, words
@@ -64,6 +66,16 @@ def test_stored_names_are_used(symfold, section, encode, options):
     )
     rows = symfold.json("modules", *options, "-", stdin=trace)["rows"]
     assert [row["name"] for row in rows if row["reason"]] == ["lib.so"]
+
+
+def test_pieces_of_jit_code_do_not_lend_their_module_a_path(symfold):
+    data = android_app(FILES, plain_file)
+    data.mmap(1, 0x50000, 0x100, "/gone/cache:90-180", protection=5 | JIT_CODE)
+    data.features[FILES] += plain_file("/gone/cache:90-180", ELF, [(0x50010, 1, "Main.later")], address=0x123, offset=0)
+    data.sample(1, [0x50010])
+    exported = gzip.decompress(symfold.run("pprof", "-", stdin=data.file()).stdout)
+    assert b"Main.compiled" in exported and b"Main.later" in exported and b"/gone/lib.so" in exported
+    assert b"/gone/cache" not in exported
 
 
 @pytest.mark.parametrize("section, encode", [(FILES, plain_file), (FILES2, protobuf_file)])
