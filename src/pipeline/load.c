@@ -11,6 +11,8 @@ struct load {
 	unsigned flags;
 	struct symbolizer *symbolizer;
 	struct profile_builder *builder;
+	const struct derived_event *derived; // the chosen event, if it is one
+	const char *needed_events;	     // for it, as the last trace's format calls them
 };
 
 // One trace on its way into the profile.
@@ -133,12 +135,17 @@ static struct symfold_error *read_early(void *context, struct source *source, un
 
 static struct symfold_error *finish_trace(void *context, void *state)
 {
-	const struct load *load = context;
+	struct load *load = context;
 	struct trace_load *trace = state;
 	struct pipeline *pipeline = load->pipeline;
 	if (pipeline->companion && pipeline->companion->end)
 		TRY(pipeline->companion->end(pipeline->companion));
 	pipeline->damaged |= trace->source->trace->damaged;
+	const struct derived_event *derived = load->derived;
+	const struct event_advice *advice =
+		derived && derived->advise ? derived->advise(trace->source->trace) : NULL;
+	if (derived)
+		load->needed_events = advice ? advice->name : derived->needs;
 	TRY(note_choice(load, &trace->choice));
 	return profile_builder_add(load->builder, trace->collector, &trace->choice.types);
 }
@@ -177,6 +184,7 @@ struct symfold_error *pipeline_load(struct pipeline *pipeline, const trace_paths
 		.selection = flags & LOAD_EVERYTHING ? &everything : &options->view.selection,
 		.flags = flags,
 		.builder = builder,
+		.derived = options->event ? derived_event_find(options->event) : NULL,
 	};
 	TRY(pipeline_symbolizer(pipeline, &load.symbolizer));
 	struct read_ahead plan = {
@@ -194,11 +202,9 @@ struct symfold_error *pipeline_load(struct pipeline *pipeline, const trace_paths
 	TRY(read_ahead_run(&plan));
 	TRY(profile_builder_finish(builder, out));
 	(*out)->is_selected = !(flags & LOAD_EVERYTHING);
-	const struct derived_event *derived =
-		options->event ? derived_event_find(options->event) : NULL;
 	bool selects =
 		selection_limits_time(load.selection) || selection_limits_subjects(load.selection);
-	if (derived && !(*out)->events.count && !selects)
-		(*out)->missing_events = derived->needs;
+	if (!(*out)->events.count && !selects)
+		(*out)->missing_events = load.needed_events;
 	return NULL;
 }
