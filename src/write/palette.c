@@ -60,8 +60,9 @@ enum code_kind palette_kind_of(const struct view *view, uint32_t frame)
 	struct bytes name = view_frame_name(view, frame);
 	if (flags & FRAME_ROOT || frame == view->no_frame || bytes_is(name, "[truncated]"))
 		return CODE_NONE;
-	// It parts a waiter's stack from its waker's, as a root parts two threads.
-	if (bytes_starts_with(name, "[woken by "))
+	// What ended a wait is no code. It parts two threads' stacks, as a root does.
+	if (bytes_starts_with(name, "[woken by ") || bytes_is(name, "[preempted]") ||
+	    bytes_is(name, "[still waiting]") || bytes_is(name, "[waker not recorded]"))
 		return CODE_NONE;
 	if (flags & FRAME_INLINED || bytes_ends_with(name, "_[i]"))
 		return CODE_INLINED;

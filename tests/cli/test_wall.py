@@ -258,7 +258,7 @@ def test_text_tells_an_interrupt_by_the_kernels_frames(symfold):
         "a wait [waker not recorded]": 7}
 
 
-@pytest.mark.parametrize("in_dpc, end", [("", "[woken by b.exe] Set"), ("DPC", TIMER)])
+@pytest.mark.parametrize("in_dpc, end", [("", "[woken by b.exe] Set"), ("0", "[woken by b.exe] Set"), ("DPC", TIMER)])
 def test_xperf_text(symfold, in_dpc, end):
     dump = Dump()
     for pid, name in (10, "a.exe"), (20, "b.exe"):
@@ -349,6 +349,7 @@ def test_a_trace_without_switches_says_how_to_record_them(symfold):
         assert not done.stdout and "symfold record --wall" in done.stderr and "xperf" in done.stderr
         java = Chunk().sample(1, "A.b").bytes()
         assert "async-profiler" in symfold.run("folded", "--event", event, stdin=java).stderr
+        assert "for want of wait events" in symfold.run("top", "--event", event, stdin=java).stdout.decode()
 
 
 def test_totals_of_perfs_off_cpu_add_to_the_samples(symfold):
@@ -429,6 +430,9 @@ def test_the_viewer_colours_the_part_of_a_frame_that_waited(symfold, tmp_path, d
         assert [(nodes[name]["waiting"] / MS, nodes[name]["inclusive"] / MS) for name in ("[read]", "[render]")] == [
             (30, 30), (5, 15)]
         assert "waiting" not in server.get("flame")["nodes"][0]
+        timeline = server.get("timeline", event="wall", pid=CLIENT, width=1)
+        assert (timeline["parts"], timeline["waiting_parts"]) == ([80 * MS], [55 * MS])
+        assert "waiting_parts" not in server.get("timeline")
 
         page = Page(driver, f"{server.url}#event=wall&pid={CLIENT}")
         assert page.text(".flame .legend").split() == ["running", "waiting"]
@@ -438,6 +442,12 @@ def test_the_viewer_colours_the_part_of_a_frame_that_waited(symfold, tmp_path, d
             const at = (x, y) => context.getImageData(x * canvas.width, y * devicePixelRatio, 1, 1).data;
             return [0.3, 0.9].map((x) => [...at(x, 8 + 3 * 19 + 2)]);""")
         assert [blue > red for red, _, blue, _ in colors] == [True, False]
+        assert "in the flame graph" in page.text("#details").lower()
+        page.click("#table-tab")
+        assert "in the flame graph" not in page.text("#details").lower()
+        assert {swatch.is_displayed() for swatch in page.all("#details .label .swatch")} == {False}
+        kinds = {frame["name"]: frame["kind"] for frame in server.get("flame", event="woken-by")["frames"]}
+        assert kinds[TIMER] == kinds["[preempted]"] == "marker"
 
 
 def test_a_real_windows_trace_agrees_with_its_reports(symfold):

@@ -17,6 +17,7 @@ const KINDS = { user: "#f69b51", inlined: "#7cd5de", JIT: "#78d06c", kernel: "#a
 const panel = byId("details");
 const channel = new Channel(panel);
 const legend = make("p", "legend", ...Object.entries(KINDS).map(([name, color]) => make("span", {}, swatch(color), name)));
+const flameHint = make("div", "flame-hint");
 
 /** @type {Grid<import("./api.js").Row>} */
 const hottest = new Grid("Hottest functions", { identify: (row) => row.name, onClick: choose });
@@ -34,13 +35,12 @@ function showHottest(reply) {
 	hottest.show([name, ...weights], reply.rows);
 	panel.classList.remove("has-function");
 	fill(
-		panel,
-		make("h2", "caption", isDiff ? "Largest changes" : "Hottest functions"),
-		hottest.table,
+		flameHint,
 		make("h2", "caption", "In the flame graph"),
 		!isDiff && !reply.tells_waits && legend,
 		make("p", "muted", "Click a frame to choose it, double-click to zoom, and right-click for its menu."),
 	);
+	fill(panel, make("h2", "caption", isDiff ? "Largest changes" : "Hottest functions"), hottest.table, flameHint);
 }
 
 /** @param {FunctionReply} reply */
@@ -111,7 +111,10 @@ const query = () =>
 		: `top?${pick(VIEW_PARAMETERS, { rows: HOTTEST_ROWS })}`;
 
 /** The panel loads after the view, but its figures are out of date at once. */
-export const updateDetails = () => channel.expect(query());
+export function updateDetails() {
+	flameHint.hidden = (state.get("view") ?? "flame") !== "flame";
+	channel.expect(query());
+}
 
 /** @param {FunctionReply | import("./api.js").Top} reply */
 function show(reply) {

@@ -60,6 +60,7 @@ export function showTotal(reply) {
 	const warns = messages.some(({ level }) => level === "warning");
 	const notes = byId("notes");
 	fill(byId("total"), (byId("total").title = format.total(reply)));
+	document.body.classList.toggle("tells-waits", Boolean(reply.tells_waits));
 	fill(notes, format.counted(messages.length, "note"));
 	notes.hidden = !messages.length;
 	notes.classList.toggle("warns", warns);

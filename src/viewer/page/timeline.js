@@ -9,7 +9,7 @@ import { onThemeChange, themeColor } from "./theme.js";
 
 /**
  * @typedef {import("./api.js").Reply & {duration_ms: number, parts: number[], parts_before?: number[],
- *   function_parts?: number[]}} Timeline
+ *   waiting_parts?: number[], function_parts?: number[]}} Timeline
  * @typedef {{start: number, end: number}} Range in milliseconds
  */
 
@@ -79,7 +79,7 @@ function draw() {
 	const context = startDrawing(canvas);
 	const width = canvas.clientWidth;
 	const floor = canvas.clientHeight - AXIS_PIXELS;
-	const { parts, function_parts } = timeline;
+	const { parts, waiting_parts, function_parts } = timeline;
 	const before = timeline.unit_before === timeline.unit ? timeline.parts_before : undefined;
 	const highest = Math.max(...parts, ...(before ?? []), 1);
 	/** @param {number[]} values */
@@ -95,8 +95,11 @@ function draw() {
 	};
 	context.fillStyle = themeColor("surface");
 	context.fillRect(0, 0, width, floor);
-	context.fillStyle = themeColor(function_parts ? "edge" : "activity");
+	context.fillStyle = themeColor(function_parts ? "edge" : waiting_parts ? "waiting" : "activity");
 	context.fill(outline(parts));
+	// Wall time is nearly level, so its shape is in the part that did not wait.
+	context.fillStyle = themeColor("activity");
+	if (waiting_parts && !function_parts) context.fill(outline(parts.map((all, index) => all - waiting_parts[index])));
 	context.fillStyle = themeColor("accent");
 	if (function_parts) context.fill(outline(function_parts));
 	context.strokeStyle = themeColor("muted");
