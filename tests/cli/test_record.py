@@ -2,16 +2,14 @@
 
 import os
 import re
-import shutil
 import signal
 import subprocess
-import tempfile
 import time
 from pathlib import Path
 
 import pytest
 from harness import BINARY, PROGRAMS, Symfold, check_call, go, perf_record, tool
-from recording import build, outcomes, perf_report, record, samples, share, start, wait_until
+from recording import build, outcomes, perf_report, record, samples, share, start, unprivileged, wait_until
 
 ROOTS = r"^(_start|_*clone3?|thread_start|runtime\.goexit|\[libc\.so\.6\S*\]);"
 # The kernel has functions with that word in their names.
@@ -102,17 +100,9 @@ def test_a_stack_that_the_kernel_cuts_is_marked(symfold, tmp_path, deep_split):
 
 
 def test_a_user_who_is_not_root_records(deep_split):
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        folder.chmod(0o777)
-        for program in (BINARY, BINARY.with_name("symfold-indexer"), deep_split):
-            shutil.copy(program, folder)
-        symfold = Symfold(folder)
-        user = {} if os.getuid() else {"user": 65534, "group": 65534, "extra_groups": []}
+    with unprivileged(deep_split) as (symfold, folder, run):
         # The least that systems let a user lock.
-        words = [tool("prlimit"), "--memlock=65536", "./symfold", "record", "--wall", "./app"]
-        done = subprocess.run(words, cwd=folder, env=symfold.env, capture_output=True, text=True, **user)
-        assert done.returncode == 0, done.stderr
+        done = run(tool("prlimit"), "--memlock=65536", "./symfold", "record", "--wall", "./app", cwd=folder)
         if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) == 2:
             assert "how long threads wait, but not where" in done.stderr
         stacks = samples(symfold, folder / "perf.data")
