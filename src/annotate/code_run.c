@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "annotate/decoded_ahead.h"
 #include "annotate/loops.h"
 #include "base/text.h"
 
@@ -60,11 +61,13 @@ struct symfold_error *code_run_decode(struct code_run *run, struct bytes code,
 				      const struct code_image *image, struct code_speller *speller)
 {
 	SCOPED_VALUE(buffer_deinit) struct buffer text = {0};
+	SCOPED_VALUE(decoded_ahead_deinit)
+	struct decoded_ahead ahead = {disassembler, code, run->start};
+	TRY(decoded_ahead_run(&ahead, speller->annotation->view->jobs));
 	for (size_t at = 0; at < code.size;) {
 		struct instruction instruction = {.address = run->start + at};
 		buffer_clear(&text);
-		instruction.decoded = disassembler_decode(disassembler, bytes_skip(code, at),
-							  instruction.address, &text);
+		instruction.decoded = decoded_ahead_take(&ahead, at, &text);
 		TRY(buffer_check(&text) ?: monitor_check(speller->annotation->monitor));
 		TRY(arena_copy(&speller->annotation->texts, buffer_bytes(&text),
 			       &instruction.text));

@@ -55,6 +55,11 @@ void disassembler_destroy(struct disassembler *disassembler)
 	free(disassembler);
 }
 
+bool disassembler_is_shareable(const struct disassembler *disassembler)
+{
+	return !disassembler->arm64;
+}
+
 static enum control_flow flow_of(const ZydisDecodedInstruction *instruction)
 {
 	switch (instruction->meta.category) {
@@ -83,7 +88,8 @@ static void append_with_usual_condition(struct buffer *out, struct bytes text)
 	} conditions[] = {{"z ", "e "},	  {"nz ", "ne "}, {"nb ", "ae "},
 			  {"nbe ", "a "}, {"nl ", "ge "}, {"nle ", "g "}};
 	for (size_t stem = 0; stem < ARRAY_LENGTH(stems); stem++) {
-		if (!bytes_starts_with(text, stems[stem]))
+		if (!text.size || text.data[0] != stems[stem][0] ||
+		    !bytes_starts_with(text, stems[stem]))
 			continue;
 		struct bytes rest = bytes_skip(text, strlen(stems[stem]));
 		for (size_t i = 0; i < ARRAY_LENGTH(conditions); i++) {

@@ -33,6 +33,8 @@ MUST_USE struct symfold_error *disassembler_create(enum architecture architectur
 void disassembler_destroy(struct disassembler *disassembler);
 DEFINE_SCOPED(disassembler_destroy, struct disassembler)
 
+// Whether several threads may decode with it at once.
+bool disassembler_is_shareable(const struct disassembler *disassembler);
 // Appends the text of the first instruction of `code`, which must not be empty. What cannot be
 // decoded is shown as bytes.
 struct decoded disassembler_decode(struct disassembler *disassembler, struct bytes code,

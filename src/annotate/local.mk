@@ -5,6 +5,8 @@ core_sources += \
 	src/annotate/arm64.h \
 	src/annotate/code_run.c \
 	src/annotate/code_run.h \
+	src/annotate/decoded_ahead.c \
+	src/annotate/decoded_ahead.h \
 	src/annotate/disassembler.c \
 	src/annotate/disassembler.h \
 	src/annotate/hot_regions.c \

@@ -284,6 +284,20 @@ def test_jitdump_code(symfold, tmp_path):
     assert [(each["line"], each["exclusive"]) for each in function["instructions"][:2]] == [(3, 0), (4, 1)]
 
 
+@pytest.mark.threads
+@pytest.mark.parametrize("jobs", [1, 4])
+def test_a_long_function_is_decoded_in_pieces(symfold, tmp_path, jobs):
+    """In its first half, a piece that starts within an instruction never falls into step."""
+    values = [0xB8B8B8B8] * 2500 + list(range(2500))
+    code = b"".join(struct.pack("<BI", 0xB8, value) for value in values)
+    data = jit.recording(dump_path="/gone/jit-10.dump")
+    data.sample(10, [jit.CODE + 5], time=jit.BOOT + 100)
+    load = dump.load(jit.BOOT + 2, jit.CODE, len(code), "long")[:-len(code)] + code
+    put(tmp_path / "jit-10.dump", dump.header(jit.BOOT) + load)
+    function = annotate(symfold, put(tmp_path / "perf.data", data.file()), "long", f"--jobs={jobs}")
+    assert [each["text"] for each in function["instructions"]] == [f"mov eax, {value:#x}" for value in values]
+
+
 def test_the_kernel_from_vmlinux(symfold, tmp_path):
     vmlinux = kernel.vmlinux(tmp_path / "traces/vmlinux")
     content = bytearray(vmlinux.read_bytes())
