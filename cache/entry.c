@@ -7,10 +7,12 @@
 #include "cache/name.h"
 
 static const char *const kind_names[CACHE_KIND_END] = {
-	[CACHE_ELF_DEBUG] = "debug", [CACHE_ELF_BINARY] = "binary", [CACHE_PDB] = "pdb",
-	[CACHE_PE] = "pe",	     [CACHE_BREAKPAD] = "breakpad", [CACHE_INDEX] = "index",
-	[CACHE_MARK] = "mark",	     [CACHE_MISS] = "miss",	    [CACHE_MANIFEST] = "manifest",
-	[CACHE_SIDE_FILE] = "side",  [CACHE_SOURCE] = "source",
+	[CACHE_DEBUG_FILE] = "debug",  [CACHE_BINARY] = "binary",
+	[CACHE_PDB] = "pdb",	       [CACHE_PE] = "pe",
+	[CACHE_BREAKPAD] = "breakpad", [CACHE_INDEX] = "index",
+	[CACHE_MARK] = "mark",	       [CACHE_MISS] = "miss",
+	[CACHE_MANIFEST] = "manifest", [CACHE_SIDE_FILE] = "side",
+	[CACHE_SOURCE] = "source",
 };
 
 const char *cache_kind_name(enum cache_kind kind)
@@ -53,8 +55,8 @@ static bool belongs_to_trace(enum cache_kind kind)
 static bool kind_fits_identity(const struct cache_key *key)
 {
 	switch (key->kind) {
-	case CACHE_ELF_DEBUG:
-	case CACHE_ELF_BINARY:
+	case CACHE_DEBUG_FILE:
+	case CACHE_BINARY:
 	case CACHE_MANIFEST:
 	case CACHE_SIDE_FILE:
 		return key->id.kind == IDENTITY_BUILD_ID;
@@ -155,7 +157,7 @@ static bool parse_file(struct bytes file, struct buffer *scratch, struct cache_e
 	struct bytes kind = text_split(&variant, '-');
 	struct bytes size = text_split(&file, '.');
 	struct bytes checksum = text_split(&file, '.');
-	entry->kind = CACHE_ELF_DEBUG;
+	entry->kind = CACHE_DEBUG_FILE;
 	while (entry->kind < CACHE_KIND_END && !bytes_is(kind, kind_names[entry->kind]))
 		entry->kind++;
 	if (entry->kind == CACHE_KIND_END || variant.size > CACHE_VARIANT_MOST_BYTES)

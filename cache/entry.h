@@ -8,8 +8,8 @@
 
 enum cache_kind {
 	// Symbol files, which servers have too.
-	CACHE_ELF_DEBUG = 1,
-	CACHE_ELF_BINARY,
+	CACHE_DEBUG_FILE = 1, // ELF, or the Mach-O file of a dSYM
+	CACHE_BINARY,	      // ELF or Mach-O
 	CACHE_PDB,
 	CACHE_PE,
 	CACHE_BREAKPAD, // under the build id or PDB identity that it describes

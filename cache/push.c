@@ -87,8 +87,8 @@ static struct symfold_error *push_file(const struct pusher *pusher, const struct
 	key.id.is_uuid = traits.has_uuid;
 	SCOPED_VALUE(listing_deinit) struct listing keys = {0};
 	TRY(store_keys_to_write(pusher->shape, &key, false, &keys));
-	if (key.kind == CACHE_ELF_BINARY && traits.is_rich) {
-		key.kind = CACHE_ELF_DEBUG;
+	if (key.kind == CACHE_BINARY && traits.is_rich) {
+		key.kind = CACHE_DEBUG_FILE;
 		TRY(store_keys_to_write(pusher->shape, &key, false, &keys));
 	}
 	if (!keys.names.count)

@@ -148,7 +148,7 @@ struct symfold_error *source_servers_ask_debuginfod(const struct source_servers 
 	// perf pads a build id, so it may have several spellings.
 	SCOPED_VALUE(listing_deinit) struct listing keys = {0};
 	TRY(store_keys_to_read((struct store_shape){LAYOUT_DEBUGINFOD},
-			       &(struct cache_key){CACHE_ELF_DEBUG, question->id}, &keys));
+			       &(struct cache_key){CACHE_DEBUG_FILE, question->id}, &keys));
 	VECTOR_FOR_EACH(key, &keys.names) {
 		if (!bytes_ends_with(bytes_of_string(*key), DEBUG_FILE_KEY_END))
 			continue;

@@ -83,7 +83,7 @@ static struct symfold_error *add_symsrv(struct builder *builder, const struct sp
 	const struct cache_key *key = builder->key;
 	struct buffer *path = &builder->path;
 	const struct ssqp_format *ssqp = key->id.is_uuid ? &ssqp_mach_o : &ssqp_elf;
-	bool debug = key->kind == CACHE_ELF_DEBUG, by_build_id = key->id.kind == IDENTITY_BUILD_ID;
+	bool debug = key->kind == CACHE_DEBUG_FILE, by_build_id = key->id.kind == IDENTITY_BUILD_ID;
 	struct bytes name = debug ? bytes_of_string(ssqp->debug_name) : builder->name;
 	if (!name.size || key->kind == CACHE_BREAKPAD || (by_build_id && form != FORM_PLAIN) ||
 	    (builder->shape.two_tier && bytes_starts_with(name, "..")))
@@ -134,13 +134,13 @@ static struct symfold_error *add_breakpad(struct builder *builder, const struct 
 
 static bool is_elf(const struct cache_key *key)
 {
-	return key->kind == CACHE_ELF_DEBUG || key->kind == CACHE_ELF_BINARY;
+	return key->kind == CACHE_DEBUG_FILE || key->kind == CACHE_BINARY;
 }
 
 static struct symfold_error *add_by_build_id(struct builder *builder, const struct identity *id,
 					     unsigned layouts)
 {
-	bool debug = builder->key->kind == CACHE_ELF_DEBUG;
+	bool debug = builder->key->kind == CACHE_DEBUG_FILE;
 	struct buffer *path = &builder->path;
 	if (!is_elf(builder->key))
 		return NULL;
@@ -174,7 +174,7 @@ static struct symfold_error *add_plain(struct builder *builder, bool lower)
 		append_in_case(path, name, lower);
 		TRY(emit(builder));
 	}
-	if (kind == CACHE_ELF_DEBUG || kind == CACHE_BREAKPAD) {
+	if (kind == CACHE_DEBUG_FILE || kind == CACHE_BREAKPAD) {
 		append_in_case(path, bytes_without_suffix(name, ".pdb"), lower);
 		buffer_append_string(path, kind == CACHE_BREAKPAD ? ".sym" : ".debug");
 		TRY(emit(builder));

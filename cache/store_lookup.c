@@ -62,8 +62,8 @@ static struct place_state *state_of(const struct visit *visit)
 static const char *kind_phrase(enum cache_kind kind)
 {
 	static const char *const phrases[] = {
-		[CACHE_ELF_DEBUG] = "debug file",
-		[CACHE_ELF_BINARY] = "binary",
+		[CACHE_DEBUG_FILE] = "debug file",
+		[CACHE_BINARY] = "binary",
 		[CACHE_PDB] = "PDB",
 		[CACHE_PE] = "image",
 		[CACHE_BREAKPAD] = "Breakpad file",

@@ -50,10 +50,10 @@ static void set_pdb_name(struct symbol_file *file, struct bytes path)
 
 static struct symfold_error *examine_elf(struct bytes content, struct symbol_file *out)
 {
-	TRY(elf_probe_bytes(content, &out->elf));
-	out->kind = out->elf.has_code ? CACHE_ELF_BINARY : CACHE_ELF_DEBUG;
-	out->id = out->elf.id.kind ? out->elf.id : identity_of_content(content);
-	out->richness = out->elf.richness;
+	TRY(elf_probe_bytes(content, &out->headers));
+	out->kind = out->headers.has_code ? CACHE_BINARY : CACHE_DEBUG_FILE;
+	out->id = out->headers.id.kind ? out->headers.id : identity_of_content(content);
+	out->richness = out->headers.richness;
 	return NULL;
 }
 
@@ -61,12 +61,12 @@ static struct symfold_error *examine_mach_o(struct bytes content, struct symbol_
 {
 	SCOPED_VALUE(mach_o_deinit) struct mach_o image = {0};
 	TRY(mach_o_parse(content, &image));
-	out->kind = image.is_dsym ? CACHE_ELF_DEBUG : CACHE_ELF_BINARY;
+	out->kind = image.is_dsym ? CACHE_DEBUG_FILE : CACHE_BINARY;
 	out->id = image.id.kind ? image.id : identity_of_content(content);
 	out->richness = image.has_dwarf		  ? RICHNESS_DEBUG_INFO
 			: image.has_local_symbols ? RICHNESS_SYMBOLS
 						  : RICHNESS_EXPORTS;
-	out->elf.segments =
+	out->headers.segments =
 		(struct segment_table){.items = {image.text}, .count = 1, .offsets_known = true};
 	return NULL;
 }
@@ -99,7 +99,7 @@ static struct symfold_error *examine_pe(struct bytes content, struct symbol_file
 		out->richness = MIN_OF(out->richness, RICHNESS_SYMBOLS);
 	// Go writes no timestamp, and reproducible builds always write the same one.
 	if (!pe.pdb.kind && (out->richness > RICHNESS_EXPORTS || !pe.image.timestamp))
-		out->elf.code_digest = hash_bytes(content, 0);
+		out->headers.code_digest = hash_bytes(content, 0);
 	out->image_base = pe.image_base;
 	out->pdb_id = pe.pdb;
 	out->pdb_id.name = NULL;
@@ -308,9 +308,9 @@ struct index_info symbol_files_describe(const struct symbol_file *binary,
 		.richness = richest->richness,
 		.source = richest->source,
 		.warning = "",
-		.machine = layout->elf.machine,
-		.segments = layout->elf.segments,
-		.code_digest = layout->elf.code_digest,
+		.machine = layout->headers.machine,
+		.segments = layout->headers.segments,
+		.code_digest = layout->headers.code_digest,
 	};
 	if (richest->format->counts_from_lowest_segment)
 		count_from_lowest_segment(&info.segments);
@@ -340,15 +340,15 @@ struct symfold_error *symbol_file_match(const struct symbol_file *file, const st
 static struct symfold_error *match_key(const struct symbol_file *file, const struct cache_key *key)
 {
 	// Servers give an unstripped binary as its own debug file.
-	bool is_debug_file = key->kind == CACHE_ELF_DEBUG && file->kind == CACHE_ELF_BINARY;
+	bool is_debug_file = key->kind == CACHE_DEBUG_FILE && file->kind == CACHE_BINARY;
 	if (file->kind != key->kind && !is_debug_file)
 		return error_create(ERROR_NOT_FOUND, "the wrong kind of file (%s, not %s)",
 				    cache_kind_name(file->kind), cache_kind_name(key->kind));
-	if (key->kind == CACHE_ELF_DEBUG && file->richness < RICHNESS_SYMBOLS)
+	if (key->kind == CACHE_DEBUG_FILE && file->richness < RICHNESS_SYMBOLS)
 		return error_create(ERROR_NOT_FOUND,
 				    is_debug_file ? "stripped" : "a debug file with no symbols");
 	// Its binary's checksum vouched for it when it was stored.
-	if (key->kind == CACHE_ELF_DEBUG && identity_is_content_hash(&key->id) &&
+	if (key->kind == CACHE_DEBUG_FILE && identity_is_content_hash(&key->id) &&
 	    identity_is_content_hash(&file->id))
 		return NULL;
 	return symbol_file_match(file, &key->id);

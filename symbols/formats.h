@@ -46,8 +46,9 @@ struct symbol_file {
 	enum cache_kind kind;
 	struct identity id; // without a name
 	enum index_richness richness;
-	struct elf_probe elf; // other formats may set its segments and its code digest
-	uint64_t image_base;  // of a PE: the address that its RVAs count from
+	// Formats other than ELF set at most the segments and the code digest.
+	struct elf_probe headers;
+	uint64_t image_base; // of a PE: the address that its RVAs count from
 	// A PE's PDB. For Breakpad, only the name is set.
 	struct identity pdb_id;
 	char pdb_name[NAME_MAX + 1];

@@ -67,7 +67,7 @@ struct symfold_error *symbolizer_store_file(struct symbolizer *symbolizer, const
 	TRY(select_no_trace(symbolizer));
 	TRY(search_init(&search, context, (struct module_use){&(struct module){0}}));
 	TRY(standalone_begin(&search, path, NULL, NULL));
-	if (search_richest(&search)->elf.relocatable && identity_is_content_hash(&search.id))
+	if (search_richest(&search)->headers.relocatable && identity_is_content_hash(&search.id))
 		return error_create(ERROR_UNSUPPORTED, "%s: an object file, which no process runs",
 				    path);
 	TRY(keep_found_files(&search));

@@ -222,10 +222,10 @@ static bool read_file(struct binary *binary, struct file_version *version, struc
 	if (!binary->is_examined && elf_has_magic(*content)) {
 		struct symbol_file file = {0};
 		err = symbol_file_examine(*content, &file) ?: file_version_check(version);
-		if (!err && file.kind == CACHE_ELF_BINARY &&
+		if (!err && file.kind == CACHE_BINARY &&
 		    (!binary->mapped_id.kind || identity_equal(&file.id, &binary->mapped_id))) {
 			binary->id = file.id;
-			binary->code_digest = file.elf.code_digest;
+			binary->code_digest = file.headers.code_digest;
 		}
 	}
 	binary->is_examined = true;
@@ -249,7 +249,7 @@ static bool store(struct binaries *binaries, struct binary *binary)
 	SCOPED_VALUE(file_unmap) struct bytes content = {0};
 	if (!read_file(binary, &version, &content))
 		return false;
-	struct cache_key key = {.kind = CACHE_ELF_BINARY, .id = binary->id};
+	struct cache_key key = {.kind = CACHE_BINARY, .id = binary->id};
 	key.id.name = strrchr(binary->path, '/') + 1;
 	if (cache_find(binaries->cache, &key, NULL))
 		return true;

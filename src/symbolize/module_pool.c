@@ -63,8 +63,9 @@ static void read_headers(struct pooled_module *module)
 	module->image_base = file.image_base;
 	module->is_stripped = file.richness < RICHNESS_SYMBOLS;
 	module->is_32_bit = elf_has_magic(content) && content.data[EI_CLASS] == ELFCLASS32;
-	for (uint32_t i = 0; i < file.elf.segments.count; i++) {
-		uint64_t page = file.elf.segments.items[i].address & -(uint64_t)SMALLEST_PAGE_BYTES;
+	for (uint32_t i = 0; i < file.headers.segments.count; i++) {
+		uint64_t page =
+			file.headers.segments.items[i].address & -(uint64_t)SMALLEST_PAGE_BYTES;
 		module->lowest_address = i ? MIN_OF(module->lowest_address, page) : page;
 	}
 }

@@ -113,12 +113,12 @@ static void try_debuglink(struct search *search, const char *path)
 	struct symfold_error *err =
 		has_build_id(&search->id) || has_build_id(&file.id)
 			? search_match(search, &file)
-			: check_debuglink(&file, search->binary.elf.debuglink_crc);
+			: check_debuglink(&file, search->binary.headers.debuglink_crc);
 	if (!search_accepts(search, path, err))
 		return;
 	search_note(search, path, "found");
 	// Even if it has code, it must not replace the binary whose content is the identity.
-	file.kind = CACHE_ELF_DEBUG;
+	file.kind = CACHE_DEBUG_FILE;
 	search_offer(search, &file);
 }
 
@@ -130,7 +130,7 @@ static void follow_debuglink(struct search *search, const char *root, const char
 	const char *directory = search_directory_of(search, binary);
 	for (size_t i = 0; i < ARRAY_LENGTH(places); i++) {
 		const char *path = search_format(search, "%s%s%s/%s", places[i].before, directory,
-						 places[i].after, search->binary.elf.debuglink);
+						 places[i].after, search->binary.headers.debuglink);
 		try_debuglink(search, search_rooted(search, root, path));
 	}
 }
@@ -178,7 +178,7 @@ void elf_search_debug_file(struct search *search)
 		if (search->form == FORM_LINUX_MODULE)
 			try_kernel_module_debug_files(search, *root);
 	}
-	const char *link = search->binary.elf.debuglink,
+	const char *link = search->binary.headers.debuglink,
 		   *recorded = search_path_of(search, search_module(search));
 	if (search->binary.path && *link && !strchr(link, '/')) {
 		SCOPED(free) char *real = realpath(search->binary.path, NULL);
@@ -198,7 +198,7 @@ void elf_search_debug_file(struct search *search)
 
 static void try_alternate(struct search *search, const char *path)
 {
-	const struct identity *id = &search_richest(search)->elf.alternate_id;
+	const struct identity *id = &search_richest(search)->headers.alternate_id;
 	struct symbol_file file;
 	if (search->alternate.path || !search_open(search, path, &file) ||
 	    (id->kind && !search_accepts(search, path, symbol_file_match(&file, id))))
@@ -212,7 +212,7 @@ void elf_search_alternate(struct search *search)
 	if (!search_lacks_alternate(search))
 		return;
 	const struct symbol_file *holder = search_richest(search);
-	const char *path = holder->elf.alternate_path;
+	const char *path = holder->headers.alternate_path;
 	SCOPED(free) char *real = path[0] == '/' ? NULL : realpath(holder->path, NULL);
 	if (real)
 		try_alternate(search, search_format(search, "%s/%s",
@@ -220,10 +220,10 @@ void elf_search_alternate(struct search *search)
 	VECTOR_FOR_EACH(root, &search->context->roots) {
 		if (path[0] == '/')
 			try_alternate(search, search_rooted(search, *root, path));
-		if (holder->elf.alternate_id.kind)
-			try_alternate(search,
-				      debug_directory_path(search, *root, &holder->elf.alternate_id,
-							   ".debug"));
+		if (holder->headers.alternate_id.kind)
+			try_alternate(search, debug_directory_path(search, *root,
+								   &holder->headers.alternate_id,
+								   ".debug"));
 	}
 }
 

@@ -13,18 +13,19 @@ static struct symfold_error *examine(struct search *search, const char *path, ui
 {
 	struct symbol_file file = {.path = path, .source = path};
 	TRY(search_examine(search, &file));
-	if (file.kind != CACHE_ELF_BINARY && file.kind != CACHE_ELF_DEBUG)
+	if (file.kind != CACHE_BINARY && file.kind != CACHE_DEBUG_FILE)
 		return error_create(ERROR_NOT_FOUND, "not an ELF file");
 	struct file_facts facts = {
 		.id = file.id,
-		.code_digest = file.elf.code_digest,
+		.code_digest = file.headers.code_digest,
 		.inode = inode,
-		.machine = file.elf.machine,
+		.machine = file.headers.machine,
 		.is_zip_member = search->candidate_zip_offset,
 	};
-	for (uint32_t i = 0; search_module(search)->zip_offset && i < file.elf.segments.count; i++)
-		file.elf.segments.items[i].offset += search->candidate_zip_offset;
-	TRY(search_context_keep_segments(search->context, &file.elf.segments, &facts.segments));
+	for (uint32_t i = 0; search_module(search)->zip_offset && i < file.headers.segments.count;
+	     i++)
+		file.headers.segments.items[i].offset += search->candidate_zip_offset;
+	TRY(search_context_keep_segments(search->context, &file.headers.segments, &facts.segments));
 	return string_pool_intern(&search->context->kept, bytes_of(&facts, sizeof(facts)), out);
 }
 

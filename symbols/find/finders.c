@@ -104,7 +104,7 @@ static bool open_stored(struct search *search, struct cache_key key, struct symb
 // Those that the cache holds beside files with the same build id and other code.
 static bool find_stored_variants(struct search *search, struct finder_request *request)
 {
-	static const enum cache_kind kinds[] = {CACHE_ELF_BINARY, CACHE_ELF_DEBUG};
+	static const enum cache_kind kinds[] = {CACHE_BINARY, CACHE_DEBUG_FILE};
 	for (size_t i = 0; search->code_digest && i < ARRAY_LENGTH(kinds); i++) {
 		struct cache_key key = {kinds[i], search->id, search_code_variant(search)};
 		struct symbol_file file;
@@ -128,7 +128,7 @@ static bool find_binary_nearby(struct search *search, struct finder_request *req
 	request->may_download = false;
 	request->skips_cache = search->binary.path && search->indexed;
 	return (!search->binary.path || !search_has_debug_info(search)) &&
-	       ask(request, CACHE_ELF_BINARY);
+	       ask(request, CACHE_BINARY);
 }
 
 // Most of Windows has stripped PDBs. One that will not be read needs no checksum.
@@ -147,7 +147,7 @@ static bool find_debug_file(struct search *search, struct finder_request *reques
 		if (!search->id.is_uuid)
 			elf_search_debug_file(search);
 		dsym_search(search);
-		return !search_has_debug_info(search) && ask(request, CACHE_ELF_DEBUG);
+		return !search_has_debug_info(search) && ask(request, CACHE_DEBUG_FILE);
 	}
 	if (identity_is_portable_pdb(&search->id)) {
 		assembly_search_pdb(search);
@@ -168,7 +168,7 @@ static bool find_debug_file_by_whole_id(struct search *search, struct finder_req
 	request->id = *whole;
 	request->id.name = search->id.name;
 	return whole != &search->id && !search_has_debug_info(search) &&
-	       ask(request, CACHE_ELF_DEBUG);
+	       ask(request, CACHE_DEBUG_FILE);
 }
 
 // A stripped debug file has the identity of the full one, and must not hide it. A server
@@ -203,7 +203,7 @@ static bool download_binary(struct search *search, struct finder_request *reques
 		!search_has_debug_info(search) ||
 		(!search->binary.path && !search_is_for_kernel(search) && !search->id.is_uuid);
 	request->skips_cache = search->binary.path;
-	return is_elf(search) && is_wanted && ask(request, CACHE_ELF_BINARY);
+	return is_elf(search) && is_wanted && ask(request, CACHE_BINARY);
 }
 
 static bool download_missing_binary(struct search *search, struct finder_request *request)
@@ -228,8 +228,8 @@ static bool find_elf_code(struct search *search, struct finder_request *request)
 {
 	if (search->binary.path || !is_elf(search))
 		return false;
-	request->kinds[1] = CACHE_ELF_DEBUG;
-	return ask(request, CACHE_ELF_BINARY);
+	request->kinds[1] = CACHE_DEBUG_FILE;
+	return ask(request, CACHE_BINARY);
 }
 
 static bool find_breakpad_file(struct search *search, struct finder_request *request)
@@ -237,7 +237,7 @@ static bool find_breakpad_file(struct search *search, struct finder_request *req
 	// For an image that has a PDB, one was looked for with that.
 	bool may_have_one =
 		is_elf(search) ? !search_is_for_kernel(search) : search->id.kind == IDENTITY_PE;
-	request->soname = search->binary.path ? search->binary.elf.soname : NULL;
+	request->soname = search->binary.path ? search->binary.headers.soname : NULL;
 	return may_have_one && !search_has_debug_info(search) && ask(request, CACHE_BREAKPAD);
 }
 
@@ -247,8 +247,8 @@ static bool find_alternate(struct search *search, struct finder_request *request
 	elf_search_alternate(search);
 	if (!search_lacks_alternate(search))
 		return false;
-	request->id = search_richest(search)->elf.alternate_id;
-	return request->id.kind && ask(request, CACHE_ELF_DEBUG);
+	request->id = search_richest(search)->headers.alternate_id;
+	return request->id.kind && ask(request, CACHE_DEBUG_FILE);
 }
 
 static bool find_kallsyms(struct search *search, struct finder_request *request)
@@ -257,7 +257,7 @@ static bool find_kallsyms(struct search *search, struct finder_request *request)
 	bool has_symbols = (richest && richest->richness >= RICHNESS_SYMBOLS) ||
 			   (search->indexed && search->indexed->richness >= RICHNESS_SYMBOLS);
 	if (search_is_for_kernel(search) &&
-	    (!has_symbols || (richest && richest->elf.loader_moves_code)))
+	    (!has_symbols || (richest && richest->headers.loader_moves_code)))
 		kernel_search_kallsyms(search);
 	return false;
 }
@@ -307,7 +307,7 @@ static struct symfold_error *judge(const struct store_request *request, const st
 	if (request->finder->needs_debug_info && file.richness < RICHNESS_DEBUG_INFO)
 		return error_create(ERROR_NOT_FOUND, "stripped");
 	return !request->finder->finds_alternate &&
-			       code_digests_differ(file.elf.code_digest,
+			       code_digests_differ(file.headers.code_digest,
 						   request->search->code_digest)
 		       ? search_match(request->search, &file)
 		       : NULL;

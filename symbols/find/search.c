@@ -272,7 +272,7 @@ bool search_open_descriptor(struct search *search, int fd, const char *source,
 struct symfold_error *search_match(const struct search *search, const struct symbol_file *file)
 {
 	TRY(symbol_file_match(file, &search->id));
-	if (code_digests_differ(file->elf.code_digest, search->code_digest))
+	if (code_digests_differ(file->headers.code_digest, search->code_digest))
 		return error_create(ERROR_NOT_FOUND,
 				    "another build (it has the same build id, but other code)");
 	return NULL;
@@ -294,7 +294,7 @@ void search_hold(struct search *search, struct symbol_file *place, const struct 
 
 void search_offer(struct search *search, const struct symbol_file *file)
 {
-	bool has_code = file->kind == CACHE_ELF_BINARY || file->kind == CACHE_PE;
+	bool has_code = file->kind == CACHE_BINARY || file->kind == CACHE_PE;
 	struct symbol_file *best = has_code ? &search->binary : &search->debug;
 	if (!best->path || file->richness > best->richness)
 		search_hold(search, best, file);
@@ -329,7 +329,7 @@ bool search_has_debug_info(const struct search *search)
 
 bool search_lacks_alternate(const struct search *search)
 {
-	return search_has_debug_info(search) && *search_richest(search)->elf.alternate_path &&
+	return search_has_debug_info(search) && *search_richest(search)->headers.alternate_path &&
 	       !search->alternate.path;
 }
 
@@ -338,7 +338,7 @@ bool search_is_laid_out_at_load(const struct search *search)
 	const struct symbol_file *richest = search_richest(search);
 	return search->form == FORM_LINUX_MODULE &&
 	       (search->context->trace->architecture == ARCHITECTURE_ARM64 ||
-		(richest && richest->elf.loader_moves_code));
+		(richest && richest->headers.loader_moves_code));
 }
 
 const struct identity *search_whole_id(const struct search *search)

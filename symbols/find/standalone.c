@@ -15,7 +15,7 @@ static const char *name_of(struct search *search, const struct symbol_file *file
 	struct bytes name = text_base_name(bytes_of_string(file->source));
 	for (size_t i = 0; i < ARRAY_LENGTH(wrappers); i++)
 		name = bytes_without_suffix(name, wrappers[i]);
-	if (file->kind == CACHE_ELF_DEBUG)
+	if (file->kind == CACHE_DEBUG_FILE)
 		name = bytes_without_suffix(name, ".debug");
 	return search_format(search, "%.*s", BYTES_FORMAT(name));
 }
@@ -74,7 +74,7 @@ static struct symfold_error *begin_with_file(struct search *search, const char *
 	if (!search_richest(search))
 		return search_check(search)
 			       ?: error_create(ERROR_SYSTEM, "%s", search->problem.text);
-	search->code_digest = file.elf.code_digest;
+	search->code_digest = file.headers.code_digest;
 	search->is_code_proven = true;
 	// Whoever names a PDB, or a Breakpad file made from one, asks what that very file says.
 	search->is_settled = search->id.kind == IDENTITY_PDB;

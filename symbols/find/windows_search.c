@@ -172,7 +172,7 @@ static bool try_vouched_image(struct search *search, const struct symbol_file *f
 	struct identity image = recorded_image(search_module(search));
 	if (!search_accepts(search, file->source, symbol_file_match(file, &image)))
 		return false;
-	set_build(search, file->elf.code_digest);
+	set_build(search, file->headers.code_digest);
 	return search_try_file(search, file);
 }
 

@@ -13,7 +13,7 @@ static struct symfold_error *ask_indexer(struct symbol_file *file, int fd,
 	file->path = file->source = "";
 	file->fd = fd;
 	struct index_source source = {.id = file->id, .monitor = monitor};
-	if (file->kind == CACHE_ELF_BINARY || file->kind == CACHE_PE)
+	if (file->kind == CACHE_BINARY || file->kind == CACHE_PE)
 		source.binary = file;
 	else
 		source.debug = file;

@@ -27,7 +27,7 @@ static bool is_named_by_kallsyms(const struct index_source *source)
 {
 	const struct symbol_file *richest = richest_of(source);
 	// Without DWARF, a module's file has nothing that kallsyms lacks.
-	bool only_places_code = richest && richest->elf.loader_moves_code &&
+	bool only_places_code = richest && richest->headers.loader_moves_code &&
 				richest->richness == RICHNESS_DEBUG_INFO;
 	return source->kallsyms_source && !only_places_code;
 }
@@ -45,7 +45,8 @@ struct index_info index_source_forecast(const struct index_source *source)
 	info.is_detailed =
 		source->wants_details && info.richness && richest_of(source)->format->gives_details;
 	info.lacks_files = info.richness == RICHNESS_DEBUG_INFO &&
-			   *richest_of(source)->elf.alternate_path && !present(source->alternate);
+			   *richest_of(source)->headers.alternate_path &&
+			   !present(source->alternate);
 	return info;
 }
 
@@ -53,7 +54,7 @@ uint64_t index_source_split_stamp(const struct index_source *source, const char 
 {
 	if (!*missing_units || !richest_of(source))
 		return 0;
-	bool has_debug_file = source->debug && source->debug->kind == CACHE_ELF_DEBUG;
+	bool has_debug_file = source->debug && source->debug->kind == CACHE_DEBUG_FILE;
 	struct split_places places = {
 		.binary = source->binary ? source->binary->path : NULL,
 		.debug_file = has_debug_file ? source->debug->path : NULL,

@@ -78,7 +78,7 @@ void indexing_open_names(struct module_load *load)
 {
 	struct search *search = &load->search;
 	// Whoever names a PDB or a Breakpad file asks what that very file says.
-	if (search->is_standalone && search->debug.path && search->debug.kind != CACHE_ELF_DEBUG) {
+	if (search->is_standalone && search->debug.path && search->debug.kind != CACHE_DEBUG_FILE) {
 		offer_stored(load, flavour_of_files(load));
 		if (load->index && index_info(load->index)->richness > search->debug.richness) {
 			index_destroy(TAKE(load->index));
@@ -160,7 +160,7 @@ static struct symfold_error *list_addresses(const struct module_load *load,
 	}
 	struct index_layout layout = {
 		.info = &info,
-		.binary_segments = search->binary.path ? &search->binary.elf.segments : NULL,
+		.binary_segments = search->binary.path ? &search->binary.headers.segments : NULL,
 		.is_from_breakpad = index_source_is_breakpad(&source),
 	};
 	VECTOR_FOR_EACH(use, &search->uses) {

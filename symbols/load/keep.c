@@ -29,7 +29,7 @@ static struct symfold_error *keep_file(struct search *search, const struct symbo
 	struct symbol_file stored;
 	bool is_stored = examine_stored(cache, &key, &stored);
 	if (is_stored && search->code_digest &&
-	    code_digests_differ(stored.elf.code_digest, file->elf.code_digest)) {
+	    code_digests_differ(stored.headers.code_digest, file->headers.code_digest)) {
 		key.variant = search_code_variant(search);
 		is_stored = examine_stored(cache, &key, &stored);
 	}

@@ -181,7 +181,7 @@ static struct symfold_error *join(struct search *search, const struct search *tw
 {
 	search->may_download |= twin->may_download;
 	// An image is stored under the name of the module that it was found for.
-	if (twin->binary.kind == CACHE_ELF_BINARY)
+	if (twin->binary.kind == CACHE_BINARY)
 		search_offer(search, &twin->binary);
 	if (twin->debug.path)
 		search_offer(search, &twin->debug);
@@ -243,8 +243,8 @@ static struct symfold_error *conclude(struct batch *batch, const struct waiting 
 		.trace_hash = trace_hash_of(&loader->context),
 	};
 	TRY(search_context_keep_text(&loader->context, &loaded.id.name));
-	if (search->binary.kind == CACHE_ELF_BINARY)
-		TRY(search_context_keep_segments(&loader->context, &search->binary.elf.segments,
+	if (search->binary.kind == CACHE_BINARY)
+		TRY(search_context_keep_segments(&loader->context, &search->binary.headers.segments,
 						 &loaded.binary_segments));
 	if (batch->purpose != FOR_UNWINDING) {
 		warn_of_loss(loader, load);

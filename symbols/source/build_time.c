@@ -25,7 +25,7 @@ static struct symfold_error *examine(const struct index_info *info, const char *
 	TRY(file_map(fd, &content));
 	TRY(symbol_file_examine(content, &file));
 	TRY(symbol_file_match(&file, &info->id));
-	if (code_digests_differ(file.elf.code_digest, info->code_digest))
+	if (code_digests_differ(file.headers.code_digest, info->code_digest))
 		return error_create(ERROR_NOT_FOUND, "it has other code");
 	if (statx(fd, "", AT_EMPTY_PATH, STATX_MTIME | STATX_BTIME, out))
 		return error_errno("cannot read");

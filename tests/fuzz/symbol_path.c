@@ -23,7 +23,7 @@ static void make_keys(const char *name)
 		{CACHE_PDB, identity_of_pdb(id, 10, name)},
 		{CACHE_BREAKPAD, identity_of_pdb(id, 10, name)},
 		{CACHE_PE, identity_of_pe(0xabc, 0xdef, name)},
-		{CACHE_ELF_BINARY, identity_of_build_id(bytes_of(id, sizeof(id)))},
+		{CACHE_BINARY, identity_of_build_id(bytes_of(id, sizeof(id)))},
 	};
 	for (size_t i = 0; i < 2 * ARRAY_LENGTH(keys); i++) {
 		struct store_shape shape = {LAYOUT_PLAIN | LAYOUT_ANY_STORE, i % 2};

@@ -46,7 +46,7 @@ static void names_on_disk_never_change(void **state)
 		struct cache_key key;
 		const char *path;
 	} cases[] = {
-		{{CACHE_ELF_DEBUG, identity_of_build_id(bytes_of(guid, 7))},
+		{{CACHE_DEBUG_FILE, identity_of_build_id(bytes_of(guid, 7))},
 		 "elf/0102030405060700/debug." EMPTY},
 		{{CACHE_PDB, identity_of_pdb(guid, 10, "..\\..\\A b+.pdb")},
 		 "pdb/0403020106050807090A0B0C0D0E0F10A/pdb." EMPTY ".A%20b+.pdb"},
@@ -85,7 +85,7 @@ static void only_the_spelling_that_we_write_is_an_entry(void **state)
 static void padding_and_labels_are_not_part_of_a_key(void **state)
 {
 	uint8_t padded[20] = {1, 2, 3, 4, 5, 6, 7, 8};
-	struct cache_key key = {CACHE_ELF_BINARY, identity_of_build_id(bytes_of(guid, 8))};
+	struct cache_key key = {CACHE_BINARY, identity_of_build_id(bytes_of(guid, 8))};
 	key.id.name = "a.so";
 	assert_ok(cache_add_bytes(*state, &key, BYTES_LITERAL("x"), NULL));
 	key.id = identity_of_build_id(bytes_of(padded, sizeof(padded)));

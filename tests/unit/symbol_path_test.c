@@ -103,7 +103,7 @@ static void a_short_build_id_is_padded_only_where_the_layout_wants_it(void **sta
 	uint8_t padded[20] = {1, 2, 3, 4, 5, 6, 7, 0xab};
 	struct store_shape shape = {LAYOUT_ANY_STORE};
 	for (size_t size = 8; size <= 20; size += 12) {
-		struct cache_key key = {CACHE_ELF_DEBUG,
+		struct cache_key key = {CACHE_DEBUG_FILE,
 					identity_of_build_id(bytes_of(padded, size))};
 		key.id.name = "a.so";
 		assert_true(has_key(shape, key, "buildid/01020304050607ab/debuginfo"));
