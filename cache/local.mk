@@ -20,6 +20,8 @@ core_sources += \
 	cache/finder.h \
 	cache/http.c \
 	cache/http.h \
+	cache/http_headers.c \
+	cache/http_headers.h \
 	cache/import.c \
 	cache/inventory.c \
 	cache/inventory.h \
