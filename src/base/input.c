@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "base/limits.h"
 #include "base/relay.h"
 #include "base/vector.h"
 
@@ -247,26 +246,6 @@ struct symfold_error *input_skip(struct input *input, uint64_t size)
 struct symfold_error *input_verify(struct input *input)
 {
 	return input->source == &file_source ? NULL : input_skip(input, UINT64_MAX);
-}
-
-struct symfold_error *input_read_line(struct input *input, struct bytes *line)
-{
-	struct bytes window;
-	size_t length = 0;
-	do {
-		if (length > LIMIT_LINE_BYTES)
-			return error_create(ERROR_LIMIT,
-					    "a line is longer than the limit of %u MiB",
-					    LIMIT_LINE_BYTES >> 20);
-		TRY(input_peek(input, length + 1, &window));
-		length += bytes_find(bytes_skip(window, length), '\n');
-	} while (length == window.size && !input->ended);
-
-	input_consume(input, MIN_OF(length + 1, window.size));
-	if (length && window.data[length - 1] == '\r')
-		length--;
-	*line = bytes_of(window.size ? window.data : NULL, length);
-	return NULL;
 }
 
 // The kernel caches a file in pages as large as the writes, and large ones are cheap to map.

@@ -52,8 +52,6 @@ void input_consume(struct input *input, size_t size);
 MUST_USE struct symfold_error *input_skip(struct input *input, uint64_t size);
 // Reads the rest of a wrapped stream, since its checksum comes last. Others are left alone.
 MUST_USE struct symfold_error *input_verify(struct input *input);
-// The next line without its LF or CRLF. `line->data` is NULL at the end.
-MUST_USE struct symfold_error *input_read_line(struct input *input, struct bytes *line);
 
 // Lets input_seekable() use threads; 0 is one for each CPU. An input starts with one.
 void input_set_jobs(struct input *input, unsigned jobs);

@@ -105,7 +105,9 @@ bool selection_has_time(const struct selection *selection, int64_t time_ns)
 	       (!selection->has_end || time_ns <= (__int128)selection->end_ns + SLACK_NS);
 }
 
-uint64_t selection_overlap_ns(const struct selection *selection, int64_t time_ns, uint64_t span_ns)
+// How much of the span that starts at `time_ns` lies within the range.
+static uint64_t selection_overlap_ns(const struct selection *selection, int64_t time_ns,
+				     uint64_t span_ns)
 {
 	__int128 start = time_ns, end = start + span_ns;
 	if (selection->has_start)

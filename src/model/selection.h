@@ -36,8 +36,6 @@ bool selection_has_subject(const struct selection *selection,
 			   const struct selection_subject *subject);
 // Both ends are included.
 bool selection_has_time(const struct selection *selection, int64_t time_ns);
-// How much of the span that starts at `time_ns` lies within the range.
-uint64_t selection_overlap_ns(const struct selection *selection, int64_t time_ns, uint64_t span_ns);
 // Cuts a sample down to the range, and tells whether anything is left. A weight of time keeps
 // its overlap with the range, but only a sample that was taken within the range keeps its count.
 bool selection_clip(const struct selection *selection, bool weight_is_time, int64_t time_ns,

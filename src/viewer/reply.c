@@ -47,7 +47,7 @@ struct symfold_error *reply_end(struct reply *reply)
 	return buffer_check(&reply->scratch);
 }
 
-void reply_weight(struct reply *reply, const char *key, struct diff_pair pair)
+static void reply_weight(struct reply *reply, const char *key, struct diff_pair pair)
 {
 	const struct view *view = reply->view;
 	value_write_json(&reply->json, key, view_report_weight(view, pair.after));

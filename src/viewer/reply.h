@@ -23,9 +23,8 @@ struct reply {
 void reply_begin(struct reply *reply);
 MUST_USE struct symfold_error *reply_end(struct reply *reply);
 
-// `key` and, in a diff, `key` with _before, _change, _significant and _displaced.
-void reply_weight(struct reply *reply, const char *key, struct diff_pair pair);
-// The same for weights by column.
+// From weights by column: `key` and, in a diff, `key` with _before, _change, _significant and
+// _displaced.
 void reply_weights(struct reply *reply, const char *key, const uint64_t *weights);
 // The inclusive and exclusive weights of a node.
 void reply_node_weights(struct reply *reply, const struct call_tree *tree,

@@ -50,7 +50,8 @@ void folded_append_name(struct buffer *line, struct bytes name)
 		copy[i] = name.data[i] == ';' ? ':' : (char)name.data[i];
 }
 
-void folded_append_weight(struct buffer *line, uint64_t weight, uint32_t scale)
+// Appends a space and the weight, with no more decimals than it needs.
+static void folded_append_weight(struct buffer *line, uint64_t weight, uint32_t scale)
 {
 	buffer_append_char(line, ' ');
 	value_append(line, value_weight(weight, scale), false);

@@ -15,7 +15,5 @@ MUST_USE struct symfold_error *folded_write_tree(const struct call_tree *tree, b
 						 struct monitor *monitor, struct output *output);
 // Appends a frame's name as folded text spells it.
 void folded_append_name(struct buffer *line, struct bytes name);
-// Appends a space and the weight, with no more decimals than it needs.
-void folded_append_weight(struct buffer *line, uint64_t weight, uint32_t scale);
 
 #endif

@@ -22,7 +22,9 @@ static bool parse_line(struct bytes line, struct jit_method *out)
 	return line.size && line.size <= LIMIT_NAME_BYTES;
 }
 
-bool perf_map_next(struct bytes *rest, uint64_t *skipped, struct jit_method *out)
+// Takes the next method from `rest`, adding the bad lines before it to `*skipped`.
+// False at the end.
+static bool perf_map_next(struct bytes *rest, uint64_t *skipped, struct jit_method *out)
 {
 	while (rest->size) {
 		struct bytes line = text_trim(text_split(rest, '\n'));

@@ -4,9 +4,6 @@
 
 #include "symbols/jit/jit_methods.h"
 
-// Takes the next method from `rest`, adding the bad lines before it to `*skipped`.
-// False at the end.
-bool perf_map_next(struct bytes *rest, uint64_t *skipped, struct jit_method *out);
 // `out` must be empty.
 MUST_USE struct symfold_error *perf_map_parse(struct bytes content, struct jit_methods *out);
 

@@ -20,7 +20,8 @@ static bool has_drive(struct bytes path)
 	return path.size >= 2 && isalpha(path.data[0]) && path.data[1] == ':';
 }
 
-bool source_path_is_of_windows(struct bytes path)
+// Whether it begins with a drive letter or has a backslash.
+static bool source_path_is_of_windows(struct bytes path)
 {
 	return has_drive(path) || bytes_find(path, '\\') < path.size;
 }

@@ -4,8 +4,6 @@
 
 #include "base/buffer.h"
 
-// Whether it begins with a drive letter or has a backslash.
-bool source_path_is_of_windows(struct bytes path);
 // Sets the empty `out` to the path with single forward slashes, without `.`, and with `..` only
 // at the start of a relative path.
 void source_path_normalize(struct bytes path, struct buffer *out);
