@@ -304,17 +304,31 @@ struct symfold_error *index_builder_presort(struct index_builder *part)
 		       ?: intervals_make_disjoint(&part->content.columns);
 }
 
+// Turns a string of `part` into one of `builder`, and remembers it in `strings`. Only strings in
+// use are copied. Embedded source text that lost to another unit's would otherwise stay in the
+// index, where an export could not find it to take it out.
+static inline struct symfold_error *merge_string(struct index_builder *builder,
+						 const struct index_builder *part,
+						 uint32_t *strings, uint32_t *id)
+{
+	if (*id && !strings[*id])
+		TRY(index_builder_string(builder, string_pool_bytes(&part->content.strings, *id),
+					 &strings[*id]));
+	*id = *id ? strings[*id] : 0;
+	return NULL;
+}
+
 static struct symfold_error *merge_scope(struct index_builder *builder,
 					 const struct index_builder *part, size_t id,
-					 const uint32_t *strings, uint32_t *scopes)
+					 uint32_t *strings, uint32_t *scopes)
 {
 	struct index_scope scope = part->content.scopes.items[id];
 	struct scope_detail detail = {0};
 	if (part->is_detailed)
 		detail = part->content.scope_details.items[id];
-	scope.name = strings[scope.name];
-	scope.call_file = strings[scope.call_file];
-	detail.start_file = strings[detail.start_file];
+	TRY(merge_string(builder, part, strings, &scope.name));
+	TRY(merge_string(builder, part, strings, &scope.call_file));
+	TRY(merge_string(builder, part, strings, &detail.start_file));
 	if (scope.parent == NO_ID)
 		return index_builder_detailed_scope(builder, scope, &detail, &scopes[id]);
 	// Two parts seldom have equal calls, so looking for those would only cost time.
@@ -328,15 +342,15 @@ struct symfold_error *index_builder_merge(struct index_builder *builder,
 	const struct index_content *content = &part->content;
 	SCOPED_VALUE(vector_deinit) u32_vector strings = {0};
 	TRY(vector_resize(&strings, string_pool_count(&content->strings)));
-	for (uint32_t id = 1; id < strings.count; id++)
-		TRY(index_builder_string(builder, string_pool_bytes(&content->strings, id),
-					 &strings.items[id]));
 	TRY(vector_resize(scopes_out, content->scopes.count));
 	for (size_t id = 0; id < content->scopes.count; id++)
 		TRY(merge_scope(builder, part, id, strings.items, scopes_out->items));
-	VECTOR_FOR_EACH(row, &content->lines)
-		TRY(index_builder_add_line(builder, row->start, row->end,
-					   strings.items[row->value >> 32], (uint32_t)row->value));
+	VECTOR_FOR_EACH(row, &content->lines) {
+		uint32_t file = row->value >> 32;
+		TRY(merge_string(builder, part, strings.items, &file));
+		TRY(index_builder_add_line(builder, row->start, row->end, file,
+					   (uint32_t)row->value));
+	}
 	VECTOR_FOR_EACH(row, &content->columns)
 		TRY(add_row(builder, &builder->content.columns, row->start, row->end, row->value));
 	return source_table_merge(&builder->content.sources, &builder->content.strings,
