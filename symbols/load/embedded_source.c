@@ -20,7 +20,10 @@ static struct symfold_error *ask_indexer(struct symbol_file *file, int fd,
 	SCOPED(index_destroy) struct index *index = NULL;
 	TRY(index_source_build(&source, (struct wanted_addresses){0}, &index));
 	*out = index_has_source_text(index);
-	return NULL;
+	// The text may be in the very part that could not be read. A kernel module that needs
+	// kallsyms has a warning even when it is sound.
+	const char *loss = file->headers.loader_moves_code ? "" : index_info(index)->warning;
+	return *loss && !*out ? error_create(ERROR_DAMAGED, "%s", loss) : NULL;
 }
 
 static struct symfold_error *ask_pdb_of_assembly(struct bytes embedded,

@@ -209,6 +209,37 @@ def test_an_exported_index_has_embedded_text_only_with_the_flag(symfold, tmp_pat
     assert_shown(symfold, program.trace)
 
 
+def exported(symfold, tmp_path, *flags):
+    done = symfold.run("cache", "export", *flags, "-o", tmp_path / "out.zip")
+    with zipfile.ZipFile(tmp_path / "out.zip") as packed:
+        return {name: packed.read(name) for name in packed.namelist()}, done.stderr
+
+
+def test_no_text_is_exported_of_two_files_with_one_path(symfold, tmp_path):
+    for name in "first", "second":
+        source = put(tmp_path / "generated.c", f"// a secret\nint {name}(int x) {{ return x + 1; }}\n".encode())
+        check_call(tool("clang"), *COMPILERS["embedding"][1:], "-c", source, "-o", tmp_path / f"{name}.o")
+    check_call(tool("clang"), "-shared", "-Wl,--build-id", "first.o", "second.o", "-o", "both.so", cwd=tmp_path)
+    symfold.run("cache", "add", tmp_path / "both.so")
+    members, _ = exported(symfold, tmp_path)
+    assert any(b"second" in content for name, content in members.items() if "/index-" in name)
+    assert not any(b"a secret" in content for content in members.values())
+
+
+def test_a_file_whose_lines_cannot_be_read_may_have_embedded_text(symfold, tmp_path):
+    binary = compile_program(tmp_path / "work", "embedding").binary
+    lines = tmp_path / "lines"
+    check_call(tool("objcopy"), f"--dump-section=.debug_line={lines}", binary)
+    content = lines.read_bytes()
+    lines.write_bytes(content[:4] + pdb.pack("H", 6) + content[6:])  # a later version of DWARF
+    check_call(tool("objcopy"), f"--update-section=.debug_line={lines}", binary)
+    symfold.run("cache", "add", binary)
+    for flags in [], ["--sources"]:
+        members, told = exported(symfold, tmp_path, *flags)
+        assert any(TEXT.encode() in content for content in members.values()) == bool(flags)
+        assert ("--sources packs it too" in told) == (not flags)
+
+
 def test_a_file_that_shrinks_while_it_is_read(symfold, tmp_path):
     program = make_program(tmp_path / "work")
     check_call(tool("gcc"), "-shared", "-fPIC", PROGRAMS / "shrink_on_read.c", "-o", tmp_path / "shrink.so")
