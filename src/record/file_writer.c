@@ -4,8 +4,8 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "read/perf/perf_data.h"
 #include "record/encode.h"
-#include "symbols/elf/elf_probe.h"
 
 enum { FLUSH_EVERY_MS = 100, FLUSH_BYTES = 1 << 20 };
 
@@ -86,44 +86,83 @@ static struct symfold_error *with_name(const struct file_writer *writer, struct 
 	return err ? error_wrap(err, "%s", writer->path) : NULL;
 }
 
-// Such a slip would cost the user their program on the second run.
-static bool is_program(const char *path)
+static bool leads_to(const char *path, const struct stat *file)
 {
+	struct stat status;
+	return !stat(path, &status) && status.st_dev == file->st_dev &&
+	       status.st_ino == file->st_ino;
+}
+
+// Two runs push a file out of ".old" too, so a slip with -o would cost the user a program or its
+// input. A file with a recording's name may go whatever is in it, unless the command is given it.
+static struct symfold_error *check_expendable(const char *path, const char *usual_ending,
+					      char *const *command)
+{
+	struct stat status;
 	SCOPED_VALUE(file_unmap) struct bytes content = {0};
 	SCOPED(error_destroy) struct symfold_error *err = file_map_path(path, &content);
-	return !err && elf_has_magic(content);
+	if (err || !content.size || perf_data_reader.probe(content) || stat(path, &status))
+		return NULL;
+	bool is_expendable = bytes_ends_with(bytes_of_string(path), usual_ending);
+	for (char *const *word = command; *word; word++)
+		is_expendable &= !leads_to(*word, &status);
+	return is_expendable ? NULL
+			     : error_create(ERROR_SYSTEM,
+					    "%s is not a recording, so it will not be replaced; "
+					    "choose another name with -o",
+					    path);
+}
+
+// Leaves `old` empty if there is no earlier file. As for the new file, a symbolic link is followed.
+static struct symfold_error *find_earlier(const char *path, char **earlier, struct buffer *old)
+{
+	struct stat status;
+	*earlier = realpath(path, NULL);
+	if (*earlier && !stat(*earlier, &status) && status.st_size)
+		buffer_printf(old, "%s.old", *earlier);
+	return buffer_check(old);
+}
+
+static struct symfold_error *check_path(const char *path, char *const *command)
+{
+	if (!*path || !strcmp(path, "-") || !atomic_file_can_replace(path))
+		return error_create(ERROR_USAGE, "-o must name a regular file, and '%s' is none",
+				    path);
+	SCOPED(free) char *earlier = NULL;
+	SCOPED_VALUE(buffer_deinit) struct buffer old = {0};
+	TRY(find_earlier(path, &earlier, &old));
+	if (!buffer_size(&old))
+		return NULL;
+	return check_expendable(earlier, ".data", command)
+		       ?: check_expendable(buffer_string(&old), ".data.old", command);
+}
+
+static struct symfold_error *create_private(const char *path, struct atomic_file **out)
+{
+	TRY(atomic_file_create(path, out));
+	// A file system without modes, such as FAT, refuses this.
+	fchmod(atomic_file_fd(*out), 0600);
+	return NULL;
 }
 
 struct symfold_error *file_writer_open(struct file_writer *writer, const char *path,
 				       const struct event_set *events, char *const *command)
 {
 	writer->path = path;
-	if (!*path || !strcmp(path, "-") || !atomic_file_can_replace(path))
-		return error_create(ERROR_USAGE, "-o must name a regular file, and '%s' is none",
-				    path);
-	if (is_program(path))
-		return error_create(ERROR_SYSTEM, "%s is a program, so -o will not replace it",
-				    path);
+	TRY(check_path(path, command));
 	TRY(file_front_build(&writer->front, events, command));
-	TRY(with_name(writer, atomic_file_create(path, &writer->file)));
-	// A file system without modes, such as FAT, refuses this.
-	fchmod(atomic_file_fd(writer->file), 0600);
+	TRY(with_name(writer, create_private(path, &writer->file)));
 	return with_name(writer, write_at(writer, 0, buffer_bytes(&writer->front.bytes))
 					 ?: write_records(writer));
 }
 
 struct symfold_error *file_writer_publish(struct file_writer *writer)
 {
-	// As for the new file, a symbolic link is followed.
-	SCOPED(free) char *earlier = realpath(writer->path, NULL);
+	SCOPED(free) char *earlier = NULL;
 	SCOPED_VALUE(buffer_deinit) struct buffer old = {0};
-	struct stat status;
-	if (earlier && !stat(earlier, &status) && status.st_size) {
-		buffer_printf(&old, "%s.old", earlier);
-		TRY(buffer_check(&old));
-		if (rename(earlier, buffer_string(&old)))
-			return error_errno("cannot rename %s to %s", earlier, buffer_string(&old));
-	}
+	TRY(find_earlier(writer->path, &earlier, &old));
+	if (buffer_size(&old) && rename(earlier, buffer_string(&old)))
+		return error_errno("cannot rename %s to %s", earlier, buffer_string(&old));
 	struct symfold_error *err = atomic_file_commit(writer->file);
 	if (err && buffer_size(&old))
 		rename(buffer_string(&old), earlier);
@@ -139,11 +178,36 @@ struct symfold_error *file_writer_flush_if_due(struct file_writer *writer)
 	return with_name(writer, write_records(writer));
 }
 
+bool file_writer_is_in_place(const struct file_writer *writer)
+{
+	struct stat status;
+	return !fstat(atomic_file_fd(writer->file), &status) && leads_to(writer->path, &status);
+}
+
+// A command such as `git clean` deletes the file, and another recorder in the same folder moves
+// it aside. A deleted file cannot be given a name again, so it is copied.
+static struct symfold_error *restore_if_displaced(struct file_writer *writer)
+{
+	if (file_writer_is_in_place(writer))
+		return NULL;
+	SCOPED_VALUE(file_unmap) struct bytes content = {0};
+	SCOPED(atomic_file_destroy) struct atomic_file *copy = NULL;
+	struct symfold_error *err = file_map(atomic_file_fd(writer->file), &content)
+					    ?: create_private(writer->path, &copy)
+					    ?: file_write(atomic_file_fd(copy), content);
+	if (err)
+		return error_wrap(err, "%s was moved or deleted while it was recorded",
+				  writer->path);
+	atomic_file_destroy(writer->file);
+	writer->file = TAKE(copy);
+	return file_writer_publish(writer);
+}
+
 struct symfold_error *file_writer_finish(struct file_writer *writer)
 {
 	static const uint64_t zero;
-	return with_name(writer,
-			 write_records(writer)
-				 ?: write_at(writer, file_front_unfinished_offset(&writer->front),
-					     bytes_of(&zero, sizeof(zero))));
+	TRY(with_name(writer, write_records(writer)));
+	TRY(with_name(writer, write_at(writer, file_front_unfinished_offset(&writer->front),
+				       bytes_of(&zero, sizeof(zero)))));
+	return restore_if_displaced(writer);
 }

@@ -25,7 +25,9 @@ MUST_USE struct symfold_error *file_writer_publish(struct file_writer *writer);
 // Writes the records if there are many, or if they have waited a while. After a failure, the
 // file holds those that fitted, and nothing more may be written.
 MUST_USE struct symfold_error *file_writer_flush_if_due(struct file_writer *writer);
+// Afterwards the file is at its path, even if something took it away meanwhile.
 MUST_USE struct symfold_error *file_writer_finish(struct file_writer *writer);
+bool file_writer_is_in_place(const struct file_writer *writer);
 uint64_t file_writer_size(const struct file_writer *writer);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <signal.h>
@@ -48,12 +49,29 @@ static bool has_ended(uint64_t pid)
 }
 
 // File systems date a file by a clock that lags by up to a tick.
+static bool is_new_file(const struct leftovers *leftovers, const struct stat *status)
+{
+	return S_ISREG(status->st_mode) &&
+	       date_of(status->st_mtim) + TICK_NS >= leftovers->began_unix_ns;
+}
+
 static void remove_if_new(const struct leftovers *leftovers, const char *path)
 {
 	struct stat status;
-	if (!lstat(path, &status) && S_ISREG(status.st_mode) &&
-	    date_of(status.st_mtim) + TICK_NS >= leftovers->began_unix_ns)
+	if (!lstat(path, &status) && is_new_file(leftovers, &status))
 		unlink(path);
+}
+
+// Most runtimes let every user read the map, which names the program's functions and files.
+static void make_map_private(const struct leftovers *leftovers, uint64_t pid)
+{
+	char path[64];
+	snprintf(path, sizeof(path), "/tmp/perf-%" PRIu64 ".map", pid);
+	SCOPED_VALUE(fd_close) int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	struct stat status;
+	if (fd >= 0 && !fstat(fd, &status) && is_new_file(leftovers, &status) &&
+	    status.st_nlink == 1)
+		fchmod(fd, status.st_mode & S_IRWXU);
 }
 
 // Otherwise the user has asked V8 to log something, as with --prof, and wants the file.
@@ -116,6 +134,8 @@ void leftovers_remove(const struct leftovers *leftovers, const struct map *sampl
 			  runtime_is_set_by_user(RUNTIME_JVM);
 	VECTOR_FOR_EACH(process, &leftovers->pids.entries) {
 		bool is_sampled = map_find(sampled_pids, process->key);
+		if (!wants_maps)
+			make_map_private(leftovers, process->key);
 		if (!has_ended(process->key))
 			continue;
 		if (!is_sampled && !wants_maps)

@@ -162,7 +162,7 @@ static struct symfold_error *run(struct session *session)
 	else if (command_goes_on)
 		monitor_note(session->monitor, "%s is finished; waiting for %s to end",
 			     session->options->path, session->options->command[0]);
-	if (err && session->transcriber.sample_count)
+	if (err && session->transcriber.sample_count && file_writer_is_in_place(&session->writer))
 		return error_wrap(err,
 				  "the recording ends early, and what was written can be read");
 	if (!err)

@@ -1,6 +1,7 @@
 #include "record/target.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/signalfd.h>
@@ -51,6 +52,15 @@ static void ignore_failed_writes(void)
 	signal(SIGXFSZ, SIG_IGN);
 }
 
+// Where a standard descriptor was closed, this process holds its number with a placeholder.
+static void close_placeholders(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+		if (fcntl(fd, F_GETFL) & O_PATH)
+			close(fd);
+	}
+}
+
 // The gate closes by itself if exec succeeds.
 static _Noreturn void run_command(const struct target *target, int gate_fd, char *const *command,
 				  bool sets_runtimes)
@@ -59,6 +69,7 @@ static _Noreturn void run_command(const struct target *target, int gate_fd, char
 	if (read(gate_fd, &go, 1) != 1)
 		_exit(NEVER_STARTED_STATUS);
 	sigprocmask(SIG_SETMASK, &target->earlier_mask, NULL);
+	close_placeholders();
 	if (sets_runtimes)
 		runtimes_exec(command);
 	else

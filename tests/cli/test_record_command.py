@@ -41,7 +41,7 @@ def test_an_earlier_file_becomes_old_but_only_once_the_command_starts(symfold, t
     trace.write_text("second")
     old.write_text("first")
     assert "cannot run absent: No such file" in symfold.run("record", "absent", status=127, cwd=tmp_path).stderr
-    symfold.run("record", "./perf.data", status=126, cwd=tmp_path)
+    symfold.run("record", "/dev/null", status=126, cwd=tmp_path)
     symfold.run("record", "-e", "cylces", "true", status=2, cwd=tmp_path)
     assert (old.read_text(), trace.read_text()) == ("first", "second")
     record(symfold, tmp_path, "true")
@@ -64,10 +64,28 @@ def test_a_mistake_is_told_before_the_command_runs(symfold, tmp_path, words, sta
     assert not list(tmp_path.iterdir())
 
 
-def test_a_program_is_not_taken_for_an_earlier_recording(symfold, tmp_path, deep_split):
-    (tmp_path / "app").write_bytes(deep_split.read_bytes())
-    assert "is a program" in symfold.run("record", "-o", "app", "true", status=1, cwd=tmp_path).stderr
-    assert (tmp_path / "app").read_bytes() == deep_split.read_bytes()
+@pytest.mark.parametrize("precious, output", [
+    ("app.py", "app.py"), ("app.py", "link.data"), ("input.data", "input.data"), ("run.old", "run"),
+])
+def test_another_file_is_not_taken_for_an_earlier_recording(symfold, tmp_path, precious, output):
+    (tmp_path / precious).write_text("precious")
+    (tmp_path / "link.data").symlink_to("app.py")
+    (tmp_path / "run").write_text("PERFILE2")
+    done = symfold.run("record", "-o", output, "true", "./input.data", status=1, cwd=tmp_path)
+    assert f"{precious} is not a recording" in done.stderr
+    assert (tmp_path / precious).read_text() == "precious"
+
+
+@pytest.mark.parametrize("action", ["rm perf.data", "mv perf.data moved; echo other >perf.data"])
+def test_the_file_outlasts_a_command_that_takes_it_away(symfold, tmp_path, deep_split, action):
+    script = f'"$0" 10; until [ -e perf.data ]; do sleep 0.01; done; {action}'
+    trace = record(symfold, tmp_path, "sh", "-c", script, deep_split)
+    assert share(samples(symfold, trace, "--strict"), "spin") and trace.stat().st_mode & 0o777 == 0o600
+    assert action.startswith("rm") or (tmp_path / "perf.data.old").read_text() == "other\n"
+
+
+def test_a_closed_stream_stays_closed(symfold, tmp_path):
+    record(symfold, tmp_path, "sh", "-c", "[ ! -e /proc/self/fd/0 ]", preexec_fn=lambda: os.close(0))
 
 
 def test_a_containers_refusal_names_the_remedy(symfold, tmp_path):

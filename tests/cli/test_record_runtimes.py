@@ -20,7 +20,9 @@ def record_runtime(symfold, folder, *command, **options):
     done = symfold.run("record", "-q", "sh", "-c", 'echo $$; exec "$@"', "sh", *command, cwd=folder, **options)
     pid = int(done.stdout.split()[0])
     report = perf_report(folder / "perf.data")
-    Path(f"/tmp/perf-{pid}.map").unlink()
+    perf_map = Path(f"/tmp/perf-{pid}.map")
+    assert not perf_map.stat().st_mode & 0o077
+    perf_map.unlink()
     assert not Path(f"/tmp/jit-{pid}.dump").exists()
     return samples(symfold, folder / "perf.data"), report
 
