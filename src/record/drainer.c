@@ -9,7 +9,7 @@
 
 // Mappings alone do not fill a ring, and a program's file may be deleted soon after it has run.
 enum { LONGEST_SLEEP_MS = 20 };
-enum { FAVOURED_NICENESS = -10, SHORTEST_SLICE_NS = 100000 };
+enum { SHORTEST_SLICE_NS = 100000 };
 
 // The first version of the argument of sched_setattr(2).
 struct scheduling {
@@ -21,17 +21,16 @@ struct scheduling {
 };
 
 // A busy program must not keep this thread waiting. Any user may ask for short slices, which
-// since Linux 6.12 let a thread run as soon as it wakes; a lower niceness takes privileges.
+// since Linux 6.12 let a thread run as soon as it wakes. The niceness must stay as it is: a heavier
+// thread upsets the balance between CPUs, so that the program's threads wait longer for theirs.
 static void ask_for_prompt_turns(void)
 {
 	pid_t tid = (pid_t)syscall(SYS_gettid);
 	int niceness = getpriority(PRIO_PROCESS, (id_t)tid);
 	struct scheduling wish = {
 		.size = sizeof(wish), .niceness = niceness, .slice_ns = SHORTEST_SLICE_NS};
-	if (sched_getscheduler(0) != SCHED_OTHER)
-		return;
-	syscall(SYS_sched_setattr, 0, &wish, 0);
-	setpriority(PRIO_PROCESS, (id_t)tid, MIN_OF(niceness, FAVOURED_NICENESS));
+	if (sched_getscheduler(0) == SCHED_OTHER)
+		syscall(SYS_sched_setattr, 0, &wish, 0);
 }
 
 static uint64_t backlog_limit_bytes(void)
