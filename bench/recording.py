@@ -13,7 +13,9 @@ from targets import Contest, time_within
 from workbench import BENCH, Workbench, tool
 
 RATE = "1000"
-ROUNDS = 7
+ROUNDS = 11
+# It is fixed, since an allowance that grew with the noise would let anything pass on a busy machine.
+NOISE = 0.03
 
 
 def build(bench: Workbench) -> list[str | Path]:
@@ -36,13 +38,12 @@ def perfs(bench: Workbench, program: list[str | Path]) -> list[str | Path]:
 def slows_no_more(program: list[str | Path], our: Command, their: Command) -> str:
     commands = (Command("the program", program), our, their)
     rounds = [[float(command.output()) for command in commands] for _ in range(ROUNDS)]
-    quartiles: list[list[float]] = [quantiles(times) for times in zip(*rounds)]
-    alone, under_ours, under_theirs = (middle for _, middle, _ in quartiles)
-    noise = max(high - low for low, _, high in quartiles)
+    # Other work on the machine only ever adds time, so the quicker runs show a recorder's own cost best.
+    alone, under_ours, under_theirs = (quantiles(times)[0] for times in zip(*rounds))
     return require(
-        under_ours <= under_theirs + noise,
+        under_ours <= under_theirs * (1 + NOISE),
         f"record: the program takes {alone:.3f} s alone, {under_ours:.3f} s under symfold and {under_theirs:.3f} s "
-        f"under perf (medians of {ROUNDS}; the widest interquartile range is {noise:.3f} s)",
+        f"under perf (lower quartiles of {ROUNDS} runs; {NOISE:.0%} more than under perf is allowed)",
     )
 
 
