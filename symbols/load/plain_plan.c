@@ -17,6 +17,9 @@ static enum extent choose_extent(const struct module_load *load)
 		return load->index ? EXTENT_WHOLE : EXTENT_WANTED;
 	if (pieces_suit(load))
 		return EXTENT_PIECE;
+	// Split DWARF is kept only as an index, and the next build replaces its .dwo files.
+	if (load->search.context->options.store)
+		return EXTENT_WHOLE;
 	// A kernel always returns, and its whole index would slow the second run past the first.
 	if (load->index || load->search.kallsyms.source || stored_index_has_mark(load, MARK_SEEN))
 		return EXTENT_WHOLE;

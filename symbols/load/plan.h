@@ -28,7 +28,7 @@ extern const struct load_plan plain_plan;
 // fails if it cannot.
 extern const struct load_plan fetch_plan;
 // For `record`, whose user waits for the hottest functions: stores the same files and manifest,
-// but indexes no more than the plain plan.
+// but of a large file indexes only the pieces that are wanted.
 extern const struct load_plan record_plan;
 
 #endif

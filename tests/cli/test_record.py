@@ -5,6 +5,7 @@ import re
 import signal
 import subprocess
 import time
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -132,6 +133,17 @@ def test_names_outlast_programs_that_are_replaced_and_deleted(symfold, tmp_path,
     assert not share(stacks, "third_spin")
 
 
+def test_inlined_calls_outlast_the_files_of_split_dwarf(symfold, tmp_path):
+    (tmp_path / "app.c").write_text(
+        "static inline void inner(void) { for (volatile int i = 0; i < 30000000; i++); }"
+        "int main(void) { inner(); }")
+    check_call(tool("gcc"), "-O2", "-g", "-gsplit-dwarf", "app.c", "-o", "app", cwd=tmp_path)
+    trace = record(symfold, tmp_path, "-F", 4000, "./app")
+    for built in (tmp_path / "app", *tmp_path.glob("*.dwo")):
+        built.unlink()
+    assert share(samples(symfold, trace), "main;inner") > 0
+
+
 def test_what_was_kept_is_not_published_and_may_be_dropped(symfold, tmp_path):
     app = build(tmp_path / "app", "-Wl,--build-id")
     trace = record(symfold, tmp_path, "--", app, 10)
@@ -204,6 +216,22 @@ def test_attaching_finds_every_thread(symfold, tmp_path, ending):
     assert share(stacks, ROOTS) >= 0.98
     assert 0 < share(stacks, "^_start;.*" + SPIN) < share(stacks, SPIN)
     assert "app" in perf_report(trace, "dso")
+
+
+def test_threads_that_start_during_an_attach_are_recorded_once(symfold, tmp_path):
+    check_call(tool("gcc"), "-O2", "-pthread", PROGRAMS / "late_threads.c", "-o", tmp_path / "app")
+    trace = tmp_path / "perf.data"
+    with subprocess.Popen(["./app"], cwd=tmp_path, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as program:
+        program.stdout.readline()
+        command = symfold.command("record", "-q", "-F", 1, "-p", program.pid)
+        with subprocess.Popen(command, cwd=tmp_path, env=symfold.env) as recorder:
+            program.stdin.write(b"%d\n" % recorder.pid)
+            program.stdin.flush()
+            wait_until(lambda: trace.exists() or recorder.poll() is not None)
+            thread_count = int(program.communicate()[0])
+    events = check_call(tool("perf"), "script", "-i", trace, "--show-task-events")
+    renamings = Counter(re.findall(r"PERF_RECORD_COMM: renamed:\d+/(\d+)", events))
+    assert list(renamings.values()) == [1] * thread_count
 
 
 def test_wall_records_where_threads_wait_and_who_wakes_them(symfold, tmp_path):
