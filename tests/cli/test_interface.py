@@ -62,7 +62,8 @@ def routes(symfold, folder):
         for route, parameters in re.findall(r'\{"api/(\w+)", "(.*?)"', table):
             names = set(parameters.split())
             yield f"parameters of api/{route}", names
-            asked = {name: "suggest" for name in names & {"function", "search"}} | {"fold": "absent"}
+            values = {"function": "suggest", "search": "e", "module": "spell"}
+            asked = {name: values[name] for name in names & values.keys()} | {"fold": "absent"}
             replies = [plain.get(route, **asked), diff.get(route, **asked)]
             replies += [plain.get(route, by=by) for by in ("line", "thread") if "by" in names]
             if isinstance(replies[0], dict):
