@@ -128,6 +128,21 @@ static void append_operand(struct buffer *out, const char *path)
 	buffer_append_string(out, quote);
 }
 
+// Such code has no source lines, and the hottest functions are often its runtime's.
+static bool is_mostly_under_jit_code(const struct view *view)
+{
+	uint64_t weight = 0;
+	VECTOR_FOR_EACH(row, &view->rows) {
+		struct stack stack = stack_table_get(view->stacks, row->stack);
+		uint32_t flags = 0;
+		for (size_t i = 0; i < stack.depth; i++)
+			flags |= view->frames[stack.frames[i]].flags;
+		if (!row->column && flags & FRAME_JIT)
+			weight += row->weight;
+	}
+	return weight > view->total / 2;
+}
+
 static struct symfold_error *print_summary(struct invocation *invocation,
 					   const struct settings *settings,
 					   struct loaded_view *loaded)
@@ -156,6 +171,11 @@ static struct symfold_error *print_summary(struct invocation *invocation,
 		output_printf(output,
 			      "\nNext, see the waits too with `symfold top --event wall%s`, ",
 			      path);
+	else if (is_mostly_under_jit_code(loaded->view))
+		output_printf(
+			output,
+			"\nNext, see your own functions with `symfold top --preset no-system%s`, ",
+			path);
 	else
 		output_printf(output, "\nNext, see the hot lines with `symfold annotate%s`, ",
 			      path);

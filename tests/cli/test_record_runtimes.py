@@ -58,6 +58,13 @@ def test_python(symfold, tmp_path):
     assert "_PyEval_EvalFrameDefault" in report
 
 
+def test_the_next_command_for_jit_code_needs_no_lines(symfold, tmp_path):
+    script = "import os; sum(i for i in range(3_000_000)); print(os.getpid())"
+    done = symfold.run("record", python(), "-c", script, cwd=tmp_path)
+    Path(f"/tmp/perf-{int(done.stdout)}.map").unlink()
+    assert "`symfold top --preset no-system`" in done.stderr
+
+
 def test_java(symfold, tmp_path):
     check_call(tool("javac"), "-d", tmp_path, PROGRAMS / "Callers.java")
     stacks, report = record_runtime(symfold, tmp_path, tool("java"), "Callers")
