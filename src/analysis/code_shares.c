@@ -34,7 +34,7 @@ static void add_amount(struct code_amount *to, struct code_amount added)
 	to->weight = saturating_add(to->weight, added.weight);
 }
 
-static struct symfold_error *count(struct code_shares *shares, const struct placed_sample *sample)
+static struct symfold_error *count(struct code_shares *shares, const struct share_sample *sample)
 {
 	uint64_t *index_plus_one;
 	TRY(map_slot(&shares->amount_of_key, map_key(sample->type, sample->spot), &index_plus_one));
@@ -83,7 +83,7 @@ struct symfold_error *code_shares_add_sample(struct code_shares *shares, const s
 					     const struct counted_sample *counted, bool compiling)
 {
 	uint32_t index = counted->thread;
-	struct placed_sample sample = {
+	struct share_sample sample = {
 		event->time_ns, {counted->count, counted->weight}, event->type};
 	struct sampled_thread *thread;
 	TRY(find_thread(shares, index, &thread));
@@ -106,7 +106,7 @@ struct symfold_error *code_shares_add_compilation(struct code_shares *shares, ui
 	TRY(find_thread(shares, index, &thread));
 	while (thread->undecided.count &&
 	       vector_last(&thread->undecided)->time_ns >= span.start_ns) {
-		struct placed_sample *sample = &thread->undecided.items[--thread->undecided.count];
+		struct share_sample *sample = &thread->undecided.items[--thread->undecided.count];
 		sample->spot = PLACE_COMPILING;
 		TRY(count(shares, sample));
 	}

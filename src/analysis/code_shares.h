@@ -25,7 +25,7 @@ struct code_share {
 	struct code_amount places[PLACE_COUNT], total;
 };
 
-struct placed_sample {
+struct share_sample {
 	int64_t time_ns;
 	struct code_amount amount;
 	uint32_t type;
@@ -35,7 +35,7 @@ struct placed_sample {
 struct sampled_thread {
 	// Taken since a compilation began. They count as compiling only if it ends, or
 	// one lost event would blame the compiler for the rest of the thread's life.
-	VECTOR(struct placed_sample) undecided;
+	VECTOR(struct share_sample) undecided;
 	// Compilations that ended since its last sample, for a sample that arrives late.
 	VECTOR(struct time_range) compiled;
 };
