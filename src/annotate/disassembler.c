@@ -88,7 +88,7 @@ static void append_with_usual_condition(struct buffer *out, struct bytes text)
 	} conditions[] = {{"z ", "e "},	  {"nz ", "ne "}, {"nb ", "ae "},
 			  {"nbe ", "a "}, {"nl ", "ge "}, {"nle ", "g "}};
 	for (size_t stem = 0; stem < ARRAY_LENGTH(stems); stem++) {
-		if (!text.size || text.data[0] != stems[stem][0] ||
+		if (!text.size || text.data[0] != (uint8_t)stems[stem][0] ||
 		    !bytes_starts_with(text, stems[stem]))
 			continue;
 		struct bytes rest = bytes_skip(text, strlen(stems[stem]));
