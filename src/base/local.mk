@@ -44,6 +44,7 @@ core_sources += \
 	src/base/monitor.h \
 	src/base/output.c \
 	src/base/output.h \
+	src/base/prefetch.h \
 	src/base/range_map.c \
 	src/base/range_map.h \
 	src/base/read_watch.c \
