@@ -7,6 +7,8 @@ static struct symfold_error *decode(struct bytes file, const struct code_image *
 {
 	SCOPED(annotation_destroy) struct annotation *annotation = NULL;
 	TRY(ALLOCATE(annotation, 1));
+	static const struct view view = {.jobs = 1};
+	annotation->view = &view;
 	SCOPED_VALUE(code_speller_deinit) struct code_speller speller = {annotation};
 	SCOPED(disassembler_destroy) struct disassembler *disassembler = NULL;
 	TRY(disassembler_create(image->architecture, SYNTAX_INTEL, &disassembler));
