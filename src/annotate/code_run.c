@@ -6,6 +6,8 @@
 #include "annotate/loops.h"
 #include "base/text.h"
 
+enum { USUAL_INSTRUCTION_BYTES = 4 };
+
 void code_speller_deinit(struct code_speller *speller)
 {
 	string_pool_deinit(&speller->stored);
@@ -64,6 +66,7 @@ struct symfold_error *code_run_decode(struct code_run *run, struct bytes code,
 	SCOPED_VALUE(decoded_ahead_deinit)
 	struct decoded_ahead ahead = {disassembler, code, run->start};
 	TRY(decoded_ahead_run(&ahead, speller->annotation->view->jobs));
+	TRY(vector_reserve(&run->instructions, code.size / USUAL_INSTRUCTION_BYTES));
 	for (size_t at = 0; at < code.size;) {
 		struct instruction instruction = {.address = run->start + at};
 		buffer_clear(&text);

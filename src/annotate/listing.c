@@ -28,6 +28,9 @@ struct lister {
 	VECTOR(struct code_run) runs;
 	struct buffer bytes;
 	source_frames frames;
+	// Neighbouring instructions mostly share their file, which saves hashing its path.
+	struct bytes last_path;
+	uint32_t last_file;
 };
 
 static void lister_deinit(struct lister *lister)
@@ -121,13 +124,19 @@ static int compare_addresses(const void *a, const void *b)
 	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-static struct symfold_error *name_targets(struct lister *lister)
+static struct symfold_error *cover_runs(struct lister *lister)
 {
 	SCOPED_VALUE(vector_deinit) u64_vector addresses = {0};
 	VECTOR_FOR_EACH(run, &lister->runs)
 		TRY(code_run_list_addresses(run, &addresses));
 	vector_sort(&addresses, compare_addresses);
-	TRY(module_code_cover(lister->code, &addresses));
+	return module_code_cover(lister->code, &addresses);
+}
+
+static struct symfold_error *name_targets(struct lister *lister)
+{
+	if (module_code_is_partial(lister->code))
+		TRY(cover_runs(lister));
 	VECTOR_FOR_EACH(run, &lister->runs) {
 		if (!run->generated)
 			TRY(code_run_name_targets(run, lister->code, lister->module_name,
@@ -151,8 +160,15 @@ static struct symfold_error *position_of(struct lister *lister, const struct bod
 {
 	struct source_files *sources = &lister->annotation->sources;
 	out->line = frame->line;
-	TRY(source_files_mention(sources, work->sites.items->module, frame->file, &out->file));
-	return needs_text ? source_files_read(sources, &out->file) : NULL;
+	if (!frame->file.size || frame->file.data != lister->last_path.data ||
+	    frame->file.size != lister->last_path.size)
+		TRY(source_files_mention(sources, work->sites.items->module, frame->file,
+					 &lister->last_file));
+	lister->last_path = frame->file;
+	if (needs_text)
+		TRY(source_files_read(sources, &lister->last_file));
+	out->file = lister->last_file;
+	return NULL;
 }
 
 static struct symfold_error *look_up(struct lister *lister, const struct code_run *run,
@@ -219,6 +235,8 @@ static struct symfold_error *add_instructions(struct lister *lister, const struc
 {
 	struct annotated_function *function = work->function;
 	size_t first = function->instructions.count, end = first, next_site = 0;
+	if (!work->is_inlined)
+		TRY(vector_reserve(&function->instructions, work->run->instructions.count));
 	VECTOR_FOR_EACH(decoded, &work->run->instructions) {
 		struct instruction instruction = *decoded;
 		bool is_sampled = false, is_own;

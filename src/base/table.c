@@ -10,6 +10,17 @@ void table_deinit(struct table *table)
 	*table = (struct table){0};
 }
 
+struct symfold_error *table_reset(struct table *table, size_t expected_count)
+{
+	size_t slot_count = FIRST_SLOT_COUNT;
+	while (slot_count / 2 < MIN_OF(expected_count, MOST_ENTRIES))
+		slot_count *= 2;
+	table_deinit(table);
+	TRY(ALLOCATE_LARGE(table->slots, slot_count));
+	table->mask = (uint32_t)(slot_count - 1);
+	return NULL;
+}
+
 static void place(struct table *table, struct table_slot slot)
 {
 	uint32_t position = slot.hash;

@@ -22,6 +22,8 @@ struct table {
 };
 
 void table_deinit(struct table *table);
+// Empties the table, and makes room for so many entries.
+MUST_USE struct symfold_error *table_reset(struct table *table, size_t expected_count);
 // Does not look for an equal item. An id of NO_ID or more is ERROR_LIMIT.
 MUST_USE struct symfold_error *table_insert(struct table *table, uint64_t hash, size_t id);
 // The entry must be present.

@@ -149,10 +149,15 @@ struct symfold_error *module_code_read(const struct module_code *code, uint64_t 
 				      code->origin->module.name);
 }
 
+bool module_code_is_partial(const struct module_code *code)
+{
+	return index_info(code->origin->index)->partial;
+}
+
 struct symfold_error *module_code_cover(struct module_code *code, const u64_vector *addresses)
 {
 	struct module_load *load = code->load;
-	if (!index_info(code->origin->index)->partial || !addresses->count)
+	if (!addresses->count)
 		return NULL;
 	if (load->index)
 		index_destroy(TAKE(load->index));

@@ -26,8 +26,10 @@ const struct code_image *module_code_image(const struct module_code *code);
 MUST_USE struct symfold_error *module_code_read(const struct module_code *code, uint64_t start,
 						uint64_t end, struct buffer *out);
 
-// An index may cover only the sampled addresses. This makes the calls below answer for these
-// too, which must be sorted and include all that is asked about from then on.
+// Whether its index covers only the sampled addresses.
+bool module_code_is_partial(const struct module_code *code);
+// Makes the calls below answer for these addresses too, which must be sorted and include all that
+// is asked about from then on.
 MUST_USE struct symfold_error *module_code_cover(struct module_code *code,
 						 const u64_vector *addresses);
 // The unbroken part of a function that holds the address. False if its bounds are not known.

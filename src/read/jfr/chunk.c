@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 enum { OLDEST_MAJOR_VERSION = 1, NEWEST_MAJOR_VERSION = 2 };
+enum { SLACK_OF_CONSTANT_INDEX = 2 };
 
 static uint64_t read_big_endian(struct cursor *cursor, size_t size)
 {
@@ -113,7 +114,7 @@ static struct symfold_error *index_pool(struct jfr_chunk *chunk, const struct jf
 		if (jfr_chunk_find(chunk, type, constant.key) != NO_ID)
 			continue;
 		TRY(vector_push(&chunk->constants, constant));
-		TRY(table_insert(&chunk->constant_index, hash_pair(constant.key, type->index),
+		TRY(table_insert(&chunk->constant_index, jfr_constant_hash(type, constant.key),
 				 chunk->constants.count - 1));
 	}
 	return NULL;
@@ -147,9 +148,10 @@ struct symfold_error *jfr_chunk_load(struct jfr_chunk *chunk, const struct jfr_h
 {
 	chunk->header = *header;
 	chunk->bytes = bytes;
+	// Chunks are alike. A table that starts large never grows, and its searches seldom collide.
+	TRY(table_reset(&chunk->constant_index,
+			MIN_OF(SLACK_OF_CONSTANT_INDEX * chunk->constants.count, bytes.size / 16)));
 	chunk->constants.count = chunk->checkpoints.count = 0;
-	table_deinit(&chunk->constant_index);
-	chunk->constant_index = (struct table){0};
 	struct bytes metadata = {0};
 	TRY(find_records(chunk, &metadata));
 	bool is_whole = chunk->bytes.size == header->size;

@@ -74,11 +74,16 @@ static inline bool jfr_next_record(struct cursor *records, struct jfr_record *ou
 	return true;
 }
 
+static inline uint64_t jfr_constant_hash(const struct jfr_type *type, uint64_t key)
+{
+	return hash_u64(key + ((uint64_t)type->index << 48));
+}
+
 // An index in `constants`, or NO_ID.
 static inline uint32_t jfr_chunk_find(const struct jfr_chunk *chunk, const struct jfr_type *type,
 				      uint64_t key)
 {
-	TABLE_FOR_EACH_MATCH(id, &chunk->constant_index, hash_pair(key, type->index)) {
+	TABLE_FOR_EACH_MATCH(id, &chunk->constant_index, jfr_constant_hash(type, key)) {
 		const struct jfr_constant *constant = &chunk->constants.items[id];
 		if (constant->key == key && constant->type == type->index)
 			return id;
