@@ -374,9 +374,11 @@ struct symfold_error *jfr_metadata_read(struct jfr_metadata *metadata, struct by
 
 const struct jfr_type *jfr_metadata_named(const struct jfr_metadata *metadata, const char *name)
 {
-	VECTOR_FOR_EACH(type, &metadata->types) {
-		if (!strcmp(type->name, name))
-			return type;
+	uint32_t id = string_pool_find(&metadata->names, bytes_of_string(name));
+	const char *interned = id == NO_ID ? NULL : string_pool_text(&metadata->names, id);
+	for (size_t i = 0; interned && i < metadata->types.count; i++) {
+		if (metadata->types.items[i].name == interned)
+			return &metadata->types.items[i];
 	}
 	return NULL;
 }

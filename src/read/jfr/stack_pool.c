@@ -8,6 +8,13 @@
 #define NATIVE_DESCRIPTOR "()L;"
 #define KERNEL_DESCRIPTOR "(Lk;)L;"
 
+struct jfr_found_stack {
+	uint64_t key;
+	uint32_t event_type, stack;
+};
+
+// A method, a line, a position in its bytecode, and how it ran.
+enum { USUAL_FRAME_FIELDS = 4 };
 enum { RECENT_FRAME_BITS = 14, LONGEST_RECENT_FRAME = 2 * sizeof(uint64_t), WINDOW_BYTES = 64 };
 
 void jfr_stack_pool_deinit(struct jfr_stack_pool *pool)
@@ -18,6 +25,7 @@ void jfr_stack_pool_deinit(struct jfr_stack_pool *pool)
 	vector_deinit(&pool->methods);
 	string_pool_deinit(&pool->names);
 	vector_deinit(&pool->recent_frames);
+	vector_deinit(&pool->prepared);
 	vector_deinit(&pool->frame_type_of_constant);
 	vector_deinit(&pool->stack_of_constant);
 	vector_deinit(&pool->method_of_constant);
@@ -35,6 +43,7 @@ struct symfold_error *jfr_stack_pool_start(struct jfr_stack_pool *pool,
 	pool->frames.count = pool->methods.count = 0;
 	pool->stack_of_constant.count = pool->method_of_constant.count = 0;
 	pool->frame_type_of_constant.count = 0;
+	pool->prepared.count = pool->next_prepared = 0;
 	pool->keyed_type = NULL;
 	string_pool_deinit(&pool->names);
 	pool->names = (struct string_pool){0};
@@ -166,8 +175,9 @@ static inline uint32_t *find_recent(const struct jfr_stack_pool *pool, struct jf
 
 // Takes frames for as long as they are recent ones, and returns how many. An integer of nine bytes
 // may seem to end elsewhere, but only bytes that once decoded as a whole frame can match.
-static size_t take_recent_frames(const struct jfr_stack_pool *pool, struct cursor *cursor,
-				 size_t field_count, size_t most, uint32_t *out)
+__attribute__((always_inline)) static inline size_t
+take_recent_frames(const struct jfr_stack_pool *pool, struct cursor *cursor, size_t field_count,
+		   size_t most, uint32_t *out)
 {
 	size_t count = 0;
 	while (count < most && cursor_left(cursor) >= WINDOW_BYTES + LONGEST_RECENT_FRAME) {
@@ -213,7 +223,11 @@ static struct symfold_error *read_frames(struct jfr_stack_pool *pool, struct cur
 	pool->keyed_type = pool->keyed_type ?: type;
 	bool has_keys = type == pool->keyed_type && type->has_only_integers;
 	for (size_t i = 0; i < depth; i++) {
-		if (has_keys)
+		// With a constant count, the compiler unrolls the search for a frame's end.
+		if (has_keys && type->field_count == USUAL_FRAME_FIELDS)
+			i += take_recent_frames(pool, cursor, USUAL_FRAME_FIELDS, depth - i,
+						frames + i);
+		else if (has_keys)
 			i += take_recent_frames(pool, cursor, type->field_count, depth - i,
 						frames + i);
 		if (i == depth)
@@ -256,7 +270,7 @@ static struct symfold_error *add_stack(struct jfr_stack_pool *pool, uint32_t ind
 	return vector_push(&pool->stacks, stack);
 }
 
-struct symfold_error *jfr_stack_pool_find(struct jfr_stack_pool *pool,
+static struct symfold_error *search_stack(struct jfr_stack_pool *pool,
 					  const struct jfr_object *event, uint32_t *out)
 {
 	uint32_t constant = jfr_chunk_follow(pool->chunk, event, JFR_STACK_TRACE);
@@ -270,6 +284,21 @@ struct symfold_error *jfr_stack_pool_find(struct jfr_stack_pool *pool,
 	}
 	*out = *index_plus_one - 1;
 	return NULL;
+}
+
+struct symfold_error *jfr_stack_pool_find(struct jfr_stack_pool *pool,
+					  const struct jfr_object *event, uint32_t *out)
+{
+	if (pool->next_prepared < pool->prepared.count) {
+		const struct jfr_found_stack *found = &pool->prepared.items[pool->next_prepared];
+		if (found->event_type == event->type->index &&
+		    found->key == jfr_key(event, JFR_STACK_TRACE)) {
+			pool->next_prepared++;
+			*out = found->stack;
+			return NULL;
+		}
+	}
+	return search_stack(pool, event, out);
 }
 
 static bool is_listed(const u64_vector *type_ids, uint64_t type_id)
@@ -291,12 +320,14 @@ struct symfold_error *jfr_stack_pool_prepare(struct jfr_stack_pool *pool,
 		if (!type || !type->is_event)
 			continue;
 		struct jfr_object event;
-		uint32_t index;
 		jfr_read_object(&record.payload, type, &event);
+		struct jfr_found_stack found = {.key = jfr_key(&event, JFR_STACK_TRACE),
+						.event_type = type->index};
 		SCOPED(error_destroy)
-		struct symfold_error *err = jfr_stack_pool_find(pool, &event, &index);
+		struct symfold_error *err = search_stack(pool, &event, &found.stack);
 		if (err)
 			return error_is_fatal(err) ? TAKE(err) : NULL;
+		TRY(vector_push(&pool->prepared, found));
 	}
 	return NULL;
 }

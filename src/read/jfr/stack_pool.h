@@ -50,6 +50,10 @@ struct jfr_stack_pool {
 	// By the hash of a key, an index in `frames`. It may be left from an earlier chunk.
 	u32_vector recent_frames;
 	const struct jfr_type *keyed_type; // only frames of this one layout have keys
+	// What was found for each prepared event. Events are mostly asked about in that order
+	// again, and on another core, where reading this list costs far less than searching.
+	VECTOR(struct jfr_found_stack) prepared;
+	size_t next_prepared;
 	struct buffer class, name, descriptor, text;
 };
 
