@@ -2,29 +2,33 @@
 
 #include "base/text.h"
 
-// Stack traces are most of a file, and are nothing but integers. Each ends at a byte below 0x80,
-// so the ends in a word can be counted at once. This stops before the one exception, which has 8
-// high bytes in a row, and before the last few integers. It returns how many it skipped.
-static size_t skip_words(struct cursor *cursor, size_t count)
+// Skips at most `count` integers within one window, and returns how many. It stops before one of
+// nine bytes, whose last byte may be any.
+static size_t skip_window(struct cursor *cursor, size_t count)
 {
-	size_t left = count, open_bytes = 0, at = cursor->offset;
-	for (; left >= 8 && cursor->size - at >= 8; at += 8) {
-		uint64_t ends = ~load_le64(cursor->data + at) & JFR_HIGH_BITS;
-		if (!ends || open_bytes + (size_t)__builtin_ctzll(ends) / 8 >= 8)
-			break;
-		left -= (ends >> 7) * UINT64_C(0x0101010101010101) >> 56;
-		open_bytes = (size_t)__builtin_clzll(ends) / 8;
+	uint64_t ends = jfr_find_integer_ends(cursor->data + cursor->offset), long_starts = ~ends;
+	for (unsigned run = 1; run < 8; run *= 2)
+		long_starts &= long_starts >> run;
+	ends &= (long_starts & -long_starts) - 1;
+	size_t found = (size_t)__builtin_popcountll(ends);
+	if (found <= count) {
+		cursor->offset += found ? JFR_WINDOW_BYTES - (size_t)__builtin_clzll(ends) : 0;
+		return found;
 	}
-	cursor->offset = at - open_bytes;
-	return count - left;
+	for (size_t i = 1; i < count; i++)
+		ends &= ends - 1;
+	cursor->offset += (size_t)__builtin_ctzll(ends) + 1;
+	return count;
 }
 
 void jfr_skip_integers(struct cursor *cursor, size_t count)
 {
 	while (count && !cursor_failed(cursor)) {
-		count -= skip_words(cursor, count);
-		for (size_t slow = count < 8 ? count : 1; slow; slow--, count--)
+		size_t skipped =
+			cursor_left(cursor) >= JFR_WINDOW_BYTES ? skip_window(cursor, count) : 0;
+		if (!skipped)
 			jfr_read_integer(cursor);
+		count -= MAX_OF(skipped, 1);
 	}
 }
 

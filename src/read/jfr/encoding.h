@@ -3,6 +3,10 @@
 #ifndef SYMFOLD_READ_JFR_ENCODING_H
 #define SYMFOLD_READ_JFR_ENCODING_H
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include "base/buffer.h"
 #include "base/cursor.h"
 
@@ -15,8 +19,27 @@ enum jfr_string_encoding {
 	JFR_STRING_LATIN1,
 };
 
-// The bits of a word that say, for each byte, that its integer goes on.
-#define JFR_HIGH_BITS UINT64_C(0x8080808080808080)
+enum { JFR_WINDOW_BYTES = 64 };
+
+// A bit for each of JFR_WINDOW_BYTES that is below 0x80, and so ends an integer. Stack traces are
+// most of a file and are nothing but integers, so this saves a branch for most of its bytes.
+static inline uint64_t jfr_find_integer_ends(const uint8_t *window)
+{
+	uint64_t goes_on = 0;
+#ifdef __SSE2__
+#pragma GCC unroll 4
+	for (unsigned at = 0; at < JFR_WINDOW_BYTES; at += sizeof(__m128i))
+		goes_on |=
+			(uint64_t)_mm_movemask_epi8(_mm_loadu_si128((const __m128i *)(window + at)))
+			<< at;
+#else
+	for (unsigned at = 0; at < JFR_WINDOW_BYTES; at += sizeof(uint64_t)) {
+		uint64_t high_bits = load_le64(window + at) & UINT64_C(0x8080808080808080);
+		goes_on |= high_bits * UINT64_C(0x0002040810204081) >> 56 << at;
+	}
+#endif
+	return ~goes_on;
+}
 
 // Like LEB128, except that a ninth byte is the last and gives all of its 8 bits.
 static inline uint64_t jfr_read_integer(struct cursor *cursor)

@@ -26,5 +26,8 @@ core_sources += \
 	src/read/jfr/value.c \
 	src/read/jfr/value.h
 
+unit_tests += \
+	tests/unit/jfr_encoding_test
+
 fuzz_targets += \
 	tests/fuzz/jfr

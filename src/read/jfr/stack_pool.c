@@ -15,7 +15,7 @@ struct jfr_found_stack {
 
 // A method, a line, a position in its bytecode, and how it ran.
 enum { USUAL_FRAME_FIELDS = 4 };
-enum { RECENT_FRAME_BITS = 14, LONGEST_RECENT_FRAME = 2 * sizeof(uint64_t), WINDOW_BYTES = 64 };
+enum { RECENT_FRAME_BITS = 14, LONGEST_RECENT_FRAME = 2 * sizeof(uint64_t) };
 
 void jfr_stack_pool_deinit(struct jfr_stack_pool *pool)
 {
@@ -144,17 +144,6 @@ static struct symfold_error *decode_frame(struct jfr_stack_pool *pool, struct cu
 	return vector_push(&pool->frames, frame);
 }
 
-// A bit for each of WINDOW_BYTES that is below 0x80, and so ends an integer.
-static inline uint64_t find_integer_ends(const uint8_t *window)
-{
-	uint64_t ends = 0;
-	for (unsigned at = 0; at < WINDOW_BYTES; at += 8) {
-		uint64_t high_bits = ~load_le64(window + at) & JFR_HIGH_BITS;
-		ends |= high_bits * UINT64_C(0x0002040810204081) >> 56 << at;
-	}
-	return ends;
-}
-
 static inline struct jfr_frame_key key_of(const uint8_t *stored, size_t size)
 {
 	static const uint8_t masks[2 * LONGEST_RECENT_FRAME] = {[0 ... LONGEST_RECENT_FRAME - 1] =
@@ -179,10 +168,11 @@ __attribute__((always_inline)) static inline size_t
 take_recent_frames(const struct jfr_stack_pool *pool, struct cursor *cursor, size_t field_count,
 		   size_t most, uint32_t *out)
 {
-	size_t count = 0;
-	while (count < most && cursor_left(cursor) >= WINDOW_BYTES + LONGEST_RECENT_FRAME) {
+	const struct jfr_frame *frames = pool->frames.items;
+	size_t count = 0, frame_count = pool->frames.count;
+	while (count < most && cursor_left(cursor) >= JFR_WINDOW_BYTES + LONGEST_RECENT_FRAME) {
 		const uint8_t *window = cursor->data + cursor->offset;
-		uint64_t ends = find_integer_ends(window);
+		uint64_t ends = jfr_find_integer_ends(window);
 		size_t start = 0;
 		while (count < most) {
 			for (size_t i = 1; i < field_count; i++)
@@ -195,11 +185,11 @@ take_recent_frames(const struct jfr_stack_pool *pool, struct cursor *cursor, siz
 				break;
 			struct jfr_frame_key key = key_of(window + start, end - start);
 			uint32_t frame = *find_recent(pool, key);
-			if (frame >= pool->frames.count)
+			if (frame >= frame_count)
 				break;
-			const struct jfr_frame_key *known = &pool->frames.items[frame].key;
-			if (known->size != key.size || known->bytes[0] != key.bytes[0] ||
-			    known->bytes[1] != key.bytes[1])
+			const struct jfr_frame_key *known = &frames[frame].key;
+			if ((known->size ^ key.size) | (known->bytes[0] ^ key.bytes[0]) |
+			    (known->bytes[1] ^ key.bytes[1]))
 				break;
 			out[count++] = frame;
 			start = end;
