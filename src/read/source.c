@@ -93,18 +93,29 @@ static struct symfold_error *add_part(struct walk *walk, const struct reader *re
 static struct symfold_error *add_content(struct walk *walk, struct input **input, const char *path,
 					 struct archive *archive, unsigned depth);
 
+// `*next` is the part that was due, and becomes the one after `found`.
+static void expect_part(struct walk *walk, unsigned found, unsigned *next)
+{
+	if (found > *next)
+		trace_report_damage(walk->pending.trace,
+				    "data.%u is missing, and its samples with it", *next);
+	*next = found + 1;
+}
+
 // A zipped directory from `perf record --threads`: `data` is followed by `data.0` and up.
 static struct symfold_error *add_numbered_members(struct walk *walk, struct archive *archive,
 						  const char *first)
 {
 	if (!bytes_is(text_base_name(bytes_of_string(first)), "data"))
 		return NULL;
-	for (unsigned i = 0; walk->pending.reader == &perf_data_reader; i++) {
+	for (unsigned i = 0, next = 0;
+	     walk->pending.reader == &perf_data_reader && i < next + WIDEST_PART_GAP; i++) {
 		char name[PATH_MAX];
 		size_t index;
 		if (snprintf(name, sizeof(name), "%s.%u", first, i) >= PATH_MAX ||
 		    !archive_find(archive, name, &index))
-			break;
+			continue;
+		expect_part(walk, i, &next);
 		SCOPED(input_destroy) struct input *input = NULL;
 		struct symfold_error *err = archive_open_member(archive, index, &input);
 		if (err)
@@ -187,10 +198,7 @@ static struct symfold_error *add_directory(struct walk *walk, const char *direct
 		snprintf(path, sizeof(path), "%s/data.%u", directory, i);
 		if (access(path, F_OK))
 			continue;
-		if (i > next)
-			trace_report_damage(walk->pending.trace,
-					    "data.%u is missing, and its samples with it", next);
-		next = i + 1;
+		expect_part(walk, i, &next);
 		SCOPED(input_destroy) struct input *input = NULL;
 		struct symfold_error *err = input_open(path, walk->monitor, &input);
 		if (err)

@@ -447,8 +447,12 @@ def test_a_directory_that_lacks_a_part_gives_the_later_ones(symfold, tmp_path):
     part.sample(1, [0x1010], period=3, time=head.now + 10)
     (tmp_path / "data").write_bytes(head.file())
     (tmp_path / "data.1").write_bytes(b"".join(part.records))
-    done = symfold.run("folded", tmp_path)
-    assert done.stdout == b"app;[a] 3\n" and "data.0 is missing" in done.stderr
+    with zipfile.ZipFile(tmp_path / "parts.zip", "w") as packed:
+        for name in "data", "data.1":
+            packed.write(tmp_path / name, f"perf.data/{name}")
+    for trace in tmp_path, tmp_path / "parts.zip":
+        done = symfold.run("folded", trace)
+        assert done.stdout == b"app;[a] 3\n" and "data.0 is missing" in done.stderr
 
 
 def test_a_zipped_directory_is_one_recording(symfold, tmp_path):
