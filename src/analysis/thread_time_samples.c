@@ -2,7 +2,7 @@
 
 #include "model/time_range.h"
 
-struct sampled_thread {
+struct visited_thread {
 	bool has_sample;
 	int64_t last_ns;      // the last sample's time
 	int64_t accounted_ns; // the first sample's time, plus all the weight that was given
@@ -19,7 +19,7 @@ void thread_time_samples_deinit(struct thread_time_samples *samples)
 static struct symfold_error *give_lost_time(struct thread_time_samples *samples, uint32_t index,
 					    int64_t time_ns)
 {
-	struct sampled_thread *thread = &samples->threads.items[index];
+	struct visited_thread *thread = &samples->threads.items[index];
 	int64_t lost_ns = MIN_OF(time_range_length(thread->gap), time_ns - thread->accounted_ns);
 	if (lost_ns <= 0)
 		return NULL;
@@ -40,9 +40,9 @@ struct symfold_error *thread_time_samples_add(struct thread_time_samples *sample
 	TRY(process_table_thread(samples->setup->processes, event->pid, event->tid, &index));
 	if (index >= samples->threads.count)
 		TRY(vector_resize(&samples->threads, (size_t)index + 1));
-	struct sampled_thread *thread = &samples->threads.items[index];
+	struct visited_thread *thread = &samples->threads.items[index];
 	if (!thread->has_sample)
-		*thread = (struct sampled_thread){true, .accounted_ns = event->time_ns};
+		*thread = (struct visited_thread){true, .accounted_ns = event->time_ns};
 	TRY(give_lost_time(samples, index, event->time_ns));
 	thread->last_ns = event->time_ns;
 	thread->gap = (struct time_range){thread->accounted_ns, event->time_ns};

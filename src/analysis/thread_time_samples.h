@@ -11,7 +11,7 @@ struct thread_time_samples {
 	const struct derivation_setup *setup;
 	const uint32_t *labels_of_state;
 
-	VECTOR(struct sampled_thread) threads;
+	VECTOR(struct visited_thread) threads;
 };
 
 void thread_time_samples_deinit(struct thread_time_samples *samples);

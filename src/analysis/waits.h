@@ -45,7 +45,4 @@ MUST_USE struct symfold_error *waits_finish(struct waits *waits);
 // Afterwards: tells how to record the waits or the stacks that were missing.
 void waits_warn(const struct waits *waits);
 
-// The struct that embeds `waits` as `member`.
-#define WAITS_OWNER(waits, type, member) ((type *)((char *)(waits)-offsetof(type, member)))
-
 #endif

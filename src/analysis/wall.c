@@ -94,7 +94,7 @@ static bool is_one_thread(const struct wall *wall, uint32_t thread)
 
 static struct symfold_error *take_wait(struct waits *waits, const struct thread_wait *wait)
 {
-	struct wall *wall = WAITS_OWNER(waits, struct wall, waits);
+	struct wall *wall = SINK_OWNER(waits, struct wall, waits);
 	const struct placed_sample *sample = &wait->sample;
 	wall->saw_wait = true;
 	wall->saw_total |= sample->is_total;
@@ -108,7 +108,7 @@ static struct symfold_error *take_wait(struct waits *waits, const struct thread_
 
 static struct symfold_error *take_run(void *context, const struct run_on_cpu *run)
 {
-	struct wall *wall = WAITS_OWNER(context, struct wall, waits);
+	struct wall *wall = SINK_OWNER(context, struct wall, waits);
 	struct timeline_piece piece = {run->time, run->thread, NO_ID, run->cpu, THREAD_RUNNING};
 	return run->idle ? NULL : timelines_add_run(&wall->timelines, piece);
 }

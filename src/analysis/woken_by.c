@@ -46,7 +46,7 @@ static struct symfold_error *name_thread(const struct derivation_setup *setup, u
 
 static struct symfold_error *take_wakeup(void *context, uint32_t woken, const struct event *event)
 {
-	struct woken_by *woken_by = WAITS_OWNER(context, struct woken_by, waits);
+	struct woken_by *woken_by = SINK_OWNER(context, struct woken_by, waits);
 	const struct derivation_setup *setup = &woken_by->waits.setup;
 	struct wakeup wakeup = {event->wakeup.waker, .stack = NO_ID, .time_ns = event->time_ns};
 	// The idle thread does nothing of its own, and a thread that has exited has no id.
@@ -131,7 +131,7 @@ static const char *describe_end(const struct wakeup *wakeup, const struct absenc
 
 static struct symfold_error *take_wait(struct waits *waits, const struct thread_wait *wait)
 {
-	struct woken_by *woken_by = WAITS_OWNER(waits, struct woken_by, waits);
+	struct woken_by *woken_by = SINK_OWNER(waits, struct woken_by, waits);
 	struct wakeup wakeup = take_end(woken_by, wait);
 	if (wait->lacks_departure)
 		return NULL;

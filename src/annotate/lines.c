@@ -8,11 +8,6 @@ static uint64_t key_of(struct source_position position)
 	return map_key(position.file, position.line);
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static struct symfold_error *add_line(struct annotated_function *function, uint32_t file,
 				      uint64_t line)
 {
@@ -57,7 +52,7 @@ static struct symfold_error *build_function(const struct annotation *annotation,
 		if (instruction->position.line && (!keys.count || key != *vector_last(&keys)))
 			TRY(vector_push(&keys, key));
 	}
-	vector_sort(&keys, compare_keys);
+	vector_sort(&keys, compare_u64);
 	TRY(add_lines(annotation, function, &keys));
 	VECTOR_FOR_EACH(site, &sites)
 		site->line = (uint32_t)VECTOR_PARTITION(

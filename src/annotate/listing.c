@@ -119,17 +119,12 @@ static struct symfold_error *find_run(struct lister *lister, struct placed_site 
 	return tolerate(lister, decode(lister, added), &added->problem);
 }
 
-static int compare_addresses(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static struct symfold_error *cover_runs(struct lister *lister)
 {
 	SCOPED_VALUE(vector_deinit) u64_vector addresses = {0};
 	VECTOR_FOR_EACH(run, &lister->runs)
 		TRY(code_run_list_addresses(run, &addresses));
-	vector_sort(&addresses, compare_addresses);
+	vector_sort(&addresses, compare_u64);
 	return module_code_cover(lister->code, &addresses);
 }
 

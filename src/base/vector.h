@@ -59,6 +59,11 @@ void vector_deinit(void *vector);
 		 ? qsort((vector)->items, (vector)->count, sizeof(*(vector)->items), (compare))    \
 		 : (void)0)
 
+static inline int compare_u64(const void *a, const void *b)
+{
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
 // Binary search: how many elements are `before`, an expression in the pointer
 // `item`. All those for which it holds must come first.
 #define VECTOR_PARTITION(item, vector, before)                                                     \

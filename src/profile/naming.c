@@ -145,11 +145,6 @@ static struct symfold_error *find_jit_names(struct naming *naming)
 	return NULL;
 }
 
-static int compare_u64(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static void sort_distinct(u64_vector *values)
 {
 	vector_sort(values, compare_u64);

@@ -248,8 +248,7 @@ struct symfold_error *function_lookup_nearest(const struct view *view, const cha
 			    buffer_string(&list));
 }
 
-static struct symfold_error *find(struct lookup *lookup, const char *given, bool takes_module,
-				  uint32_t *name_out)
+static struct symfold_error *find(struct lookup *lookup, const char *given)
 {
 	const struct view *view = lookup->view;
 	SCOPED(free) uint64_t *weights = NULL;
@@ -264,8 +263,7 @@ static struct symfold_error *find(struct lookup *lookup, const char *given, bool
 	}
 	if (!candidates.count)
 		return function_lookup_nearest(view, given);
-	*name_out = candidates.items[0].name;
-	if (candidates.count == 1 || (is_module && takes_module))
+	if (candidates.count == 1 || is_module)
 		return NULL;
 
 	SCOPED_VALUE(buffer_deinit) struct buffer list = {0};
@@ -275,18 +273,10 @@ static struct symfold_error *find(struct lookup *lookup, const char *given, bool
 			    given, candidates.count, buffer_string(&list));
 }
 
-struct symfold_error *function_lookup(const struct view *view, const char *given,
-				      uint32_t *name_out)
-{
-	SCOPED_VALUE(lookup_deinit) struct lookup lookup = {.view = view};
-	return find(&lookup, given, false, name_out);
-}
-
 struct symfold_error *function_lookup_frames(const struct view *view, const char *given, bool **out)
 {
 	SCOPED_VALUE(lookup_deinit) struct lookup lookup = {.view = view};
-	uint32_t name;
-	TRY(find(&lookup, given, true, &name));
+	TRY(find(&lookup, given));
 	TRY(ALLOCATE(*out, view->frame_count));
 	for (size_t id = 0; id < view->frame_count; id++)
 		(*out)[id] = is_meant(&lookup, id);

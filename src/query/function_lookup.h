@@ -9,13 +9,9 @@
 #include "query/pattern.h"
 #include "query/view.h"
 
-// Gives the function's id in `view.names`. Only functions on the view's stacks count.
-// ERROR_USAGE lists the candidates if there are several, and ERROR_NOT_FOUND the
-// nearest names if there is none.
-MUST_USE struct symfold_error *function_lookup(const struct view *view, const char *given,
-					       uint32_t *name_out);
-// Likewise, but tells for each frame whether it is of that function, and takes the unnamed
-// functions of `[app]` together. The caller frees the array.
+// Tells for each frame whether it is of the function, in an array that the caller frees. Only
+// functions on the view's stacks count, and the unnamed ones of `[app]` count as one. ERROR_USAGE
+// lists the candidates if there are several, and ERROR_NOT_FOUND the nearest names if none.
 MUST_USE struct symfold_error *function_lookup_frames(const struct view *view, const char *given,
 						      bool **out);
 // ERROR_NOT_FOUND with the nearest names, for a name or a pattern that found nothing.

@@ -132,11 +132,6 @@ static struct symfold_error *place_samples(struct thread_log *log, const uint32_
 	return NULL;
 }
 
-static int compare_gaps(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static struct symfold_error *find_usual_gap(struct thread_log *log)
 {
 	const struct profile *profile = log->view->profile;
@@ -153,7 +148,7 @@ static struct symfold_error *find_usual_gap(struct thread_log *log)
 				TRY(vector_push(&gaps, gap_ns));
 		}
 	}
-	vector_sort(&gaps, compare_gaps);
+	vector_sort(&gaps, compare_u64);
 	log->usual_gap_ns = gaps.count
 				    ? gaps.items[(gaps.count - 1) / 2]
 				    : (uint64_t)MAX_OF(profile->duration_ns / LONE_SAMPLE_PARTS, 1);

@@ -135,11 +135,6 @@ bool indexing_may_be_shared(const struct module_load *load)
 	       (!search->kallsyms.source || search->kallsyms.evidence == EVIDENCE_IDENTITY);
 }
 
-static int compare_addresses(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 // `known` is any index of the same files, or NULL.
 static struct symfold_error *list_addresses(const struct module_load *load,
 					    const struct index *known, u64_vector *out)
@@ -175,7 +170,7 @@ static struct symfold_error *list_addresses(const struct module_load *load,
 	}
 	for (size_t i = 1; i < out->count; i++) {
 		if (out->items[i] < out->items[i - 1]) {
-			vector_sort(out, compare_addresses);
+			vector_sort(out, compare_u64);
 			break;
 		}
 	}

@@ -186,11 +186,6 @@ static struct symfold_error *choose_from(struct choice *choice, uint64_t first, 
 	return NULL;
 }
 
-static int compare_addresses(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 struct symfold_error *pieces_choose_blocks(const struct module_load *load,
 					   const struct index *stored, const u64_vector *addresses,
 					   u64_vector *blocks_out, bool *is_all_out)
@@ -221,6 +216,6 @@ struct symfold_error *pieces_choose_blocks(const struct module_load *load,
 				needed + (total - needed) * (i + 1) / wanted.count));
 	VECTOR_FOR_EACH(block, &choice.chosen.entries)
 		TRY(vector_push(blocks_out, block->key * INDEX_BLOCK_BYTES));
-	vector_sort(blocks_out, compare_addresses);
+	vector_sort(blocks_out, compare_u64);
 	return NULL;
 }

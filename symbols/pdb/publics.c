@@ -72,14 +72,9 @@ static uint64_t public_end(const struct pdb_reader *reader, const struct pdb_pub
 	return end;
 }
 
-static int compare_starts(const void *left, const void *right)
-{
-	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 struct symfold_error *publics_index(struct pdb_reader *reader)
 {
-	vector_sort(&reader->procedure_starts, compare_starts);
+	vector_sort(&reader->procedure_starts, compare_u64);
 	for (size_t first = 0, next = 0; first < reader->publics.count; first = next) {
 		const struct pdb_public *public = &reader->publics.items[first];
 		while (next < reader->publics.count &&

@@ -306,11 +306,6 @@ static struct symfold_error *emit_queue(struct jfr_translator *translator)
 	return NULL;
 }
 
-static int compare_ids(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static struct symfold_error *list_stacked_types(struct jfr_translator *translator)
 {
 	const struct jfr_metadata *metadata = &translator->chunk->metadata;
@@ -320,7 +315,7 @@ static struct symfold_error *list_stacked_types(struct jfr_translator *translato
 		    needs_stack(translator, &metadata->types.items[entry->value]))
 			TRY(vector_push(&translator->stacked_types, entry->key));
 	}
-	vector_sort(&translator->stacked_types, compare_ids);
+	vector_sort(&translator->stacked_types, compare_u64);
 	return NULL;
 }
 
