@@ -2,7 +2,7 @@
 // asks which format a trace had.
 //
 // Events arrive in time order, each with its whole stack. What an event points
-// to is valid only during the call that delivers it.
+// to is valid only during the call that delivers it, unless the reader has lent it.
 #ifndef SYMFOLD_MODEL_EVENT_H
 #define SYMFOLD_MODEL_EVENT_H
 

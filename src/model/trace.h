@@ -125,7 +125,8 @@ DEFINE_SCOPED(trace_destroy, struct trace)
 MUST_USE struct symfold_error *trace_keep_text(struct trace *trace, struct bytes text,
 					       const char **out);
 // These copy their argument and its strings, or find the equal one. Types are
-// equal by name; modules by kind, form, name, path, identities, inode, pid and name table.
+// equal by name; modules by kind, form, name, path, identities, inode, pid, zip offset, kind of
+// offsets and name table.
 MUST_USE struct symfold_error *trace_add_type(struct trace *trace, struct event_type type,
 					      uint32_t *out);
 MUST_USE struct symfold_error *trace_add_module(struct trace *trace, struct module module,

@@ -1,4 +1,4 @@
-// The sections of DWARF that names and lines come from, and the encodings that they share.
+// The sections of DWARF that names and lines come from.
 #ifndef SYMFOLD_SYMBOLS_DWARF_SECTIONS_H
 #define SYMFOLD_SYMBOLS_DWARF_SECTIONS_H
 

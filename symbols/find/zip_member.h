@@ -1,6 +1,6 @@
 // A library that was mapped straight from a zip, as Android maps them from an APK. Such a
 // member is stored without compression. libzip does not tell where a member's bytes lie, so
-// this reads the zip's directory itself (APPNOTE.TXT 4.3), though not that of zip64.
+// this reads the zip's directory itself (APPNOTE.TXT 4.3).
 #ifndef SYMFOLD_SYMBOLS_FIND_ZIP_MEMBER_H
 #define SYMFOLD_SYMBOLS_FIND_ZIP_MEMBER_H
 
