@@ -1,7 +1,6 @@
 #include "cache/url.h"
 
 #include "base/lazy/libcurl.h"
-#include "base/text.h"
 #include "cache/name.h"
 
 #define HARMLESS_IN_SHELL "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~%+"

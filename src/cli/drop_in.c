@@ -6,7 +6,6 @@
 #undef option
 #include <stdio.h>
 
-#include "base/text.h"
 #include "cli/signals.h"
 #include "cli/terminal.h"
 #include "config.h"

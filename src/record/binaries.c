@@ -9,7 +9,6 @@
 #include <sys/resource.h>
 
 #include "base/limits.h"
-#include "base/text.h"
 #include "cache/cache.h"
 #include "read/perf/modules.h"
 #include "record/kernel_abi.h"

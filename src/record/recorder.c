@@ -74,7 +74,7 @@ static struct symfold_error *open_events(struct session *session)
 			: counters_open_for_exec(&session->counters, session->target.pid);
 }
 
-// All that can fail is done before the command starts, and before an earlier file is touched.
+// What can be checked is checked before the command starts, and before an earlier file is touched.
 static struct symfold_error *prepare(struct session *session)
 {
 	const struct record_options *options = session->options;

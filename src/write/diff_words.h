@@ -1,4 +1,4 @@
-// A comparison in sentences, for the text table, the report in Markdown and the viewer.
+// A comparison in sentences, for the text table, the report in Markdown and the flame graph.
 #ifndef SYMFOLD_WRITE_DIFF_WORDS_H
 #define SYMFOLD_WRITE_DIFF_WORDS_H
 

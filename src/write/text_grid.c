@@ -1,7 +1,6 @@
 #include "write/text_grid.h"
 
 #include "base/display.h"
-#include "base/text.h"
 #include "query/name_label.h"
 
 enum {

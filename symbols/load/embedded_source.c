@@ -1,6 +1,5 @@
 #include "symbols/load/embedded_source.h"
 
-#include "base/file.h"
 #include "symbols/index/sources.h"
 #include "symbols/load/indexer_process.h"
 #include "symbols/load/stored_index.h"

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "base/limits.h"
-#include "base/text.h"
 #include "read/text/folded_line.h"
 #include "read/text/lines.h"
 
