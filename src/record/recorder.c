@@ -107,12 +107,12 @@ static struct symfold_error *start(struct session *session)
 	SCOPED_VALUE(buffer_deinit) struct buffer listing = {0};
 	if (event_set_samples_kernel(&session->events))
 		TRY(listing_add_kernel(layout, &listing));
+	TRY(counters_connect(&session->counters));
 	if (options->command[0]) {
 		errno = session->start_failure = target_release(&session->target);
 		if (errno)
 			return error_errno("cannot run %s", options->command[0]);
 	} else {
-		counters_start(&session->counters);
 		TRY(listing_add_process(layout, options->pid, &listing));
 	}
 	TRY(target_watch(&session->target));

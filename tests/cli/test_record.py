@@ -218,20 +218,28 @@ def test_attaching_finds_every_thread(symfold, tmp_path, ending):
     assert "app" in perf_report(trace, "dso")
 
 
-def test_threads_that_start_during_an_attach_are_recorded_once(symfold, tmp_path):
-    check_call(tool("gcc"), "-O2", "-pthread", PROGRAMS / "late_threads.c", "-o", tmp_path / "app")
-    trace = tmp_path / "perf.data"
-    with subprocess.Popen(["./app"], cwd=tmp_path, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as program:
+def attach_while_threads_start(symfold, folder):
+    """Gives how many threads the program had."""
+    with subprocess.Popen(["../app"], cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as program:
         program.stdout.readline()
         command = symfold.command("record", "-q", "-F", 1, "-p", program.pid)
-        with subprocess.Popen(command, cwd=tmp_path, env=symfold.env) as recorder:
+        with subprocess.Popen(command, cwd=folder, env=symfold.env) as recorder:
             program.stdin.write(b"%d\n" % recorder.pid)
             program.stdin.flush()
-            wait_until(lambda: trace.exists() or recorder.poll() is not None)
-            thread_count = int(program.communicate()[0])
-    events = check_call(tool("perf"), "script", "-i", trace, "--show-task-events")
-    renamings = Counter(re.findall(r"PERF_RECORD_COMM: renamed:\d+/(\d+)", events))
-    assert list(renamings.values()) == [1] * thread_count
+            wait_until(lambda: (folder / "perf.data").exists() or recorder.poll() is not None)
+            return int(program.communicate()[0])
+
+
+def test_threads_that_start_during_an_attach_are_recorded_once(symfold, tmp_path):
+    check_call(tool("gcc"), "-O2", "-pthread", PROGRAMS / "late_threads.c", "-o", tmp_path / "app")
+    # Only some attaches meet a thread in the midst of its creation.
+    for attempt in range(12):
+        folder = tmp_path / str(attempt)
+        folder.mkdir()
+        thread_count = attach_while_threads_start(symfold, folder)
+        events = check_call(tool("perf"), "script", "-i", folder / "perf.data", "--show-task-events")
+        renamings = Counter(re.findall(r"PERF_RECORD_COMM: renamed:\d+/(\d+)", events))
+        assert Counter(renamings.values()) == {1: thread_count}
 
 
 def test_wall_records_where_threads_wait_and_who_wakes_them(symfold, tmp_path):
