@@ -55,13 +55,15 @@ static struct symfold_error *follow_mapping(struct drainer *drainer, const uint8
 	return binaries_hold(drainer->binaries, &map, layout_origin(layout, start).time, out);
 }
 
+// Samples keep their stacks until the batch has `room_bytes`. One pass can bring whole rings.
 static struct symfold_error *drain_ring(struct drainer *drainer, struct ring *ring,
-					bool keeps_stacks, struct record_batch *batch)
+					uint64_t room_bytes, struct record_batch *batch)
 {
 	struct record_layout layout = drainer->counters->events->layout;
 	ring_begin_pass(ring);
 	for (;;) {
 		struct record_batch_entry entry = {.offset = buffer_size(&batch->bytes)};
+		bool keeps_stacks = entry.offset < room_bytes;
 		if (!ring_take(ring, layout, keeps_stacks, &batch->bytes))
 			return NULL;
 		TRY(buffer_check(&batch->bytes));
@@ -74,13 +76,13 @@ static struct symfold_error *drain_ring(struct drainer *drainer, struct ring *ri
 }
 
 // Even an empty pass is handed on, since it shows that the one before is complete.
-static struct symfold_error *make_pass(struct drainer *drainer, bool keeps_stacks)
+static struct symfold_error *make_pass(struct drainer *drainer, uint64_t room_bytes)
 {
 	struct record_batch *batch;
 	TRY(backlog_new_batch(drainer->backlog, &batch));
 	struct symfold_error *err = NULL;
 	VECTOR_FOR_EACH(ring, drainer->rings)
-		err = err ?: drain_ring(drainer, ring, keeps_stacks, batch);
+		err = err ?: drain_ring(drainer, ring, room_bytes, batch);
 	backlog_add(drainer->backlog, batch);
 	return err;
 }
@@ -99,7 +101,7 @@ static struct symfold_error *drain_until_stopped(struct drainer *drainer)
 			return NULL;
 		uint64_t waiting = backlog_bytes(drainer->backlog);
 		if (waiting < limit + limit / 4)
-			TRY(make_pass(drainer, waiting < limit));
+			TRY(make_pass(drainer, limit - MIN_OF(waiting, limit)));
 	}
 }
 
@@ -109,7 +111,7 @@ static void *run(void *context)
 	ask_for_prompt_turns();
 	struct symfold_error *err = drain_until_stopped(drainer);
 	counters_stop(drainer->counters);
-	err = err ?: make_pass(drainer, true);
+	err = err ?: make_pass(drainer, UINT64_MAX);
 	backlog_close(drainer->backlog);
 	return err;
 }
