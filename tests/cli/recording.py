@@ -46,7 +46,9 @@ def unprivileged(*files):
         for file in (BINARY, BINARY.with_name("symfold-indexer"), *files):
             shutil.copy(file, folder)
         symfold = Symfold(folder)
-        user = {} if os.getuid() else {"user": 65534, "group": 65534, "extra_groups": []}
+        # A user's recorders share one allowance of locked memory, so tests that run at once are different users.
+        own_id = 60000 + os.getpid() % 5000
+        user = {} if os.getuid() else {"user": own_id, "group": own_id, "extra_groups": []}
 
         def run(*words, cwd):
             done = subprocess.run(words, cwd=cwd, env=symfold.env, capture_output=True, text=True, **user)

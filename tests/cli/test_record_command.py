@@ -12,10 +12,13 @@ import pytest
 from harness import PROGRAMS, check_call, tool
 from recording import perf_report, record, samples, share, start, wait_until
 
+DATA_SIZE = slice(48, 56)  # in the file's header
+
 
 def wait_for_samples(folder):
+    """The file grows before its header counts the new records."""
     trace = folder / "perf.data"
-    wait_until(lambda: trace.exists() and trace.stat().st_size > 30_000)
+    wait_until(lambda: trace.exists() and int.from_bytes(trace.read_bytes()[DATA_SIZE], "little") > 30_000)
     return trace
 
 
@@ -107,8 +110,9 @@ def test_a_signal_ends_the_command_and_finishes_the_file(symfold, tmp_path, deep
 
 
 def test_a_command_that_survives_ctrl_c_gets_it_once_and_is_waited_for(symfold, tmp_path):
-    script = ("import signal, sys; signal.signal(signal.SIGINT, lambda *_: print('interrupted', flush=True));"
-              "print('started', flush=True); input(); sys.exit(5)")
+    # A handler may not print while the program is still in its own print().
+    script = (r"import os, signal, sys; signal.signal(signal.SIGINT, lambda *_: os.write(1, b'interrupted\n'));"
+              r"os.write(1, b'started\n'); os.read(0, 1); sys.exit(5)")
     with start(symfold, tmp_path, sys.executable, "-c", script, stdin=subprocess.PIPE) as recorder:
         os.killpg(recorder.pid, signal.SIGINT)
         while "is finished; waiting" not in (line := recorder.stderr.readline()):

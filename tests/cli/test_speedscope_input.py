@@ -125,7 +125,8 @@ def test_what_can_be_trusted_comes_with_a_warning(symfold, text, stacks, warning
 
 def test_py_spy_finds_a_known_split(symfold, tmp_path):
     output = tmp_path / "app.json"
-    command = [tool("py-spy"), "record", "--format=speedscope", "--rate=150", "--idle", "-o", output]
+    # It samples at random times. With about 1,100 samples the bound below is six standard deviations.
+    command = [tool("py-spy"), "record", "--format=speedscope", "--rate=700", "--idle", "-o", output]
     # py-spy can exit with 1 after it has written the file, when it finds its child already reaped.
     command += ["--", sys.executable, PROGRAMS / "three_to_one.py"]
     done = subprocess.run(command, capture_output=True, text=True)
