@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from harness import SANITIZED, tool
+from servers import wait_until
 
 # A second browser reaches no other code of the program, so the sanitizers have no use for it.
 BROWSERS = ["chromium"] if SANITIZED else ["chromium", "firefox"]
@@ -102,12 +103,17 @@ def reset(driver):
 
 def resize(driver, width, height):
     """Sets the size of the page itself. Firefox's is at least 500 pixels wide."""
+
+    def has_size():
+        return driver.execute_script("return [innerWidth, innerHeight]") == [width, height]
+
     if driver.name != "firefox":
         metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
         driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
-    elif driver.execute_script("return [innerWidth, innerHeight]") != [width, height]:
+    elif not has_size():
         across, down = driver.execute_script("return [outerWidth - innerWidth, outerHeight - innerHeight]")
         driver.set_window_size(width + across, height + down)
+    wait_until(has_size, f"a page of {width} by {height} pixels")
 
 
 def script_errors(driver):

@@ -228,7 +228,9 @@ def test_long_lists_can_be_searched_and_lengthened(driver, symfold, tmp_path):
         assert len(page.rows("#picker")) == 101 and "420 more" in page.text("#picker .more")
         page.click("#picker .more button")
         page.wait_for(lambda: len(page.rows("#picker")) == 501)
-        page.navigating(lambda: page.find("#picker-search").send_keys("b519", ENTER))
+        page.find("#picker-search").send_keys("b519", ENTER)
+        page.wait_for(lambda: "pid" in page.state())
+        page.settle()
         assert page.text("#pid") == "job519 1519" and page.text("#total").endswith("in 1 sample")
 
 

@@ -96,8 +96,12 @@ class Page:
     def value(self, selector):
         return self.find(selector).get_property("value")
 
+    def url(self):
+        """The page's own, since the driver hears of a change only later."""
+        return self.driver.execute_script("return location.href")
+
     def state(self):
-        return {name: values[0] for name, values in parse_qs(urlsplit(self.driver.current_url).fragment).items()}
+        return {name: values[0] for name, values in parse_qs(urlsplit(self.url()).fragment).items()}
 
     def wait_for_state(self, **state):
         """The URL follows some changes a moment later."""
@@ -155,9 +159,9 @@ class Page:
 
     def navigating(self, action):
         """For an action whose change of the URL comes a moment later."""
-        before = self.driver.current_url
+        before = self.url()
         action()
-        self.wait_for(lambda: self.driver.current_url != before)
+        self.wait_for(lambda: self.url() != before)
         self.settle()
 
     def go(self, fragment):
