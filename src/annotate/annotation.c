@@ -213,7 +213,7 @@ struct symfold_error *annotation_create(const struct view *view,
 		.view = view,
 		.options = *options,
 		.monitor = monitor,
-		.sources = {.view = view, .finder = options->find_source},
+		.sources = {.view = view, .provider = options->sources},
 	};
 	SCOPED_VALUE(vector_deinit) site_list sites = {0};
 	TRY(list_sites(annotation, &sites));

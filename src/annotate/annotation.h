@@ -89,7 +89,7 @@ struct annotation_options {
 	unsigned context;
 	bool shows_all;
 	struct symbolizer *symbolizer;
-	struct source_finder find_source;
+	struct source_provider sources;
 };
 
 struct annotation {

@@ -36,8 +36,8 @@ struct symfold_error *source_files_read(struct source_files *files, uint32_t *id
 		return NULL;
 	struct annotated_file *file = &files->list.items[*id];
 	const struct source_text *text;
-	TRY(files->finder.find(files->finder.context, files->view->profile, file->module,
-			       file->path, &text));
+	TRY(files->provider.find(files->provider.context, files->view->profile, file->module,
+				 file->path, &text));
 	VECTOR_FOR_EACH(twin, &files->list) {
 		if (twin->text && twin->path == file->path &&
 		    bytes_equal(buffer_bytes(&twin->text->lines), buffer_bytes(&text->lines))) {

@@ -3,15 +3,9 @@
 #define SYMFOLD_ANNOTATE_SOURCE_FILES_H
 
 #include "base/map.h"
+#include "query/source_provider.h"
 #include "query/view.h"
 #include "symbols/source/source_text.h"
-
-struct source_finder {
-	// The answer must outlive the annotation.
-	struct symfold_error *(*find)(void *context, const struct profile *profile, uint32_t module,
-				      const char *path, const struct source_text **out);
-	void *context;
-};
 
 struct annotated_file {
 	const char *path;
@@ -20,10 +14,10 @@ struct annotated_file {
 	const char *problem;		// why the text is not at hand and what to do, or NULL
 };
 
-// Set `view` and `finder`, and zero the rest.
+// Set `view` and `provider`, and zero the rest.
 struct source_files {
 	const struct view *view;
-	struct source_finder finder;
+	struct source_provider provider;
 	VECTOR(struct annotated_file) list;
 	struct string_pool paths;
 	struct map file_of_key;

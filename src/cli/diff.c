@@ -111,13 +111,6 @@ static struct symfold_error *load_run(struct invocation *invocation,
 	return err;
 }
 
-static struct symfold_error *find_source(void *pipeline, const struct profile *profile,
-					 uint32_t module, const char *file,
-					 const struct source_text **out)
-{
-	return pipeline_source_text(pipeline, profile, module, file, out);
-}
-
 static void warn_of_unmatched_lines(struct monitor *monitor, const struct view *diff)
 {
 	const struct diff_facts *facts = diff_facts(diff);
@@ -176,7 +169,7 @@ static struct symfold_error *compare(struct invocation *invocation, const struct
 	struct monitor *monitor = &invocation->monitor;
 	const struct gate *gate = &settings->gate;
 	TRY(gate_check_runs(gate, input, settings->diff.sample_period, settings->totals.by));
-	struct diff_sources sources = {find_source, &invocation->pipeline};
+	struct source_provider sources = pipeline_source_provider(&invocation->pipeline);
 	struct diff_options diff_options = settings->diff;
 	diff_options.sources = settings->totals.by == BY_LINE ? &sources : NULL;
 	SCOPED(view_destroy) struct view *diff = NULL;

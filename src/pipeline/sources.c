@@ -20,9 +20,9 @@ static struct source_request request_for(const struct profile *profile, uint32_t
 	};
 }
 
-struct symfold_error *pipeline_source_text(struct pipeline *pipeline, const struct profile *profile,
-					   uint32_t module, const char *file,
-					   const struct source_text **out)
+static struct symfold_error *find_source(void *pipeline, const struct profile *profile,
+					 uint32_t module, const char *file,
+					 const struct source_text **out)
 {
 	struct symbolizer *symbolizer;
 	struct source_request request = request_for(profile, module, file);
@@ -30,6 +30,11 @@ struct symfold_error *pipeline_source_text(struct pipeline *pipeline, const stru
 	TRY(symbolizer_find_sources(symbolizer, &request, 1));
 	*out = request.text;
 	return NULL;
+}
+
+struct source_provider pipeline_source_provider(struct pipeline *pipeline)
+{
+	return (struct source_provider){.find = find_source, .context = pipeline};
 }
 
 // A module's files mostly lack their text for one reason, so one file stands for the others.

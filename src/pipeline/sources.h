@@ -4,15 +4,12 @@
 #define SYMFOLD_PIPELINE_SOURCES_H
 
 #include "pipeline/pipeline.h"
+#include "query/source_provider.h"
 #include "symbols/source/source_text.h"
 
-// The text of a frame's file, or the reason why it is not at hand, which is an answer and not an
-// error. `module` is the frame's index in `profile.modules`, or NO_ID. The profile must be this
-// pipeline's. The answer is remembered, and lives as long as the pipeline. Not thread-safe.
-MUST_USE struct symfold_error *pipeline_source_text(struct pipeline *pipeline,
-						    const struct profile *profile, uint32_t module,
-						    const char *file,
-						    const struct source_text **out);
+// For this pipeline's profiles. Its answers are remembered, and live as long as the pipeline. It is
+// not thread-safe.
+struct source_provider pipeline_source_provider(struct pipeline *pipeline);
 
 // Looks for the file of every frame. With the `store_sources` option, they go into the cache.
 // Notes tell how many are there, and why others are not.

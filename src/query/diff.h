@@ -5,6 +5,7 @@
 
 #include "query/call_tree.h"
 #include "query/diff_facts.h"
+#include "query/source_provider.h"
 
 // On each side. The common denominator of the two means must fit a weight's scale.
 enum { DIFF_MOST_RUNS = 200 };
@@ -31,13 +32,6 @@ const struct view *diff_input_example(const struct diff_input *input, enum diff_
 MUST_USE struct symfold_error *diff_input_check_quantities(const struct diff_input *input,
 							   const char *option);
 
-struct diff_sources {
-	// Gives a file's text or the reason why there is none. It must outlive the diff.
-	struct symfold_error *(*find)(void *context, const struct profile *profile, uint32_t module,
-				      const char *file, const struct source_text **out);
-	void *context;
-};
-
 struct diff_options {
 	// Compare weights, not shares. Both sides then need the same quantity.
 	bool absolute;
@@ -47,7 +41,7 @@ struct diff_options {
 	// The weight of one sample in input that has no counts, or 0.
 	double sample_period;
 	// Optional. With it, the lines before get the numbers that they have after.
-	const struct diff_sources *sources;
+	const struct source_provider *sources;
 };
 
 // Names lose what changes from run to run, and those before are lined up with those after; see

@@ -58,6 +58,7 @@ core_sources += \
 	src/query/sample_counts.h \
 	src/query/short_name.c \
 	src/query/short_name.h \
+	src/query/source_provider.h \
 	src/query/spelling.c \
 	src/query/spelling.h \
 	src/query/stable_name.c \

@@ -13,7 +13,7 @@ struct file_pair {
 
 struct lines {
 	struct merged *merged;
-	const struct diff_sources *sources;
+	const struct source_provider *sources;
 	struct map examples[DIFF_SIDE_COUNT]; // by file: one of its frames
 	struct map new_names;		      // of files
 	VECTOR(struct file_pair) pairs;	      // one for each of the examples before
@@ -134,7 +134,7 @@ static struct symfold_error *move_frame(struct merged *merged, uint32_t id,
 	return merged_add_text(merged, &frame->file);
 }
 
-struct symfold_error *lineup_lines(struct merged *merged, const struct diff_sources *sources)
+struct symfold_error *lineup_lines(struct merged *merged, const struct source_provider *sources)
 {
 	SCOPED_VALUE(lines_deinit) struct lines lines = {merged, sources};
 	TRY(pair_files(&lines));

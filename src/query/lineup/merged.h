@@ -56,6 +56,6 @@ MUST_USE struct symfold_error *lineup_roots(struct merged *merged);
 MUST_USE struct symfold_error *lineup_renames(struct merged *merged, struct monitor *monitor);
 MUST_USE struct symfold_error *lineup_inlining(struct merged *merged, struct monitor *monitor);
 MUST_USE struct symfold_error *lineup_lines(struct merged *merged,
-					    const struct diff_sources *sources);
+					    const struct source_provider *sources);
 
 #endif
