@@ -13,7 +13,6 @@ void code_speller_deinit(struct code_speller *speller)
 	string_pool_deinit(&speller->stored);
 	vector_deinit(&speller->shown);
 	buffer_deinit(&speller->text);
-	buffer_deinit(&speller->clean);
 }
 
 struct symfold_error *code_speller_spell(struct code_speller *speller, struct bytes stored,
@@ -25,12 +24,11 @@ struct symfold_error *code_speller_spell(struct code_speller *speller, struct by
 		TRY(vector_resize(&speller->shown, id + 1));
 	if (!speller->shown.items[id]) {
 		buffer_clear(&speller->text);
-		buffer_clear(&speller->clean);
 		function_name_append(&speller->text, stored,
 				     speller->annotation->options.name_style);
-		text_append_clean(&speller->clean, buffer_bytes(&speller->text));
-		TRY(buffer_check(&speller->text) ?: buffer_check(&speller->clean));
-		TRY(arena_copy(&speller->annotation->texts, buffer_bytes(&speller->clean),
+		text_clean(&speller->text);
+		TRY(buffer_check(&speller->text));
+		TRY(arena_copy(&speller->annotation->texts, buffer_bytes(&speller->text),
 			       &speller->shown.items[id]));
 	}
 	*out = speller->shown.items[id];

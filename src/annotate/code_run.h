@@ -17,7 +17,7 @@ struct code_speller {
 	struct annotation *annotation;
 	struct string_pool stored;
 	VECTOR(const char *) shown; // by id in `stored`
-	struct buffer text, clean;
+	struct buffer text;
 };
 
 void code_speller_deinit(struct code_speller *speller);

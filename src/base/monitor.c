@@ -7,13 +7,11 @@ report(struct monitor *monitor, enum message_level level, const char *format, va
 {
 	if (!monitor || !monitor->message)
 		return;
-	SCOPED_VALUE(buffer_deinit) struct buffer raw = {0};
-	SCOPED_VALUE(buffer_deinit) struct buffer clean = {0};
-	buffer_vprintf(&raw, format, arguments);
-	text_append_clean(&clean, buffer_bytes(&raw));
+	SCOPED_VALUE(buffer_deinit) struct buffer text = {0};
+	buffer_vprintf(&text, format, arguments);
+	text_clean(&text);
 	monitor->message(monitor->context, level,
-			 raw.failed || clean.failed ? "out of memory for a message"
-						    : buffer_string(&clean));
+			 text.failed ? "out of memory for a message" : buffer_string(&text));
 }
 
 void monitor_note(struct monitor *monitor, const char *format, ...)

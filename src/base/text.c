@@ -68,6 +68,16 @@ void text_append_clean(struct buffer *buffer, struct bytes text)
 	}
 }
 
+void text_clean(struct buffer *text)
+{
+	if (text_clean_length(buffer_bytes(text)) == buffer_size(text))
+		return;
+	struct buffer clean = {.failed = text->failed};
+	text_append_clean(&clean, buffer_bytes(text));
+	buffer_deinit(text);
+	*text = clean;
+}
+
 // `out` has room for three bytes for each unit. Gives the end of the text, or NULL.
 static char *convert_utf16(struct bytes units, char *out)
 {

@@ -12,6 +12,8 @@ size_t text_character_length(struct bytes text);
 size_t text_clean_length(struct bytes text);
 // Appends `text`, with U+FFFD for each control character and invalid byte.
 void text_append_clean(struct buffer *buffer, struct bytes text);
+// The same in place, which costs no copy for text that is clean already.
+void text_clean(struct buffer *text);
 // Appends UTF-16LE as UTF-8, with U+FFFD for each lone surrogate.
 void text_append_utf16(struct buffer *buffer, struct bytes units);
 // The number of characters in valid UTF-8.

@@ -13,14 +13,13 @@ struct spelt_function {
 struct speller {
 	struct spelt_frames *spelling;
 	struct spelt_function *functions; // by stored name
-	struct buffer text, clean;
+	struct buffer text;
 };
 
 static void speller_deinit(struct speller *speller)
 {
 	free(speller->functions);
 	buffer_deinit(&speller->text);
-	buffer_deinit(&speller->clean);
 }
 
 void spelling_deinit(struct spelt_frames *spelling)
@@ -68,11 +67,9 @@ static struct symfold_error *show_function(struct speller *speller,
 		buffer_clear(&speller->text);
 		function_name_append(&speller->text, spelling->names.items[frame->function],
 				     spelling->options.style);
-		TRY(buffer_check(&speller->text));
 		// A mangled name can encode any character.
-		buffer_clear(&speller->clean);
-		text_append_clean(&speller->clean, buffer_bytes(&speller->text));
-		TRY(add_text(speller, &speller->clean, shown));
+		text_clean(&speller->text);
+		TRY(add_text(speller, &speller->text, shown));
 	}
 	*out = *shown;
 	return NULL;

@@ -28,7 +28,7 @@ struct session {
 	VECTOR(struct line) lines;
 	VECTOR(struct site) sites;
 	source_frames frames;
-	struct buffer name, clean;
+	struct buffer name;
 };
 
 static void session_deinit(struct session *session)
@@ -39,7 +39,6 @@ static void session_deinit(struct session *session)
 	vector_deinit(&session->sites);
 	vector_deinit(&session->frames);
 	buffer_deinit(&session->name);
-	buffer_deinit(&session->clean);
 }
 
 static struct symfold_error *get_module(struct session *session, const struct log_frame *frame,
@@ -133,13 +132,12 @@ static struct symfold_error *name_symbol(struct session *session, struct bytes n
 					 uint64_t offset)
 {
 	buffer_clear(&session->name);
-	buffer_clear(&session->clean);
 	function_name_append(&session->name, name, session->conversation->pool->names.style);
 	if (offset)
 		buffer_printf(&session->name, "+%#" PRIx64, offset);
-	text_append_clean(&session->clean, buffer_bytes(&session->name));
-	TRY(buffer_check(&session->name) ?: buffer_check(&session->clean));
-	return vector_push(&session->frames, (struct source_frame){buffer_bytes(&session->clean)});
+	text_clean(&session->name);
+	TRY(buffer_check(&session->name));
+	return vector_push(&session->frames, (struct source_frame){buffer_bytes(&session->name)});
 }
 
 static struct symfold_error *look_up_data(struct session *session, const struct site *site)

@@ -17,7 +17,6 @@ void shown_names_deinit(struct shown_names *names)
 	free(names->files.recent);
 	string_pool_deinit(&names->shown);
 	buffer_deinit(&names->scratch);
-	buffer_deinit(&names->clean);
 	*names = (struct shown_names){.style = names->style};
 }
 
@@ -39,11 +38,10 @@ static struct symfold_error *show(struct shown_names *names, struct shown_string
 	if (!*slot) {
 		uint32_t id;
 		buffer_clear(&names->scratch);
-		buffer_clear(&names->clean);
 		function_name_append(&names->scratch, *text, style);
-		text_append_clean(&names->clean, buffer_bytes(&names->scratch));
-		TRY(buffer_check(&names->scratch) ?: buffer_check(&names->clean));
-		TRY(string_pool_intern(&names->shown, buffer_bytes(&names->clean), &id));
+		text_clean(&names->scratch);
+		TRY(buffer_check(&names->scratch));
+		TRY(string_pool_intern(&names->shown, buffer_bytes(&names->scratch), &id));
 		*slot = id;
 	}
 	*recent = (struct recent_string){text->data,

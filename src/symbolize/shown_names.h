@@ -18,7 +18,7 @@ struct shown_names {
 	enum name_style style;
 	struct shown_strings functions, files;
 	struct string_pool shown;
-	struct buffer scratch, clean;
+	struct buffer scratch;
 };
 
 // Leaves it empty, with its style.
