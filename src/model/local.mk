@@ -15,6 +15,7 @@ core_sources += \
 	src/model/module.h \
 	src/model/process_table.c \
 	src/model/process_table.h \
+	src/model/qualified_name.h \
 	src/model/runtime_event.h \
 	src/model/saved_context.h \
 	src/model/schedule_event.h \

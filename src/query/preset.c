@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
+#include "model/qualified_name.h"
 #include "profile/profile.h"
 #include "query/standard_library.h"
 
@@ -95,24 +96,16 @@ static bool is_system_module(struct bytes qualified_name)
 	return false;
 }
 
-// With its `!`. Text may have names without a module, and `operator!=` has none.
-static size_t module_size_of(struct bytes qualified_name)
-{
-	struct bytes module = bytes_head(qualified_name, bytes_find(qualified_name, '!'));
-	bool has_one = module.size < qualified_name.size && !bytes_ends_with(module, "operator");
-	return has_one ? module.size + 1 : 0;
-}
-
 bool preset_is_own_code(const struct view *view, const struct frame *frame)
 {
 	const struct profile *profile = view->profile;
 	struct bytes name = view->names[frame->qualified_name];
-	size_t module_size = module_size_of(name);
-	if (frame->flags & FRAME_ROOT || (frame->flags & FRAME_MARKER && !module_size))
+	struct bytes module = qualified_name_module(name);
+	if (frame->flags & FRAME_ROOT || (frame->flags & FRAME_MARKER && !module.size))
 		return true;
 	if (frame->flags & FRAME_KERNEL || is_system_module(name) ||
-	    (module_size && bytes_starts_with(name, "python3")) ||
-	    standard_library_has(bytes_skip(name, module_size)))
+	    (module.size && bytes_starts_with(name, "python3")) ||
+	    standard_library_has(bytes_skip(name, module.size ? module.size + 1 : 0)))
 		return false;
 	return frame->module == NO_ID ||
 	       !is_system_path(profile_text(profile, profile->modules.items[frame->module].path));

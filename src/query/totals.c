@@ -23,14 +23,7 @@ struct bytes totals_module_label(const struct view *view, const struct frame *fr
 {
 	if (frame->module != NO_ID)
 		return view->names[view->profile->modules.items[frame->module].name];
-	if (frame->flags & FRAME_MARKER)
-		return view->names[frame->name];
-	// Folded text has no modules, but its names may be `module!function`.
-	struct bytes name = view->names[frame->qualified_name];
-	struct bytes module = bytes_head(name, bytes_find(name, '!'));
-	bool known = module.size && module.size < name.size && !bytes_is(module, "?") &&
-		     !bytes_ends_with(module, "operator");
-	return known ? module : BYTES_LITERAL("[unknown]");
+	return frame->flags & FRAME_MARKER ? view->names[frame->name] : BYTES_LITERAL("[unknown]");
 }
 
 static void append_thread_label(struct buffer *label, const struct view *view,

@@ -87,8 +87,9 @@ def test_a_cut_wrapper_never_gives_half_a_weight(symfold):
     assert done.stdout == b"a;b 1\n" and "warning" in done.stderr
 
 
-def test_modules_are_told_from_names(symfold):
-    top = symfold.json("top", "--by", "module", stdin="app!main;libc!read 3\napp!main;T::operator!= 1\n")
+@pytest.mark.parametrize("name", ["T::operator!=", "Order#save!", "save! - order.rb:12", "call<fn() -> !>", "f<!ok>"])
+def test_modules_are_told_from_names(symfold, name):
+    top = symfold.json("top", "--by", "module", stdin=f"app!main;libc!read 3\napp!main;{name} 1\n")
     assert {row["name"]: row["exclusive"] for row in top["rows"]} == {"libc": 3, "app": 0, "[unknown]": 1}
 
 

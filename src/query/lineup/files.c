@@ -1,5 +1,6 @@
 // A file's name shows in root frames, as the program's, and in module names. A name that only one
 // side has is paired with one of the other side that runs the same functions.
+#include "model/qualified_name.h"
 #include "query/lineup/merged.h"
 #include "query/lineup/pairing.h"
 
@@ -15,9 +16,8 @@ struct qualified {
 static struct qualified split_name(const struct merged *merged, const struct frame *frame)
 {
 	struct bytes name = merged_name(merged, frame->qualified_name);
-	struct bytes module = bytes_head(name, bytes_find(name, '!'));
-	if (module.size == name.size || frame->flags & (FRAME_ROOT | FRAME_MARKER) ||
-	    bytes_is(module, "?") || bytes_ends_with(module, "operator"))
+	struct bytes module = qualified_name_module(name);
+	if (!module.size || frame->flags & (FRAME_ROOT | FRAME_MARKER) || bytes_is(module, "?"))
 		return (struct qualified){.function = merged_name(merged, frame->name)};
 	return (struct qualified){module, bytes_skip(name, module.size + 1)};
 }

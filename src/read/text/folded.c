@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/limits.h"
+#include "model/qualified_name.h"
 #include "read/text/folded_line.h"
 #include "read/text/lines.h"
 
@@ -29,10 +30,9 @@ static void folded_deinit(struct folded *folded)
 // PerfView's `module!function`, as --modules writes it.
 static struct symfold_error *find_module(struct trace *trace, struct bytes name, uint32_t *out)
 {
-	struct bytes stem = bytes_head(name, bytes_find(name, '!'));
+	struct bytes stem = qualified_name_module(name);
 	*out = NO_ID;
-	if (!stem.size || stem.size + 1 >= name.size || bytes_is(stem, "?") ||
-	    bytes_ends_with(stem, "operator") || bytes_find(stem, '<') < stem.size ||
+	if (!stem.size || bytes_is(stem, "?") || bytes_find(stem, '<') < stem.size ||
 	    bytes_find(stem, ':') < stem.size)
 		return NULL;
 	struct module module = {.kind = MODULE_NATIVE};
