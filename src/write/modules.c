@@ -1,6 +1,7 @@
 #include "write/modules.h"
 
 #include "query/module_weights.h"
+#include "write/view_report.h"
 
 #define UNVERIFIED_ADVICE                                                                          \
 	"Where the evidence is `unchanged` or `vouched`, the trace has no identity to check the "  \
@@ -204,10 +205,13 @@ struct symfold_error *modules_write(const struct view *view, size_t most_rows,
 	TRY(keep_heaviest(&weights, most_rows));
 	SCOPED(report_destroy) struct report *report = NULL;
 	TRY(report_create(output, format, &report));
-	report_field(report, "event", "Event", value_optional_text(view->event));
-	report_field(report, "unit", "Unit", value_text(view->unit));
-	report_field(report, "meaning", "Meaning", value_optional_text(view->meaning));
-	report_field(report, "total", "Total", value_weight(view->total, view->weight_scale));
+	report_field(report, "event", NULL, value_optional_text(view->event));
+	report_field(report, "unit", NULL, value_text(view->unit));
+	report_field(report, "meaning", NULL, value_optional_text(view->meaning));
+	report_field(report, "total", NULL, view_report_weight(view, view->total));
+	SCOPED_VALUE(buffer_deinit) struct buffer total = {0};
+	view_report_append_total(&total, view);
+	report_built_line(report, "Total: ", &total);
 	report_field(report, "rows_omitted", NULL, value_count(count - weights.count));
 
 	bool unverified = false;

@@ -88,7 +88,7 @@ def test_long_text_in_a_table_is_wrapped_and_none_is_lost(symfold):
 
 def test_a_long_identity_keeps_the_modules_in_line(symfold):
     lines = symfold.text("modules", "-n0", corpus("etl/net.4.5.2.x64.etl.zip")).splitlines()
-    column = lines[4].index("Symbols")
+    column = lines[2].index("Symbols")
     rows = [line for line in lines if re.match(r" *[\d.]+% ", line)]
     assert any(re.search(r"\S{65}", row[:column]) for row in rows)
     assert all(re.match("  (none: |/)", row[column - 2:]) for row in rows)
@@ -174,6 +174,12 @@ def test_top_marks_inlined_functions(symfold):
         assert symfold.json("top", "--function", name, stdin=INLINED)["rows"][0]["inclusive"] == weight
         assert symfold.json("top", "--include", name, stdin=INLINED)["total"] == weight
         assert symfold.json("callers", name, stdin=INLINED)["inclusive"] == weight
+
+
+def test_modules_states_its_total_as_top_does(symfold):
+    trace = script_text([(0, 2_500_000, "main;work")])
+    for command in "top", "modules":
+        assert symfold.text(command, stdin=trace).startswith("Total: 2.500 ms in 1 sample of cpu-clock\n")
 
 
 def test_modules_gives_the_heaviest_and_the_rest_on_request(symfold):
