@@ -211,10 +211,14 @@ static void write_legend(struct report *report, const struct comparison *compari
 		any_is_displaced |=
 			changes->exclusive.is_displaced || changes->inclusive.is_displaced;
 	}
-	report_line(
-		report,
-		"Changes are in %s. ± is the least that these runs could show; * marks those beyond it.",
-		diff->compares_shares ? "percentage points" : view_report_unit_for_people(diff));
+	if (count)
+		report_line(
+			report,
+			"Changes are in %s. ± is the least that these runs could show; * marks those beyond it.",
+			diff->compares_shares ? "percentage points"
+					      : view_report_unit_for_people(diff));
+	else
+		report_line(report, "%s", diff_words_only_noise(diff));
 	if (any_is_displaced)
 		report_line(report, "~ marks a share that moved only because other weights did.");
 	if (diff->compares_shares && comparison->total.is_significant && !any_is_significant)
@@ -238,11 +242,12 @@ static size_t count_rows(const struct diff_table *table, enum report_format form
 					    diff_change(diff, diff_pair_of(diff, row->inclusive)));
 	if (!table->most_rows)
 		return *all_out;
-	size_t significant = runs_are_repeated(comparison->test.runs)
-				     ? VECTOR_PARTITION(row, &totals->rows,
-							comparison_is_significant(comparison, row))
-				     : 0;
-	return MIN_OF(table->most_rows, significant ?: *all_out);
+	// Nothing can be significant beside a side without samples, and that is no sign of noise.
+	if (!runs_are_repeated(comparison->test.runs) || !diff->total || !diff_totals(diff).before)
+		return MIN_OF(table->most_rows, *all_out);
+	size_t significant =
+		VECTOR_PARTITION(row, &totals->rows, comparison_is_significant(comparison, row));
+	return MIN_OF(table->most_rows, significant);
 }
 
 struct symfold_error *diff_write(const struct diff_table *table, enum report_format format,
@@ -257,11 +262,13 @@ struct symfold_error *diff_write(const struct diff_table *table, enum report_for
 	report_field(report, "rows_omitted", NULL, value_count(all - count));
 	write_rows(report, table, count, output_columns(output) != 0);
 	write_moves(report, table);
-	if (count)
+	if (all)
 		write_legend(report, comparison, count);
 	else
 		report_line(report, "No difference.");
-	if (count < all)
+	if (count && count < all)
 		report_line(report, "%zu more; -n 0 shows all.", all - count);
+	else if (count < all)
+		report_line(report, "-n 0 shows the changes anyway.");
 	return report_finish(report);
 }

@@ -111,10 +111,7 @@ static void append_table(struct buffer *out, const struct diff_table *table)
 		}
 	}
 	if (!count) {
-		buffer_append_string(out,
-				     comparison->diff->compares_shares
-					     ? "No share changed by more than noise explains.\n"
-					     : "No weight changed by more than noise explains.\n");
+		buffer_printf(out, "%s\n", diff_words_only_noise(comparison->diff));
 		return;
 	}
 	buffer_append_string(out, "\nChanges are in ");

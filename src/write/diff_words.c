@@ -61,6 +61,12 @@ const char *diff_words_noise(const struct comparison *comparison)
 	return "With one run a side, only sampling noise is known. Real runs vary more, so give several with --vs.";
 }
 
+const char *diff_words_only_noise(const struct view *diff)
+{
+	return diff->compares_shares ? "No share changed by more than noise explains."
+				     : "No weight changed by more than noise explains.";
+}
+
 void diff_words_append_side(struct buffer *line, const struct diff_input *input,
 			    const struct view *diff, enum diff_side side)
 {

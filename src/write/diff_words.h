@@ -11,6 +11,8 @@ const char *diff_words_answer(const struct comparison *comparison);
 void diff_words_append_total(struct buffer *line, const struct comparison *comparison);
 // What the noise was estimated from.
 const char *diff_words_noise(const struct comparison *comparison);
+// What stands in place of a table that would have no significant row.
+const char *diff_words_only_noise(const struct view *diff);
 // Such as "1,250.0 ms of cpu-clock, the mean of 5 runs".
 void diff_words_append_side(struct buffer *line, const struct diff_input *input,
 			    const struct view *diff, enum diff_side side);

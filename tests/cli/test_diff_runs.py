@@ -56,6 +56,13 @@ def test_drift_passes_and_slowdowns_trip(symfold, diff, seed):
     assert symfold.text(*uniform, "--fail-slower=30", "--fail-above=0").startswith("Slower: ")
 
 
+def test_several_runs_list_no_noise_unless_asked(symfold, diff):
+    same = diff(drifting(1), drifting(101))
+    assert symfold.text(*same).endswith("by more than noise explains.\n-n 0 shows the changes anyway.\n")
+    assert "parse" not in symfold.text(*same) and "parse" in symfold.text(*same, "-n0")
+    assert "--absolute compares" in symfold.text(*diff(drifting(1), drifting(101, everything=1.5)))
+
+
 def sampled(count, event="cpu-clock"):
     return script_text([(ms, 1_000_000, "main;work") for ms in range(count)], event)
 
