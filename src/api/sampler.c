@@ -154,7 +154,8 @@ static struct symfold_error *name_samples(struct symfold_sampler *sampler, struc
 		TAKE(sampler->replay);
 	SCOPED(collector_destroy) struct collector *collector = TAKE(sampler->collector);
 	SCOPED(profile_builder_destroy) struct profile_builder *builder = NULL;
-	TRY(profile_builder_create((struct profile_options){0}, &builder));
+	struct profile_options options = {.jobs = sampler->session->pipeline.options.jobs};
+	TRY(profile_builder_create(options, &builder));
 	TRY(collector_finish(collector));
 	TRY(profile_builder_add(builder, collector, &(u32_vector){&sampler->type, 1}));
 	return profile_builder_finish(builder, out);
