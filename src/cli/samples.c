@@ -9,7 +9,8 @@ static struct symfold_error *run(struct invocation *invocation, void *settings)
 		return error_create(
 			ERROR_UNSUPPORTED,
 			"%s: summed stacks have no single samples; use `symfold folded`",
-			invocation->operands.items[0]);
+			invocation->operands.count > 1 ? "one of the traces"
+						       : invocation->operands.items[0]);
 	return samples_write(loaded.view, invocation->format, invocation->output);
 }
 

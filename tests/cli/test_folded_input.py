@@ -2,6 +2,7 @@ import codecs
 import gzip
 
 import pytest
+from stacks import script_text
 
 TEXT = "app;main;größe 𝄞 3\napp;main;work 7\n"
 
@@ -95,3 +96,10 @@ def test_modules_are_told_from_names(symfold, name):
 
 def test_there_are_no_times_to_choose_from(symfold):
     assert "no processes, threads or times" in symfold.run("top", "--start", 1, stdin=TEXT, status=2).stderr
+
+
+def test_a_trace_with_times_is_not_blamed_for_one_without(symfold, tmp_path):
+    timed, summed = tmp_path / "timed", tmp_path / "summed"
+    timed.write_text(script_text([(0, 1000, "main;work")]))
+    symfold.run("pprof", timed, "-o", summed)
+    assert "one of the traces: summed stacks" in symfold.run("samples", timed, summed, status=1).stderr
