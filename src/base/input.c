@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/read_watch.h"
 #include "base/relay.h"
 #include "base/vector.h"
 
@@ -102,6 +103,7 @@ struct symfold_error *input_open(const char *path, struct monitor *monitor, stru
 	struct stat status;
 	if (file->fd < 0 || fstat(file->fd, &status))
 		return error_errno("cannot open");
+	read_watch_note(&status);
 	bool regular = S_ISREG(status.st_mode);
 	// Files under /proc claim to be empty, and standard input may be half read.
 	file->seekable = regular && status.st_size && lseek(file->fd, 0, SEEK_CUR) == 0;

@@ -66,6 +66,14 @@ def test_nor_is_a_file_that_the_command_finds_for_itself(symfold, tmp_path, app)
     assert_refused(symfold, binary, "a program", "top", app.trace(tmp_path / "app.data", binary), "-o", binary)
 
 
+def test_nor_is_a_part_of_a_directory_from_perf(symfold, tmp_path):
+    perf_data(tmp_path / "data")
+    samples = PerfData()
+    samples.sample(10, [0x7F0000001010])
+    part = put(tmp_path / "data.0", b"".join(samples.records))
+    assert_refused(symfold, part, "an input", "top", tmp_path, "-o", part)
+
+
 def test_nor_are_the_credentials(symfold, tmp_path):
     secrets = put(tmp_path / "secrets", b"# none yet\n")
     assert_refused(symfold, secrets, "an input", "top", "--credentials", secrets, "-o", secrets, stdin=STACKS)
