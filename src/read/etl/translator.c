@@ -29,8 +29,7 @@ struct translator {
 
 static void translator_deinit(struct translator *translator)
 {
-	if (translator->runtime)
-		clr_decoder_destroy(translator->runtime);
+	clr_decoder_destroy(translator->runtime);
 	sample_sums_deinit(&translator->sums);
 	field_list_deinit(&translator->fields);
 	map_deinit(&translator->running);
@@ -106,8 +105,8 @@ static struct symfold_error *add_leaf(struct translator *translator, uint64_t ad
 	return NULL;
 }
 
-static struct symfold_error *translator_sample(struct translator *translator,
-					       const struct etl_record *record)
+static struct symfold_error *translate_sample(struct translator *translator,
+					      const struct etl_record *record)
 {
 	struct cursor cursor = cursor_over(record->payload);
 	bool timer = record->code == ETL_TIMER_SAMPLE;
@@ -151,8 +150,8 @@ static struct symfold_error *translator_sample(struct translator *translator,
 	return emit_with_stack(translator, EVENT_SAMPLE);
 }
 
-static struct symfold_error *translator_switch(struct translator *translator,
-					       const struct etl_record *record)
+static struct symfold_error *translate_switch(struct translator *translator,
+					      const struct etl_record *record)
 {
 	struct switch_event *change = &translator->event.context_switch;
 	if (!etl_switch_parse(record, change))
@@ -164,8 +163,8 @@ static struct symfold_error *translator_switch(struct translator *translator,
 	return emit_with_stack(translator, EVENT_SWITCH);
 }
 
-static struct symfold_error *translator_wakeup(struct translator *translator,
-					       const struct etl_record *record)
+static struct symfold_error *translate_wakeup(struct translator *translator,
+					      const struct etl_record *record)
 {
 	if (record->payload.size < 4)
 		return report_short(translator, "ReadyThread");
@@ -178,8 +177,8 @@ static struct symfold_error *translator_wakeup(struct translator *translator,
 	return emit_with_stack(translator, EVENT_WAKEUP);
 }
 
-static struct symfold_error *translator_memory(struct translator *translator,
-					       const struct etl_record *record)
+static struct symfold_error *translate_memory(struct translator *translator,
+					      const struct etl_record *record)
 {
 	struct cursor cursor = cursor_over(record->payload);
 	struct memory_event *memory = &translator->event.memory;
@@ -207,8 +206,8 @@ static void drop_foreign_thread(struct translator *translator)
 		translator->event.tid = NO_ID;
 }
 
-static struct symfold_error *translator_task(struct translator *translator,
-					     const struct etl_record *record)
+static struct symfold_error *translate_task(struct translator *translator,
+					    const struct etl_record *record)
 {
 	struct event *event = &translator->event;
 	SCOPED(error_destroy)
@@ -225,8 +224,8 @@ static struct symfold_error *translator_task(struct translator *translator,
 	return event_emit(translator->sink, event);
 }
 
-static struct symfold_error *translator_image(struct translator *translator,
-					      const struct etl_record *record)
+static struct symfold_error *translate_image(struct translator *translator,
+					     const struct etl_record *record)
 {
 	if (!etl_images_translate(&translator->survey->images, record, &translator->event))
 		return report_short(translator, "image");
@@ -251,8 +250,8 @@ static struct clr_record runtime_record(const struct etl_record *record)
 	};
 }
 
-static struct symfold_error *translator_runtime(struct translator *translator,
-						const struct etl_record *record)
+static struct symfold_error *translate_runtime(struct translator *translator,
+					       const struct etl_record *record)
 {
 	struct clr_record runtime = runtime_record(record);
 	if (!clr_decoder_wants(translator->runtime, runtime.provider, runtime.id))
@@ -261,15 +260,15 @@ static struct symfold_error *translator_runtime(struct translator *translator,
 	return clr_decode(translator->runtime, &runtime, &translator->event);
 }
 
-static struct symfold_error *translator_payload(struct translator *translator,
-						const struct etl_record *record)
+static struct symfold_error *translate_payload(struct translator *translator,
+					       const struct etl_record *record)
 {
 	switch (record->code) {
 	case ETL_TIMER_SAMPLE:
 	case ETL_COUNTER_SAMPLE:
-		return translator_sample(translator, record);
+		return translate_sample(translator, record);
 	case ETL_SWITCH:
-		return translator_switch(translator, record);
+		return translate_switch(translator, record);
 	default:
 		break;
 	}
@@ -283,16 +282,16 @@ static struct symfold_error *translator_payload(struct translator *translator,
 	if (record->tid == NO_ID)
 		belongs_to(translator, map_find_id(&translator->running, record->cpu));
 	if (record->code == ETL_READY_THREAD)
-		return translator_wakeup(translator, record);
+		return translate_wakeup(translator, record);
 	if (record->code == ETL_VIRTUAL_ALLOC || record->code == ETL_VIRTUAL_FREE)
-		return translator_memory(translator, record);
+		return translate_memory(translator, record);
 	if (etl_is_task(record))
-		return translator_task(translator, record);
+		return translate_task(translator, record);
 	if (etl_is_image(record))
-		return translator_image(translator, record);
+		return translate_image(translator, record);
 	if (etl_is_interval(record))
 		return etl_samplers_translate(&translator->survey->samplers, record);
-	return is_runtime(record) ? translator_runtime(translator, record) : NULL;
+	return is_runtime(record) ? translate_runtime(translator, record) : NULL;
 }
 
 static struct symfold_error *emit_record(struct translator *translator,
@@ -323,7 +322,7 @@ static bool lacks_samples(const struct translator *translator)
 	       !event_sink_wants(translator->sink, EVENT_RECORD);
 }
 
-static struct symfold_error *translator_record(void *context, const struct etl_record *record)
+static struct symfold_error *translate_record(void *context, const struct etl_record *record)
 {
 	struct translator *translator = context;
 	int64_t time_ns = etl_clock_ns(&translator->survey->session->clock, record->ticks);
@@ -340,7 +339,7 @@ static struct symfold_error *translator_record(void *context, const struct etl_r
 	event->cpu = record->cpu;
 	event->in_kernel = false;
 	event->stack = (struct event_stack){0};
-	TRY(translator_payload(translator, record));
+	TRY(translate_payload(translator, record));
 	if (lacks_samples(translator))
 		TRY(etl_catalog_count(&translator->survey->catalog, record));
 	return event_sink_wants(translator->sink, EVENT_RECORD) && !record->synthetic
@@ -365,7 +364,7 @@ struct symfold_error *etl_translate(struct etl_survey *survey)
 		TRY(event_emit(translator.sink, process));
 
 	struct etl_pass pass = {
-		.stage = "reading", .visit = translator_record, .context = &translator};
+		.stage = "reading", .visit = translate_record, .context = &translator};
 	if (!event_sink_wants(translator.sink, EVENT_RECORD)) {
 		pass.selection.skip_from = ETL_CODE(ETL_STACK_WALK, 0);
 		pass.selection.skip_to = ETL_CODE(ETL_STACK_WALK + 1, 0);
