@@ -83,7 +83,8 @@ static const struct {
 	 "on Windows, run `VSDiagnostics.exe expandDiagSession FILE` or open it in PerfView, and "
 	 "give the .etl files that come out",
 	 MAGIC("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1")},
-	{"an ELF file, not a trace; record it first with `perf record -g`", MAGIC("\177ELF")},
+	{"an ELF file, not a trace; to record it, run `symfold record -- PROGRAM`",
+	 MAGIC("\177ELF")},
 	{"a PDB file, not a trace; name its folder with --symbols", MAGIC("Microsoft C/C++ MSF")},
 	{"a jitdump, not a trace; give the perf.data that it belongs to", MAGIC("DTiJ\1\0\0\0")},
 	{"a tar archive, which is not opened; unpack it with `tar xf`", .matches = is_tar},
