@@ -39,8 +39,7 @@ void chains_destroy(struct chains *chains)
 	perf_stacks_deinit(&chains->stacks);
 	perf_decoder_deinit(&chains->decoder);
 	perf_header_deinit(&chains->header);
-	if (chains->trace)
-		trace_destroy(chains->trace);
+	trace_destroy(chains->trace);
 	vector_deinit(&chains->binary_of_module);
 	map_deinit(&chains->python_arenas);
 	dotnet_frames_deinit(&chains->dotnet);
@@ -93,10 +92,7 @@ static struct symfold_error *describe_this_machine(struct chains *chains)
 	if (uname(&system))
 		return error_errno("cannot learn this machine's name");
 	linux_threads_describe(trace);
-	trace->architecture = SAMPLED_REGISTERS >> 32	? ARCHITECTURE_ARM64
-			      : SAMPLED_REGISTERS >> 16 ? ARCHITECTURE_X86_64
-			      : SAMPLED_REGISTERS >> 8	? ARCHITECTURE_X86
-							: ARCHITECTURE_OTHER;
+	trace->architecture = SAMPLED_ARCHITECTURE;
 	trace->clock.kind = RECORDER_CLOCK_MONOTONIC;
 	chains->header.knows_wall_clock = true;
 	chains->header.wall_clock_offset_ns =

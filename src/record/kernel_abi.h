@@ -16,12 +16,16 @@
 // The registers that unwinding needs, as bits of asm/perf_regs.h. Other machines are left with
 // the kernel's chains of frame pointers.
 #if defined(__x86_64__)
+#define SAMPLED_ARCHITECTURE ARCHITECTURE_X86_64
 #define SAMPLED_REGISTERS UINT64_C(0xff01ff)
 #elif defined(__i386__)
+#define SAMPLED_ARCHITECTURE ARCHITECTURE_X86
 #define SAMPLED_REGISTERS UINT64_C(0x1ff)
 #elif defined(__aarch64__)
+#define SAMPLED_ARCHITECTURE ARCHITECTURE_ARM64
 #define SAMPLED_REGISTERS UINT64_C(0x1ffffffff)
 #else
+#define SAMPLED_ARCHITECTURE ARCHITECTURE_OTHER
 #define SAMPLED_REGISTERS UINT64_C(0)
 #endif
 
