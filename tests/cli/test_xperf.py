@@ -102,6 +102,15 @@ def test_bad_rows_are_counted_and_skipped(symfold):
     assert done.stdout == b"f 1000000\n" and "skipped 3 unreadable lines" in done.stderr
 
 
+def test_a_name_that_a_cut_wrapper_shortens_is_not_shown(symfold):
+    dump = machine()
+    dump.sample(10, 101, "a.dll!read")
+    dump.stack(10, 101, ["a.dll!read", "a.dll!load_all"])
+    stored = gzip.compress(dump.text().encode(), compresslevel=0)
+    cut = stored[:stored.rindex(b"_all")]
+    assert symfold.folded("-", "--root", "none", stdin=cut) == {"read": 1_000_000}
+
+
 def test_a_missing_or_cut_header_is_an_error(symfold):
     assert "EndHeader" in symfold.run("top", "-", stdin=machine().text()[:300], status=1).stderr
     assert "BeginHeader" in symfold.run("top", "-", "--input-format", "xperf", stdin="Stack, 1\n", status=1).stderr

@@ -192,8 +192,7 @@ static struct symfold_error *read_stack_counts(const struct reading *reading)
 	for (;;) {
 		struct bytes line;
 		TRY(lines_next(lines, &line));
-		// The last line of a cut wrapper may have lost digits.
-		if (!line.data || (lines->unterminated && input_fault(lines->input)))
+		if (!line.data || lines_is_cut(lines))
 			break;
 		struct symfold_error *err = take_line(&reader, line);
 		if (err)

@@ -99,4 +99,11 @@ MUST_USE static inline struct symfold_error *lines_next(struct lines *lines, str
 	return NULL;
 }
 
+// Whether the latest line is where a compressed file was cut, so that it may have lost digits or
+// the end of a name.
+static inline bool lines_is_cut(const struct lines *lines)
+{
+	return lines->unterminated && input_fault(lines->input);
+}
+
 #endif

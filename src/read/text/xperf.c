@@ -263,7 +263,7 @@ static struct symfold_error *read_xperf(const struct reading *reading)
 	for (;;) {
 		struct bytes line;
 		TRY(lines_next(&dump.lines, &line));
-		if (!line.data)
+		if (!line.data || lines_is_cut(&dump.lines))
 			break;
 		TRY(take_line(&dump, line));
 	}
