@@ -179,6 +179,27 @@ static bool is_node(struct bytes name)
 	return bytes_starts_with(name, "JS:") && after(name, " node:").size;
 }
 
+// The glue that the JVM and .NET generate and list beside methods. The JVM's `Interpreter` is none,
+// since it may be running the program's own methods.
+static bool is_runtime_stub(struct bytes name)
+{
+	static const char *const starts[] = {
+		"StubRoutines (",      "C1 Runtime ",	       "C2 Runtime ",
+		"Shared Runtime ",     "vtable stub",	       "vtable chunks",
+		"itable stub",	       "I2C/C2I adapters",     "MethodHandles adapters",
+		"DeoptimizationBlob",  "UncommonTrapBlob",     "SafepointBlob",
+		"g1_pre_barrier_slow", "g1_post_barrier_slow", "flush_icache_stub",
+	};
+	for (size_t i = 0; i < ARRAY_LENGTH(starts); i++) {
+		if (bytes_starts_with(name, starts[i]))
+			return true;
+	}
+	return bytes_ends_with(name, " Runtime1 stub") ||
+	       (bytes_starts_with(name, "_new_") && bytes_ends_with(name, "_Java")) ||
+	       (bytes_starts_with(name, "stub ") && first_word(bytes_skip(name, 5)).size &&
+		bytes_find(name, '<') < name.size);
+}
+
 // A function template's name starts with its return type, as in `void std::sort<…>(…)`.
 static struct bytes without_return_type(struct bytes name)
 {
@@ -204,5 +225,5 @@ bool standard_library_has(struct bytes function)
 		return true;
 	struct bytes name = without_return_type(function);
 	return is_cpp_or_rust_path(name) || is_java(name) || is_dotnet(name) || is_go(function) ||
-	       is_python(function) || is_node(function);
+	       is_python(function) || is_node(function) || is_runtime_stub(function);
 }

@@ -25,6 +25,11 @@ STANDARD = [
     "_find_and_load (<frozen importlib._bootstrap>:1176)",
     "py::dumps:/opt/conda/lib/python3.12/json/__init__.py",
     "JS:Module.load node:internal/modules/cjs/loader:1257:33",
+    "StubRoutines (2)",
+    "counter_overflow Runtime1 stub",
+    "C2 Runtime new_array",
+    "_new_instance_Java",
+    "stub GenerateDispatchStub<GenerateDispatchStub>",
 ]
 OWN = [
     "shop::total<std::vector<int> >",
@@ -45,6 +50,8 @@ OWN = [
     "Shop.System.Start",
     "path.join (app.js:1:2)",
     "JS:load /srv/node/app.js:1:2",
+    "Interpreter",
+    "stub (<string>:3)",
     "handle (shop/json/views.py:12)",
     "charge (/srv/shop/lib/python/billing.py:8)",
     "get (/usr/lib/python3/dist-packages/requests/api.py:73)",
