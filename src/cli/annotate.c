@@ -57,6 +57,33 @@ static void note_problems(const struct annotation *annotation, struct monitor *m
 	}
 }
 
+// A module that has a reason for lacking its lines has had a note already.
+static void note_missing_debug_information(const struct annotation *annotation,
+					   struct monitor *monitor)
+{
+	const struct view *view = annotation->view;
+	if (!annotation->functions.count)
+		return;
+	uint32_t hottest = annotation->functions.items[0].name;
+	bool wants_note = false;
+	for (size_t i = 0; i < view->frame_count; i++) {
+		const struct frame *frame = &view->frames[i];
+		if (frame->name != hottest || frame->module == NO_ID)
+			continue;
+		const struct profile_module *module = &view->profile->modules.items[frame->module];
+		if (frame->file || module->lines_reason || module->kind != MODULE_NATIVE ||
+		    !module->symbols || frame->flags & FRAME_UNNAMED)
+			return;
+		wants_note = true;
+	}
+	if (wants_note)
+		monitor_note(
+			monitor,
+			"%s has no source lines; build it with debug information, as with -g or "
+			"CARGO_PROFILE_RELEASE_DEBUG=true, or give its debug file with --symbols",
+			view->names[hottest].data);
+}
+
 static struct symfold_error *run(struct invocation *invocation, void *context)
 {
 	struct settings *settings = context;
@@ -73,6 +100,7 @@ static struct symfold_error *run(struct invocation *invocation, void *context)
 	TRY(pipeline_annotate(&invocation->pipeline, loaded.view, settings->annotation, monitor,
 			      &annotation));
 	terminal_clear_progress();
+	note_missing_debug_information(annotation, monitor);
 	if (invocation->format != REPORT_TEXT)
 		note_problems(annotation, monitor);
 	if (annotation_has_skid(annotation))

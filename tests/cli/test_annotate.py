@@ -244,6 +244,12 @@ def test_a_missing_binary_costs_only_the_instructions(symfold, sample, tmp_path)
     assert_sums_are_tops(symfold, trace, "--symbols", debug)
 
 
+def test_code_without_debug_information_gets_advice(symfold, sample, tmp_path):
+    assert "no source lines" not in symfold.run("annotate", sample.trace).stderr
+    check_call(tool("gcc"), "-O1", "-Wl,--build-id,-z,noseparate-code", SOURCE, "-o", tmp_path / "app")
+    assert "work has no source lines; build it" in symfold.run("annotate", make_sample(tmp_path).trace).stderr
+
+
 def test_a_stripped_function_also_from_the_cache(symfold, sample, tmp_path):
     install(sample.app, tmp_path / "app")
     trace = make_sample(tmp_path).trace
