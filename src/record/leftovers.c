@@ -131,7 +131,8 @@ void leftovers_remove(const struct leftovers *leftovers, const struct map *sampl
 	bool wants_dumps = runtime_is_set_by_user(RUNTIME_DOTNET);
 	bool wants_maps = wants_dumps || runtime_is_set_by_user(RUNTIME_NODE) ||
 			  runtime_is_set_by_user(RUNTIME_PYTHON) ||
-			  runtime_is_set_by_user(RUNTIME_JVM);
+			  runtime_is_set_by_user(RUNTIME_JVM) ||
+			  runtime_is_set_by_user(RUNTIME_JAVA_COMMAND);
 	VECTOR_FOR_EACH(process, &leftovers->pids.entries) {
 		bool is_sampled = map_find(sampled_pids, process->key);
 		if (!wants_maps)

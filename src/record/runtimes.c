@@ -7,6 +7,9 @@
 #define NODE_MAP_OPTION "--perf-basic-prof"
 // It gives each interpreted function a frame of its own.
 #define NODE_FRAMES_OPTION "--interpreted-frames-native-stack"
+// A JVM before 17 has no perf map, and would refuse to start unless told to ignore the option.
+#define JVM_FRAME_OPTIONS "-XX:+IgnoreUnrecognizedVMOptions -XX:+PreserveFramePointer"
+#define JVM_MAP_OPTIONS "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit"
 
 struct setting {
 	const char *variable, *value;
@@ -33,16 +36,20 @@ static const struct setting settings[] = {
 	 .variable = "DOTNET_PerfMapStubGranularity",
 	 .alias = "COMPlus_PerfMapStubGranularity",
 	 .value = "2"},
-	// A JVM before 17 has no perf map, and would refuse to start unless told to ignore the
-	// option.
-	// Java 8 obeys that only from the next variable on, so it takes two.
+	// Java 8 ignores unknown options only from the next variable on, so it takes two.
 	{.runtime = RUNTIME_JVM,
 	 .variable = "JAVA_TOOL_OPTIONS",
-	 .value = "-XX:+IgnoreUnrecognizedVMOptions -XX:+PreserveFramePointer",
+	 .value = JVM_FRAME_OPTIONS,
 	 .is_list = true},
 	{.runtime = RUNTIME_JVM,
 	 .variable = "_JAVA_OPTIONS",
-	 .value = "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit",
+	 .value = JVM_MAP_OPTIONS,
+	 .is_list = true},
+	// A JVM prints a line for each variable. This one is enough, since Java 8 does not know it,
+	// but it reaches neither the JDK's other tools nor a JVM inside another program.
+	{.runtime = RUNTIME_JAVA_COMMAND,
+	 .variable = "JDK_JAVA_OPTIONS",
+	 .value = JVM_FRAME_OPTIONS " " JVM_MAP_OPTIONS,
 	 .is_list = true},
 };
 
@@ -61,13 +68,14 @@ bool runtime_is_set_by_user(enum runtime runtime)
 	return value && (!first->is_list || strcasestr(value, "perf"));
 }
 
-static bool set_environment(bool includes_node)
+static bool set_environment(bool includes_node, bool is_java)
 {
 	for (size_t i = 0; i < ARRAY_LENGTH(settings); i++) {
 		const struct setting *setting = &settings[i];
 		const char *users = value_of(setting->variable) ?: value_of(setting->alias);
 		if ((users && !setting->is_list) ||
-		    (setting->runtime == RUNTIME_NODE && !includes_node))
+		    (setting->runtime == RUNTIME_NODE && !includes_node) ||
+		    setting->runtime == (is_java ? RUNTIME_JVM : RUNTIME_JAVA_COMMAND))
 			continue;
 		SCOPED_VALUE(buffer_deinit) struct buffer value = {0};
 		buffer_printf(&value, "%s%s%s", setting->value, users ? " " : "", users ?: "");
@@ -77,7 +85,8 @@ static bool set_environment(bool includes_node)
 	return true;
 }
 
-// Only a command line may say where V8's log goes. "+" is a temporary file that has no name.
+// NODE_OPTIONS allows none of V8's options for its log, so only a command line can say where that
+// goes. "+" is a temporary file that has no name.
 static void exec_node_without_log(char *const *command)
 {
 	static char *const options[] = {NODE_MAP_OPTION, NODE_FRAMES_OPTION, "--logfile=+",
@@ -101,7 +110,7 @@ void runtimes_exec(char *const *command)
 {
 	bool can_map = !access("/tmp", W_OK), can_log = !access(".", W_OK);
 	struct bytes name = text_base_name(bytes_of_string(command[0]));
-	if (!set_environment(can_map && can_log))
+	if (!set_environment(can_map && can_log, bytes_is(name, "java")))
 		errno = ENOMEM;
 	else if (can_map && !can_log && (bytes_is(name, "node") || bytes_is(name, "nodejs")))
 		exec_node_without_log(command);

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 
-enum runtime { RUNTIME_NODE, RUNTIME_PYTHON, RUNTIME_DOTNET, RUNTIME_JVM };
+enum runtime { RUNTIME_NODE, RUNTIME_PYTHON, RUNTIME_DOTNET, RUNTIME_JVM, RUNTIME_JAVA_COMMAND };
 
 // Whether the user's own environment already decides if the runtime lists its code.
 bool runtime_is_set_by_user(enum runtime runtime);
