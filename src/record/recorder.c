@@ -105,9 +105,9 @@ static struct symfold_error *start(struct session *session)
 	const struct record_options *options = session->options;
 	struct record_layout layout = session->events.layout;
 	SCOPED_VALUE(buffer_deinit) struct buffer listing = {0};
+	TRY(counters_connect(&session->counters));
 	if (event_set_samples_kernel(&session->events))
 		TRY(listing_add_kernel(layout, &listing));
-	TRY(counters_connect(&session->counters));
 	if (options->command[0]) {
 		errno = session->start_failure = target_release(&session->target);
 		if (errno)
