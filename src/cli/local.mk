@@ -36,6 +36,8 @@ cli_sources += \
 	src/cli/output_guard.h \
 	src/cli/pprof.c \
 	src/cli/record.c \
+	src/cli/record_summary.c \
+	src/cli/record_summary.h \
 	src/cli/samples.c \
 	src/cli/serve.c \
 	src/cli/shared_options.c \

@@ -3,21 +3,17 @@
 #include <signal.h>
 
 #include "cli/command.h"
+#include "cli/record_summary.h"
 #include "cli/signals.h"
-#include "cli/terminal.h"
 #include "record/recorder.h"
-#include "write/top.h"
 
-#define DEFAULT_PATH "perf.data"
-
-enum { SUMMARY_ROWS = 8, NOTED_KERNEL_PERCENT = 10 };
+enum { NOTED_KERNEL_PERCENT = 10 };
 
 extern const struct command serve_command;
 
 struct settings {
 	struct record_options recording;
 	unsigned pid;
-	double duration_seconds;
 	bool serve;
 };
 
@@ -33,10 +29,19 @@ static struct symfold_error *parse_positive(const struct option *option, const c
 static struct symfold_error *parse_duration(const struct option *option, const char *value,
 					    void *field)
 {
-	TRY(option_real(option, value, field));
-	return *(double *)field >= 0.001 && *(double *)field <= 1e9
-		       ? NULL
-		       : error_create(ERROR_USAGE, "%s is not from 0.001 to 1000000000", value);
+	// A bare number is seconds here, where other options take milliseconds.
+	SCOPED_VALUE(buffer_deinit) struct buffer time = {0};
+	buffer_printf(&time, "%s%s", value, value[strspn(value, "0123456789.")] ? "" : "s");
+	TRY(buffer_check(&time));
+	SCOPED(error_destroy)
+	struct symfold_error *err = option_milliseconds(option, buffer_string(&time), field);
+	if (!err && *(int64_t *)field >= MILLISECOND_NS)
+		return NULL;
+	return error_create(
+		ERROR_USAGE,
+		"'%s' is not a number of seconds, or a time such as 500ms or 2min, of at "
+		"least 1ms",
+		value);
 }
 
 #define FIELD(member) offsetof(struct settings, member)
@@ -52,8 +57,8 @@ static const struct option options[] = {
 	 FIELD(recording.events.wall)},
 	{"pid", "PID", "record this running process instead of a command", parse_positive,
 	 FIELD(pid), 'p'},
-	{"duration", "SECONDS", "with -p, stop after this long", parse_duration,
-	 FIELD(duration_seconds)},
+	{"duration", "SECONDS", "with -p, stop after this long; 500ms or 2min will do too",
+	 parse_duration, FIELD(recording.duration_ns)},
 	{"no-jit-names", NULL, "do not set the variables that make runtimes name their code",
 	 option_flag, FIELD(recording.leaves_environment)},
 	{"serve", NULL, "open the viewer afterwards", option_flag, FIELD(serve)},
@@ -69,7 +74,7 @@ static struct symfold_error *check_target(const struct invocation *invocation,
 					    ? "give either a command or -p, not both"
 					    : "give a command, as in `symfold record -- ./app`, "
 					      "or a running process with -p PID");
-	if (settings->duration_seconds > 0 && !settings->pid)
+	if (settings->recording.duration_ns && !settings->pid)
 		return error_create(ERROR_USAGE, "--duration goes with -p; to limit a command, use "
 						 "`symfold record -- timeout SECONDS COMMAND`");
 	return NULL;
@@ -112,75 +117,6 @@ static struct symfold_error *load_and_keep(struct invocation *invocation,
 	symbolizer_destroy(TAKE(pipeline->symbolizer));
 	pipeline->options.symbols.store = false;
 	return pipeline_load(pipeline, &invocation->operands, flags, out);
-}
-
-// A path as one word of a shell's command line, after a space. The default needs none.
-static void append_operand(struct buffer *out, const char *path)
-{
-	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-				    "0123456789_-+.,/";
-	if (!strcmp(path, DEFAULT_PATH))
-		return;
-	const char *quote = path[strspn(path, plain)] ? "'" : "";
-	buffer_printf(out, " %s%s", quote, *path == '-' ? "./" : "");
-	for (; *path; path++)
-		buffer_append(out, *path == '\'' ? BYTES_LITERAL("'\\''") : bytes_of(path, 1));
-	buffer_append_string(out, quote);
-}
-
-// Such code has no source lines, and the hottest functions are often its runtime's.
-static bool is_mostly_under_jit_code(const struct view *view)
-{
-	uint64_t weight = 0;
-	VECTOR_FOR_EACH(row, &view->rows) {
-		struct stack stack = stack_table_get(view->stacks, row->stack);
-		uint32_t flags = 0;
-		for (size_t i = 0; i < stack.depth; i++)
-			flags |= view->frames[stack.frames[i]].flags;
-		if (!row->column && flags & FRAME_JIT)
-			weight += row->weight;
-	}
-	return weight > view->total / 2;
-}
-
-static struct symfold_error *print_summary(struct invocation *invocation,
-					   const struct settings *settings,
-					   struct loaded_view *loaded)
-{
-	TRY(pipeline_view(&invocation->pipeline, loaded->profile, &loaded->view));
-	SCOPED(totals_destroy) struct totals *totals = NULL;
-	TRY(totals_create(loaded->view, &(struct totals_options){0}, &invocation->monitor,
-			  &totals));
-	terminal_clear_progress();
-	SCOPED(output_destroy) struct output *output = NULL;
-	// Standard output is the command's.
-	TRY(output_open_standard_error(&output));
-	output_char(output, '\n');
-	// Cut here, since the table's own last line would offer an option that only `top` has.
-	totals->rows.count = MIN_OF(totals->rows.count, SUMMARY_ROWS);
-	if (loaded->view->rows.count)
-		TRY(top_write(totals, 0, REPORT_TEXT, &invocation->monitor, output));
-
-	SCOPED_VALUE(buffer_deinit) struct buffer operand = {0};
-	append_operand(&operand, settings->recording.path);
-	TRY(buffer_check(&operand));
-	const char *path = buffer_string(&operand);
-	if (settings->serve)
-		return output_finish(output);
-	if (settings->recording.events.wall)
-		output_printf(output,
-			      "\nNext, see the waits too with `symfold top --event wall%s`, ",
-			      path);
-	else if (is_mostly_under_jit_code(loaded->view))
-		output_printf(
-			output,
-			"\nNext, see your own functions with `symfold top --preset no-system%s`, ",
-			path);
-	else
-		output_printf(output, "\nNext, see the hot lines with `symfold annotate%s`, ",
-			      path);
-	output_printf(output, "or explore with `symfold serve%s`.\n", path);
-	return output_finish(output);
 }
 
 static void note_outcome(struct monitor *monitor, const struct record_options *recording,
@@ -228,7 +164,9 @@ static struct symfold_error *record_and_summarize(struct invocation *invocation,
 		return NULL;
 	SCOPED_VALUE(loaded_view_deinit) struct loaded_view loaded = {0};
 	TRY(load_and_keep(invocation, recording, &loaded.profile));
-	return invocation->quiet ? NULL : print_summary(invocation, settings, &loaded);
+	if (invocation->quiet)
+		return NULL;
+	return record_summary_print(invocation, &settings->recording, !settings->serve, &loaded);
 }
 
 static struct symfold_error *run(struct invocation *invocation, void *context)
@@ -241,7 +179,6 @@ static struct symfold_error *run(struct invocation *invocation, void *context)
 	TRY(vector_push(&command, NULL));
 	settings->recording.command = command.items;
 	settings->recording.pid = (pid_t)settings->pid;
-	settings->recording.duration_ns = (int64_t)(settings->duration_seconds * 1e9);
 	settings->recording.symbols = &invocation->pipeline.options.symbols;
 
 	struct record_outcome outcome = {0};
@@ -278,7 +215,7 @@ const struct command record_command = {
 	.runs_operands = true,
 	.options = options,
 	.settings_size = sizeof(struct settings),
-	.defaults = &(const struct settings){.recording.path = DEFAULT_PATH},
+	.defaults = &(const struct settings){.recording.path = RECORD_DEFAULT_PATH},
 	.deinit = deinit,
 	.run = run,
 };

@@ -202,7 +202,7 @@ def test_attaching_finds_every_thread(symfold, tmp_path, ending):
         try:
             program.stdout.readline()
             app.unlink()
-            limit = ["--duration", 0.5] if ending == "duration" else []
+            limit = ["--duration", "500ms"] if ending == "duration" else []
             command = symfold.command("record", "-p", program.pid, *limit)
             with subprocess.Popen(command, cwd=tmp_path, env=symfold.env) as recorder:
                 if not limit:

@@ -58,11 +58,22 @@ def test_python(symfold, tmp_path):
     assert "_PyEval_EvalFrameDefault" in report
 
 
-def test_the_next_command_for_jit_code_needs_no_lines(symfold, tmp_path):
-    script = "import os; sum(i for i in range(3_000_000)); print(os.getpid())"
-    done = symfold.run("record", python(), "-c", script, cwd=tmp_path)
-    Path(f"/tmp/perf-{int(done.stdout)}.map").unlink()
-    assert "`symfold top --preset no-system`" in done.stderr
+def summary_of_python(symfold, folder, *options):
+    script = "import os\ndef mine(): sum(range(20_000_000))\nmine(); print(os.getpid())"
+    done = symfold.run("record", python(), "-S", *options, "-c", script, cwd=folder)
+    Path(f"/tmp/perf-{int(done.stdout)}.map").unlink(missing_ok=True)
+    return done.stderr
+
+
+def test_the_summary_lists_a_scripts_own_functions(symfold, tmp_path):
+    summary = summary_of_python(symfold, tmp_path)
+    assert re.search(r"Function\n.* py::mine:", summary) and "`symfold top --preset no-system`" in summary
+    assert "py-spy" not in summary
+
+
+def test_the_summary_says_why_python_named_nothing(symfold, tmp_path):
+    summary = summary_of_python(symfold, tmp_path, "-E")
+    assert "without -E" in summary and "`symfold tree`" in summary
 
 
 def test_java(symfold, tmp_path):
@@ -70,6 +81,12 @@ def test_java(symfold, tmp_path):
     stacks, report = record_runtime(symfold, tmp_path, tool("java"), "Callers")
     assert_under_callers(stacks, r"Callers\$Hot\.applyAsInt", r"JavaMain.*Callers\.(caller|main)")
     assert "applyAsInt" in report
+
+
+def test_the_java_command_needs_only_one_variable(symfold, tmp_path):
+    done = symfold.run("record", "-q", "-F", 1, tool("java"), "-XX:+PrintFlagsFinal", "-version", cwd=tmp_path)
+    assert done.stderr.count("Picked up") == 1
+    assert len(re.findall(rb"(DumpPerfMapAtExit|PreserveFramePointer) += true", done.stdout)) == 2
 
 
 def test_dotnet(symfold, tmp_path):
