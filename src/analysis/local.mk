@@ -42,6 +42,8 @@ core_sources += \
 	src/analysis/memory_sets.h \
 	src/analysis/memory_use.c \
 	src/analysis/memory_use.h \
+	src/analysis/native_turns.c \
+	src/analysis/native_turns.h \
 	src/analysis/off_cpu.c \
 	src/analysis/off_cpu.h \
 	src/analysis/schedule.c \

@@ -1,5 +1,6 @@
 #include "analysis/wall.h"
 
+#include "analysis/native_turns.h"
 #include "analysis/thread_time_samples.h"
 #include "analysis/timelines.h"
 #include "analysis/waits.h"
@@ -14,20 +15,20 @@
 // by the thread's, so a thread that runs in bursts often goes two or three periods without one.
 // Measured waits leave out the short ones, so there a long gap may not have been running at all.
 enum { REACH_PERIODS = 4, MEASURED_REACH_PERIODS = 2 };
-// For samples that do not weigh time. A counter's first samples come in a rush, and the JDK's
-// recorder samples every 20 ms or more often.
-enum { LEAST_REACH_NS = 10000000, JDK_PERIOD_NS = 20000000, LONGEST_PERIOD_NS = 1000000000 };
+// For samples that do not weigh time. A counter's first samples come in a rush.
+enum { LEAST_REACH_NS = 10000000, LONGEST_PERIOD_NS = 1000000000 };
 
 struct wall {
 	struct derivation derivation;
 	struct waits waits;
 	struct timelines timelines;
 	struct thread_time_samples thread_time;
+	struct native_turns native_turns;
 	enum { SOURCE_UNDECIDED, SOURCE_SWITCHES, SOURCE_THREAD_TIME, SOURCE_RECORDED } source;
 	// The pieces so far, while the trace may yet show a better source, or none.
 	VECTOR(struct timeline_piece) undecided;
 	VECTOR(struct placed_sample) untimed_waits;
-	bool saw_wait, saw_total;
+	bool saw_wait, saw_total, saw_native_sample;
 	uint32_t labels_of_state[THREAD_STATE_COUNT];
 	uint32_t sampler; // the type whose samples give the runs their stacks, or NO_ID
 	int64_t usual_gap_ns;
@@ -66,6 +67,8 @@ static struct symfold_error *claim_event(struct wall *wall, bool tells_managed)
 	struct event_type type = wall_derived_event.type;
 	type.sampled = true;
 	type.tells_managed = tells_managed;
+	if (tells_managed)
+		type.meaning = "running, and waiting or in native code";
 	return trace_add_type(setup->trace, type, &setup->type);
 }
 
@@ -159,6 +162,21 @@ static struct symfold_error *take_cpu_sample(struct wall *wall, const struct eve
 	return setup->trace->measures_waits ? take_piece(wall, &piece) : NULL;
 }
 
+// It has no state, since the JDK cannot tell a call that computes from one that blocks. What a
+// measured wait has covered is cut off. Virtual threads have no line of their own to cut it from.
+static struct symfold_error *take_native_sample(struct wall *wall, const struct event *event)
+{
+	const struct derivation_setup *setup = &wall->waits.setup;
+	struct timeline_piece piece = {.cpu = event->cpu, .state = THREAD_STATE_UNKNOWN};
+	TRY(process_table_thread(setup->processes, event->pid, event->tid, &piece.thread));
+	TRY(native_turns_add(&wall->native_turns, piece.thread, event->time_ns, &piece.time));
+	if (!is_one_thread(wall, piece.thread))
+		return NULL;
+	wall->saw_native_sample = true;
+	TRY(derivation_place_stack(setup, piece.thread, event, &piece.stack));
+	return timelines_add_wait(&wall->timelines, piece);
+}
+
 // The JDK's samples are only counted, since it leaves some out, but they are of running threads.
 static bool samples_running(const struct trace *trace, const struct event_type *type)
 {
@@ -202,6 +220,8 @@ static struct symfold_error *take_sample(struct wall *wall, const struct event *
 			       ? thread_time_samples_add(&wall->thread_time, event)
 			       : NULL;
 	}
+	if (type->visits_native_code)
+		return take_native_sample(wall, event);
 	bool is_wanted = takes_samples_of(wall, event->type) && event->tid && !event->sample.idle &&
 			 wall->source != SOURCE_THREAD_TIME;
 	return is_wanted ? take_cpu_sample(wall, event) : NULL;
@@ -227,7 +247,7 @@ static struct symfold_error *finish(struct derivation *derivation)
 	if (wall->source == SOURCE_THREAD_TIME)
 		return thread_time_samples_finish(&wall->thread_time);
 	if (wall->source == SOURCE_RECORDED ||
-	    (wall->source == SOURCE_UNDECIDED && !wall->saw_wait))
+	    (wall->source == SOURCE_UNDECIDED && !wall->saw_wait && !wall->saw_native_sample))
 		return NULL;
 	TRY(waits_finish(&wall->waits));
 	TRY(timelines_finish(&wall->timelines));
@@ -248,6 +268,7 @@ static void destroy(struct derivation *derivation)
 	waits_deinit(&wall->waits);
 	timelines_deinit(&wall->timelines);
 	thread_time_samples_deinit(&wall->thread_time);
+	native_turns_deinit(&wall->native_turns);
 	vector_deinit(&wall->undecided);
 	vector_deinit(&wall->untimed_waits);
 	free(wall);

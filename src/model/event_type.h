@@ -35,6 +35,8 @@ struct event_type {
 	bool is_precise;
 	// Its samples say whether they were taken in managed code.
 	bool tells_managed;
+	// Its samples are the JDK's of threads in native code, which may have run or waited.
+	bool visits_native_code;
 	// Its samples of wall time say whether their thread was idle.
 	bool tells_idle;
 	// It gives the samples of another type again, with other weights.

@@ -187,6 +187,16 @@ static struct symfold_error *choose_own_events(const struct choice *choice)
 	return NULL;
 }
 
+static struct symfold_error *choose_native(const struct choice *choice)
+{
+	struct event_type type = {.name = "jdk.NativeMethodSample", .visits_native_code = true};
+	struct jfr_sampler *sampler = sampler_of(choice, type.name);
+	if (!sampler)
+		return NULL;
+	*sampler = (struct jfr_sampler){.kind = SAMPLER_PLAIN, .period = 1};
+	return add_type(choice->trace, type, &sampler->type);
+}
+
 struct symfold_error *jfr_samples_start_chunk(struct jfr_samples *samples,
 					      const uint64_t *event_counts)
 {
@@ -213,7 +223,8 @@ struct symfold_error *jfr_samples_start_chunk(struct jfr_samples *samples,
 	if (sampler)
 		TRY(choose_wall(&choice, sampler));
 	TRY(choose_allocations(&choice));
-	return choose_own_events(&choice);
+	TRY(choose_own_events(&choice));
+	return choose_native(&choice);
 }
 
 uint32_t jfr_samples_kinds(const struct jfr_samples *samples, const struct jfr_type *type)
