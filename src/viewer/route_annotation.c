@@ -10,7 +10,7 @@ struct symfold_error *route_annotation(struct reply *reply)
 	if (!name.size)
 		return error_create(ERROR_USAGE, "--function: this route needs a function's name");
 	SCOPED(free) bool *frames = NULL;
-	TRY(view_find_frames(view, name, &frames));
+	TRY(exploration_find_frames(reply->exploration, TRACE_RUN, name, &frames));
 	struct annotation_options options = ANNOTATION_DEFAULTS;
 	options.only_frames = frames;
 	options.with_instructions = true;

@@ -39,7 +39,8 @@ def test_a_pattern_matches_nothing_only_if_it_does_on_both_sides(server):
     assert notes("absent") == ["--fold pattern 'absent' matches nothing"]
 
 
-def test_a_clone_has_its_timeline_and_its_pattern(server):
+def test_a_clone_has_its_timeline_its_code_and_its_pattern(server):
+    assert server.get("annotation", function="scan")["function"]["inclusive"] == 400_000
     assert sum(server.get("timeline", function="scan")["function_parts"]) == pytest.approx(400_000, rel=0.01)
     assert server.get("top", include=server.get("function", function="scan")["pattern"])["total_before"] == 50_000
 
