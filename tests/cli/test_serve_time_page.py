@@ -198,3 +198,18 @@ def test_both_views_say_when_the_input_has_no_times(symfold, tmp_path, driver):
             page.click(f"#{view}-tab")
             assert page.text(f".{view}").startswith("This input has no times")
         assert not script_errors(driver)
+
+
+def test_a_lane_is_let_go_with_its_thread_and_with_its_event(symfold, tmp_path, driver):
+    """Two traces share the id 1, so only the lane's number tells their threads apart."""
+    first = write(tmp_path, [("make", 1, 1, 0, "a"), ("make", 1, 1, 1, "b")], "first.txt")
+    second = write(tmp_path, [("cc", 1, 1, 0, "c")], "second.txt")
+    with serve(symfold, first, second) as server:
+        lane = server.get("lanes")["lanes"][1]["lane"]
+        page = Page(driver, f"{server.url}#view=chart&tid=1&lane={lane}")
+        assert page.text(".chart-thread b") == "cc"
+        page.pick("#tid", "All")
+        assert page.text(".chart-thread b") == "make"
+        page.go(f"view=chart&event={server.get('profile')['default_event']}&lane={lane}")
+        page.click("#event option")
+        page.wait_for_state(view="chart")

@@ -56,7 +56,7 @@ function clear(names) {
 	updateBoxes();
 }
 
-export const clearEverything = () => clear([...FILTERS, ...RANGE, ...SELECTION]);
+export const clearEverything = () => clear([...FILTERS, ...RANGE, ...SELECTION, "lane"]);
 
 export function updateBoxes() {
 	for (const [name, box] of boxes) {

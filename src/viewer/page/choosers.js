@@ -2,18 +2,13 @@
 import { byId, fill, find, make } from "./dom.js";
 import { below, showMenu } from "./overlays.js";
 import { fillPickers, updatePickers } from "./pickers.js";
-import { change, listOf, state, toggle } from "./state.js";
+import { change, eventChoice, listOf, state, toggle } from "./state.js";
 import { SUMMED_BY } from "./table.js";
 
 /** @typedef {import("./api.js").Profile} Profile */
 
 const NAMES = ["event", "root", "weight", "absolute", "by", "side"];
 const lists = Object.fromEntries(NAMES.map((name) => [name, find(name, HTMLSelectElement)]));
-/** @type {Record<string, import("./state.js").Changes>} what a new choice makes meaningless */
-const ALSO_RESETS = {
-	event: { zoom: null, open: null },
-	root: { zoom: null, open: null },
-};
 /** @type {Profile["presets"]} */
 let presets = [];
 
@@ -75,8 +70,9 @@ export function updateChoosers() {
 	byId("presets").classList.toggle("in-use", names.length > 0);
 }
 
-for (const [name, list] of Object.entries(lists))
-	list.onchange = () => change({ [name]: list.value, ...ALSO_RESETS[name] });
+for (const [name, list] of Object.entries(lists)) list.onchange = () => change({ [name]: list.value });
+lists.event.onchange = () => change(eventChoice(lists.event.value));
+lists.root.onchange = () => change({ root: lists.root.value, zoom: null, open: null });
 
 byId("presets").onclick = () => {
 	const chosen = chosenPresets();

@@ -28,14 +28,14 @@ const PICKERS = {
 	pid: {
 		noun: "Process",
 		id: "PID",
-		replaces: ["process", "pid", "tid"],
+		replaces: ["process", "pid", "tid", "lane"],
 		choices: ({ processes }) => processes.map(({ name, pid, weight }) => ({ name, value: String(pid), weight })),
 		omitted: (profile) => profile.processes_omitted,
 	},
 	tid: {
 		noun: "Thread",
 		id: "TID",
-		replaces: ["tid"],
+		replaces: ["tid", "lane"],
 		choices: ({ threads }) =>
 			threads.flatMap(({ name, tid, weight }) => (tid === null ? [] : { name, value: String(tid), weight })),
 		omitted: (profile) => profile.threads_omitted,

@@ -101,6 +101,12 @@ export function pick(names, more = {}) {
 /** @param {string[]} names */
 export const removal = (names) => Object.fromEntries(names.map((name) => [name, null]));
 
+/**
+ * Paths through the tree and the numbers of lanes mean nothing under another event.
+ * @param {string | null} event
+ */
+export const eventChoice = (event) => ({ event, zoom: null, open: null, lane: null });
+
 /** @param {string} name */
 export const listOf = (name) => state.getAll(name).join(";");
 

@@ -1,7 +1,7 @@
 // The line above the lanes and the chart: what their colours mean, the events that tell of
 // waiting, and buttons that zoom.
 import { fill, make, swatch } from "./dom.js";
-import { change, RANGE, removal, state } from "./state.js";
+import { change, eventChoice, RANGE, removal, state } from "./state.js";
 import { chooseRange, rangeOf, zoomed } from "./time_window.js";
 
 /** @typedef {import("./time_window.js").Timed} Timed */
@@ -13,8 +13,8 @@ export const STATES = /** @type {const} */ (["running", "sampled", "waiting"]);
 export const MARKS = [...STATES, "paused"];
 
 /**
- * The name of a mark's colour, and its words. Among waits and runs, what is neither was not observed.
- * @param {Timed} reply
+ * The name of a mark's colour, and its words. Among waits and runs, the state of what is neither is not known.
+ * @param {import("./api.js").Reply} reply
  * @param {Mark | "mixed"} mark
  */
 export function lookOf(reply, mark) {
@@ -23,7 +23,7 @@ export function lookOf(reply, mark) {
 }
 
 /**
- * @param {Timed} reply
+ * @param {import("./api.js").Reply} reply
  * @param {Mark | "mixed"} mark
  * @param {string} [more]
  */
@@ -36,9 +36,6 @@ const EVENTS = [
 	{ event: "wall", label: "Waits", title: "Running and waiting time (--event wall)" },
 	{ event: "woken-by", label: "Wakers", title: "Each wait, with the stack that ended it (--event woken-by)" },
 ];
-
-/** @param {string | null} event */
-const eventChoice = (event) => ({ event, zoom: null, open: null, lane: null });
 
 /** @type {HTMLButtonElement[]} */
 const eventButtons = [];
