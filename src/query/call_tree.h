@@ -93,11 +93,6 @@ static inline uint64_t call_tree_exclusive(const struct call_tree *tree,
 }
 
 // The part of the inclusive weight in which the thread waited; 0 unless the view tells waits.
-static inline uint64_t call_tree_waiting(const struct call_tree *tree, const struct call_node *node)
-{
-	return stack_list_waiting(tree->list, node->stacks);
-}
-
 // For each node, the first column's weight in its children that were left out. The caller frees it.
 MUST_USE struct symfold_error *call_tree_omitted(const struct call_tree *tree, uint64_t **out);
 

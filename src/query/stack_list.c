@@ -99,15 +99,22 @@ static struct symfold_error *sort_paths(struct stack_list *list, const struct pa
 	return NULL;
 }
 
-static struct symfold_error *sum_waits(struct stack_list *list)
+static struct symfold_error *sum_states(struct stack_list *list)
 {
-	TRY(ALLOCATE(list->waiting_before, list->stacks.count + 1));
+	TRY(ALLOCATE(list->not_running_before, list->stacks.count + 1));
+	struct not_running *before = list->not_running_before;
 	for (size_t i = 0; i < list->view->rows.count; i++) {
 		const struct view_row *row = &list->view->rows.items[i];
-		list->waiting_before[list->stack_of_row[i] + 1] += row->waits ? row->weight : 0;
+		struct not_running *sum = &before[list->stack_of_row[i] + 1];
+		if (row->state == THREAD_WAITING)
+			sum->waiting += row->weight;
+		else if (row->state == THREAD_STATE_UNKNOWN && !row->column)
+			sum->unknown += row->weight;
 	}
-	for (size_t i = 0; i < list->stacks.count; i++)
-		list->waiting_before[i + 1] += list->waiting_before[i];
+	for (size_t i = 0; i < list->stacks.count; i++) {
+		before[i + 1].waiting += before[i].waiting;
+		before[i + 1].unknown += before[i].unknown;
+	}
 	return NULL;
 }
 
@@ -131,7 +138,7 @@ struct symfold_error *stack_list_create(const struct view *view,
 			row->weight;
 	}
 	if (view->tells_waits)
-		TRY(sum_waits(list));
+		TRY(sum_states(list));
 	*out = TAKE(list);
 	return NULL;
 }
@@ -157,7 +164,7 @@ void stack_list_destroy(struct stack_list *list)
 	vector_deinit(&list->stacks);
 	free(list->stack_of_row);
 	free(list->weights);
-	free(list->waiting_before);
+	free(list->not_running_before);
 	vector_deinit(&list->inverted_frames);
 	free(list);
 }

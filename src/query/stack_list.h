@@ -12,15 +12,19 @@ struct listed_stack {
 	uint64_t *weights; // by column
 };
 
+// The parts of some wall time in which its threads waited, and in which their state is not known.
+struct not_running {
+	uint64_t waiting, unknown;
+};
+
 struct stack_list {
 	const struct view *view;
 	VECTOR(struct listed_stack) stacks;
 	uint32_t *stack_of_row; // for each of the view's rows
 	u32_vector inverted_frames;
 	uint64_t *weights; // what the stacks point to
-	// If the view tells waits, for each stack and for the end: the waiting in the stacks
-	// before.
-	uint64_t *waiting_before;
+	// If the view tells waits, for each stack and for the end: the sum of the stacks before.
+	struct not_running *not_running_before;
 };
 
 // By default stacks go from root to leaf and are in order of their frames' names.
@@ -57,11 +61,15 @@ struct stack_range {
 	uint32_t first, end;
 };
 
-// The part of these stacks' weight in which their threads waited; 0 unless the view tells waits.
-static inline uint64_t stack_list_waiting(const struct stack_list *list, struct stack_range range)
+// Zeroes unless the view tells waits.
+static inline struct not_running stack_list_not_running(const struct stack_list *list,
+							struct stack_range range)
 {
-	const uint64_t *before = list->waiting_before;
-	return before ? before[range.end] - before[range.first] : 0;
+	const struct not_running *before = list->not_running_before;
+	if (!before)
+		return (struct not_running){0};
+	return (struct not_running){before[range.end].waiting - before[range.first].waiting,
+				    before[range.end].unknown - before[range.first].unknown};
 }
 
 // A node of the call tree: the stacks that share their first `depth` frames.

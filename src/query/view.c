@@ -220,14 +220,14 @@ static struct symfold_error *weigh_rows_in_range(struct view *view)
 	return NULL;
 }
 
-static void mark_waits(struct view *view)
+static void mark_states(struct view *view)
 {
 	if (view->quantity != QUANTITY_WALL_TIME)
 		return;
 	VECTOR_FOR_EACH(row, &view->rows) {
-		row->waits = !row->column &&
-			     profile_origin_state(view->profile, row->origin) == THREAD_WAITING;
-		view->tells_waits |= row->waits;
+		if (!row->column)
+			row->state = profile_origin_state(view->profile, row->origin);
+		view->tells_waits |= row->state == THREAD_WAITING;
 	}
 }
 
@@ -298,7 +298,7 @@ struct symfold_error *view_create(const struct profile *profile, const struct vi
 	remove_dropped_rows(view);
 	if (options->fold_percent > 0)
 		TRY(filter_by_percent(view, MIN_OF(options->fold_percent, 100), monitor));
-	mark_waits(view);
+	mark_states(view);
 	*out = TAKE(view);
 	return NULL;
 }

@@ -9,6 +9,7 @@
 
 #include "base/monitor.h"
 #include "model/selection.h"
+#include "model/thread_state.h"
 #include "query/spelling.h"
 
 // Each item is a list separated by `;`. Strings are borrowed.
@@ -36,7 +37,7 @@ struct view_row {
 	uint32_t thread; // in `profile.threads`
 	uint32_t origin; // in `profile.origins`
 	uint32_t column;
-	bool waits; // it is wall time in the first column, and its thread was off the CPU
+	enum thread_state state; // known only for wall time in the first column
 	uint64_t weight, count;
 };
 
@@ -67,7 +68,7 @@ struct view {
 	enum quantity quantity;
 	uint64_t total, sample_count;
 	uint32_t weight_scale;
-	bool tells_waits; // some row waits, so pictures colour running and waiting apart
+	bool tells_waits; // some row waits, so pictures colour the states apart
 	// The columns are the sides of a diff (query/diff.h).
 	bool is_diff;
 	bool compares_shares; // or else the weights themselves

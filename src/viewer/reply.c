@@ -137,6 +137,33 @@ void reply_frame(struct reply *reply, uint32_t id)
 	reply_color(reply, "color", palette_color(NULL, view, id));
 }
 
+void frame_list_deinit(struct frame_list *list)
+{
+	vector_deinit(&list->frames);
+	map_deinit(&list->places);
+}
+
+struct symfold_error *reply_frame_index(struct reply *reply, const char *key,
+					struct frame_list *list, uint32_t id)
+{
+	const struct frame *frame = &reply->view->frames[id];
+	uint64_t *place_plus_one;
+	TRY(map_slot(&list->places, map_key(frame->flags, frame->name), &place_plus_one));
+	if (!*place_plus_one) {
+		TRY(vector_push(&list->frames, id));
+		*place_plus_one = list->frames.count;
+	}
+	json_u64(&reply->json, key, *place_plus_one - 1);
+	return NULL;
+}
+
+void reply_drawn_frame(struct reply *reply, uint32_t id)
+{
+	reply_frame(reply, id);
+	if (reply->view->tells_waits)
+		reply_color(reply, "wait_color", palette_color_of_wait(reply->view, id));
+}
+
 void reply_when(struct reply *reply, const struct when *when)
 {
 	if (!when)

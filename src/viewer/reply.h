@@ -2,6 +2,7 @@
 #ifndef SYMFOLD_VIEWER_REPLY_H
 #define SYMFOLD_VIEWER_REPLY_H
 
+#include "base/map.h"
 #include "query/callers.h"
 #include "query/diff.h"
 #include "query/when.h"
@@ -19,6 +20,14 @@ struct reply {
 	const struct row_test *test; // for a diff's weights; NULL is that for functions
 };
 
+// The frames that a picture refers to by their index: one for each name and kind. It starts zeroed.
+struct frame_list {
+	u32_vector frames;
+	struct map places;
+};
+
+void frame_list_deinit(struct frame_list *list);
+
 // Opens the reply's object and describes the view.
 void reply_begin(struct reply *reply);
 MUST_USE struct symfold_error *reply_end(struct reply *reply);
@@ -33,6 +42,11 @@ void reply_node_weights(struct reply *reply, const struct call_tree *tree,
 void reply_name(struct reply *reply, struct bytes name);
 // Those, and "last_part", "label_parts", "key", "kind", "module" and "color".
 void reply_frame(struct reply *reply, uint32_t frame);
+// Writes the frame's index in the list, to which it is added if it is new.
+MUST_USE struct symfold_error *reply_frame_index(struct reply *reply, const char *key,
+						 struct frame_list *list, uint32_t frame);
+// reply_frame(), and "wait_color" if the view tells waits.
+void reply_drawn_frame(struct reply *reply, uint32_t frame);
 void reply_color(struct reply *reply, const char *key, uint32_t color);
 // Nothing for NULL.
 void reply_when(struct reply *reply, const struct when *when);

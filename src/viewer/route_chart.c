@@ -1,10 +1,8 @@
 // The flame chart of one thread, in as much detail as the page can draw.
-#include "base/map.h"
 #include "query/chart.h"
 #include "query/function_lookup.h"
 #include "viewer/reply_time.h"
 #include "viewer/routes.h"
-#include "write/palette.h"
 
 enum { DEFAULT_LEVELS = 64, MOST_LEVELS = 256 };
 
@@ -48,22 +46,14 @@ static void write_slices(struct json *json, const struct chart *chart, int64_t s
 }
 
 static struct symfold_error *write_box(struct reply *reply, const struct chart_box *box,
-				       struct map *places, u32_vector *frames)
+				       struct frame_list *frames)
 {
 	struct json *json = &reply->json;
 	json_begin_array(json, NULL);
-	if (box->frame == NO_ID) {
+	if (box->frame == NO_ID)
 		json_raw(json, NULL, "null");
-	} else {
-		const struct frame *frame = &reply->view->frames[box->frame];
-		uint64_t *place_plus_one;
-		TRY(map_slot(places, map_key(frame->flags, frame->name), &place_plus_one));
-		if (!*place_plus_one) {
-			TRY(vector_push(frames, box->frame));
-			*place_plus_one = frames->count;
-		}
-		json_u64(json, NULL, *place_plus_one - 1);
-	}
+	else
+		TRY(reply_frame_index(reply, NULL, frames, box->frame));
 	json_u64(json, NULL, box->first_slice);
 	json_u64(json, NULL, box->slice_count);
 	json_u64(json, NULL, (uint64_t)box->time_ns);
@@ -71,16 +61,14 @@ static struct symfold_error *write_box(struct reply *reply, const struct chart_b
 	return NULL;
 }
 
-// Gives the frames that the boxes refer to: one for each name and kind.
 static struct symfold_error *write_levels(struct reply *reply, const struct chart *chart,
-					  u32_vector *frames)
+					  struct frame_list *frames)
 {
-	SCOPED_VALUE(map_deinit) struct map places = {0};
 	json_begin_array(&reply->json, "levels");
 	VECTOR_FOR_EACH(level, &chart->levels) {
 		json_begin_array(&reply->json, NULL);
 		VECTOR_FOR_EACH(box, level)
-			TRY(write_box(reply, box, &places, frames));
+			TRY(write_box(reply, box, frames));
 		json_end_array(&reply->json);
 	}
 	json_end_array(&reply->json);
@@ -117,10 +105,7 @@ static struct symfold_error *write_frames(struct reply *reply, const u32_vector 
 	json_begin_array(json, "frames");
 	for (size_t i = 0; i < frames->count; i++) {
 		json_begin_object(json, NULL);
-		reply_frame(reply, frames->items[i]);
-		if (reply->view->tells_waits)
-			reply_color(reply, "wait_color",
-				    palette_color_of_wait(reply->view, frames->items[i]));
+		reply_drawn_frame(reply, frames->items[i]);
 		if (matches)
 			json_bool(json, "matches", matches[i]);
 		json_end_object(json);
@@ -156,8 +141,8 @@ struct symfold_error *route_chart(struct reply *reply)
 	json_u64(json, "depth", chart.depth);
 	json_u64(json, "first", options.first_level);
 	write_slices(json, &chart, timed.window.start_ns);
-	SCOPED_VALUE(vector_deinit) u32_vector frames = {0};
-	TRY(write_levels(reply, &chart, &frames));
-	TRY(write_frames(reply, &frames));
+	SCOPED_VALUE(frame_list_deinit) struct frame_list drawn = {0};
+	TRY(write_levels(reply, &chart, &drawn));
+	TRY(write_frames(reply, &drawn.frames));
 	return reply_end(reply);
 }

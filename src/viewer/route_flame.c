@@ -38,33 +38,26 @@ static uint32_t color_of_change(const struct view *diff, struct diff_pair sum)
 							  : 0);
 }
 
-// Gives the frames that the nodes refer to: one for each name and kind.
 static struct symfold_error *write_nodes(struct reply *reply, const struct call_tree *tree,
-					 const zoom_path *path, u32_vector *frames)
+					 const zoom_path *path, struct frame_list *frames)
 {
 	const struct view *view = reply->view;
 	struct json *json = &reply->json;
-	SCOPED_VALUE(map_deinit) struct map places = {0};
 	json_begin_array(json, "nodes");
 	for (size_t i = 0; i < tree->nodes.count; i++) {
 		struct call_node node = tree->nodes.items[i];
 		// The tree knows only the zoomed part of the nodes above the zoom.
 		if (i < path->count)
 			node.stacks = path->items[i].stacks;
-		uint64_t *place_plus_one;
-		const struct frame *frame = &view->frames[node.frame];
-		TRY(map_slot(&places, map_key(frame->flags, frame->name), &place_plus_one));
-		if (!*place_plus_one) {
-			TRY(vector_push(frames, node.frame));
-			*place_plus_one = frames->count;
-		}
 		json_begin_object(json, NULL);
 		json_u64(json, "depth", node.depth);
-		json_u64(json, "frame", *place_plus_one - 1);
+		TRY(reply_frame_index(reply, "frame", frames, node.frame));
 		reply_node_weights(reply, tree, &node);
+		struct not_running states = stack_list_not_running(tree->list, node.stacks);
 		if (view->tells_waits)
-			value_write_json(json, "waiting",
-					 view_report_weight(view, call_tree_waiting(tree, &node)));
+			value_write_json(json, "waiting", view_report_weight(view, states.waiting));
+		if (states.unknown)
+			value_write_json(json, "unknown", view_report_weight(view, states.unknown));
 		if (view->is_diff)
 			reply_color(reply, "color",
 				    color_of_change(view, diff_pair_of_stacks(tree, node.stacks)));
@@ -87,9 +80,7 @@ static struct symfold_error *write_frames(struct reply *reply, const u32_vector 
 	json_begin_array(json, "frames");
 	VECTOR_FOR_EACH(frame, frames) {
 		json_begin_object(json, NULL);
-		reply_frame(reply, *frame);
-		if (view->tells_waits)
-			reply_color(reply, "wait_color", palette_color_of_wait(view, *frame));
+		reply_drawn_frame(reply, *frame);
 		if (matches)
 			json_bool(json, "matches", matches[view->frames[*frame].name]);
 		json_end_object(json);
@@ -120,8 +111,8 @@ struct symfold_error *route_flame(struct reply *reply)
 
 	reply_begin(reply);
 	json_u64(&reply->json, "zoom_depth", MIN_OF(zoom->depth, tree->nodes.count - 1));
-	SCOPED_VALUE(vector_deinit) u32_vector frames = {0};
-	TRY(write_nodes(reply, tree, &path, &frames));
-	TRY(write_frames(reply, &frames, found));
+	SCOPED_VALUE(frame_list_deinit) struct frame_list drawn = {0};
+	TRY(write_nodes(reply, tree, &path, &drawn));
+	TRY(write_frames(reply, &drawn.frames, found));
 	return reply_end(reply);
 }

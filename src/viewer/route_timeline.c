@@ -39,14 +39,15 @@ static struct symfold_error *find_rows_with(const struct exploration *exploratio
 	return NULL;
 }
 
-static struct symfold_error *write_waiting_parts(struct reply *reply, struct timeline timeline,
-						 const struct view *view)
+static struct symfold_error *write_parts_in_state(struct reply *reply, const char *key,
+						  struct timeline timeline, const struct view *view,
+						  enum thread_state state)
 {
 	SCOPED(free) bool *rows = NULL;
 	TRY(ALLOCATE(rows, view->rows.count));
 	for (size_t row = 0; row < view->rows.count; row++)
-		rows[row] = view->rows.items[row].waits;
-	return write_parts(reply, "waiting_parts", timeline, view, rows);
+		rows[row] = view->rows.items[row].state == state;
+	return write_parts(reply, key, timeline, view, rows);
 }
 
 struct symfold_error *route_timeline(struct reply *reply)
@@ -64,8 +65,10 @@ struct symfold_error *route_timeline(struct reply *reply)
 	reply_begin(reply);
 	value_write_json(&reply->json, "duration_ms", value_ms(timeline.span_ns));
 	TRY(write_parts(reply, "parts", timeline, view, NULL));
-	if (view->tells_waits)
-		TRY(write_waiting_parts(reply, timeline, view));
+	if (view->tells_waits) {
+		TRY(write_parts_in_state(reply, "running_parts", timeline, view, THREAD_RUNNING));
+		TRY(write_parts_in_state(reply, "waiting_parts", timeline, view, THREAD_WAITING));
+	}
 	if (base)
 		TRY(write_parts(reply, "parts_before", timeline, base, NULL));
 	if (request->function) {

@@ -26,7 +26,8 @@ static struct symfold_error *keep_matches(struct totals *totals, struct bytes se
 static int compare_names(const void *a_row, const void *b_row)
 {
 	const struct total *a = a_row, *b = b_row;
-	return strcasecmp((const char *)a->name.data, (const char *)b->name.data) ?: bytes_compare(a->name, b->name) ?: COMPARE(a->key, b->key);
+	int order = strcasecmp((const char *)a->name.data, (const char *)b->name.data);
+	return order ?: bytes_compare(a->name, b->name) ?: COMPARE(a->key, b->key);
 }
 
 static int compare_first_times(const void *a_row, const void *b_row, void *context)

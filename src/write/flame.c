@@ -126,9 +126,19 @@ static void append_weights(struct flame *flame, struct diff_pair sum, bool with_
 		append_share(flame, sum.after, view->total);
 }
 
+static void append_state(struct buffer *text, const char *before, uint64_t weight, uint64_t whole,
+			 const char *after)
+{
+	struct value share = value_percent((double)weight, (double)whole);
+	share.decimals = 1;
+	buffer_append_string(text, before);
+	value_append(text, share, true);
+	buffer_append_string(text, after);
+}
+
 // The figures come first, since a long name would push them out of sight.
 static void write_tooltip(struct flame *flame, struct bytes name, struct diff_pair sum,
-			  uint64_t waiting)
+			  struct not_running states)
 {
 	const struct view *view = flame->view;
 	struct buffer *text = &flame->text;
@@ -141,11 +151,10 @@ static void write_tooltip(struct flame *flame, struct bytes name, struct diff_pa
 		buffer_append_string(text, view->compares_shares ? " points" : "");
 	}
 	if (view->tells_waits) {
-		struct value share = value_percent((double)waiting, (double)sum.after);
-		share.decimals = 1;
-		buffer_append_string(text, " (");
-		value_append(text, share, true);
-		buffer_append_string(text, " waiting)");
+		append_state(text, " (", states.waiting, sum.after, " waiting");
+		if (states.unknown)
+			append_state(text, ", ", states.unknown, sum.after, " not known");
+		buffer_append_char(text, ')');
 	}
 	buffer_append_string(text, ": ");
 	buffer_append(text, name);
@@ -234,22 +243,33 @@ static void write_frame(struct flame *flame, const struct call_node *node)
 	double y = header_height(flame) + row * FLAME_ROW_HEIGHT;
 	double width = flame->inner_width * part_of_width(flame, sum);
 	double height = FLAME_ROW_HEIGHT - 1;
-	uint64_t waiting = call_tree_waiting(flame->tree, node);
+	struct not_running states = stack_list_not_running(flame->tree->list, node->stacks);
 
 	output_string(output, width >= NARROWEST_BORDERED ? "<g class=\"wide\">" : "<g>");
-	write_tooltip(flame, name, sum, waiting);
+	write_tooltip(flame, name, sum, states);
 	begin_rect(output, x, y, width, height);
 	if (flame->view->is_diff && node_test_is_significant(&flame->test, node->stacks))
 		output_string(output, " class=\"significant\"");
-	bool only_waits = waiting && waiting == sum.after;
-	end_rect(output, only_waits ? palette_color_of_wait(flame->view, node->frame)
-				    : color_of(flame, node->frame, sum));
-	// A band from the bottom edge, so that the area of each colour follows its time.
-	if (waiting && !only_waits) {
-		double band = height * (double)waiting / (double)sum.after;
+	bool only_waits = states.waiting && states.waiting == sum.after;
+	bool never_runs = states.unknown && states.waiting + states.unknown == sum.after;
+	uint32_t unknown_color = states.unknown ? palette_color_of_kind(CODE_STATE_UNKNOWN) : 0;
+	uint32_t wait_color = states.waiting ? palette_color_of_wait(flame->view, node->frame) : 0;
+	end_rect(output, only_waits   ? wait_color
+			 : never_runs ? unknown_color
+				      : color_of(flame, node->frame, sum));
+	// Bands from the bottom edge, so that the area of each colour follows its time.
+	if (states.unknown && !never_runs) {
+		double band =
+			height * (double)(states.waiting + states.unknown) / (double)sum.after;
 		begin_rect(output, x, y + height - band, width, band);
-		output_string(output, " class=\"waiting\"");
-		end_rect(output, palette_color_of_wait(flame->view, node->frame));
+		output_string(output, " class=\"band\"");
+		end_rect(output, unknown_color);
+	}
+	if (states.waiting && !only_waits) {
+		double band = height * (double)states.waiting / (double)sum.after;
+		begin_rect(output, x, y + height - band, width, band);
+		output_string(output, " class=\"band waiting\"");
+		end_rect(output, wait_color);
 	}
 	write_label(flame, name, x, y, width);
 	output_string(output, "</g>\n");

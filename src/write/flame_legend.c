@@ -172,6 +172,8 @@ struct symfold_error *flame_legend_init(struct flame_legend *legend, const struc
 		TRY(add_modules(legend, tree));
 	if (view->tells_waits)
 		TRY(add_kind(legend, view, CODE_WAITING));
+	if (stack_list_not_running(tree->list, stack_list_root(tree->list).stacks).unknown)
+		TRY(add_kind(legend, view, CODE_STATE_UNKNOWN));
 	lay_out(legend, width);
 	return NULL;
 }

@@ -20,7 +20,8 @@ struct palette {
 static const struct shades kinds[] = {
 	[CODE_USER] = {8, 46, 0.90, 0.64},	 [CODE_INLINED] = {176, 196, 0.60, 0.68},
 	[CODE_JIT] = {90, 135, 0.52, 0.62},	 [CODE_KERNEL] = {228, 262, 0.72, 0.78},
-	[CODE_WAITING] = {198, 218, 0.78, 0.72}, [CODE_NONE] = {210, 210, 0.08, 0.80},
+	[CODE_WAITING] = {198, 218, 0.78, 0.72}, [CODE_STATE_UNKNOWN] = {0, 0, 0, 0.70},
+	[CODE_NONE] = {210, 210, 0.08, 0.80},
 };
 
 static const struct palette palettes[] = {
@@ -74,8 +75,10 @@ enum code_kind palette_kind_of(const struct view *view, uint32_t frame)
 const char *palette_kind_name(enum code_kind kind, const struct view *view)
 {
 	static const char *const names[] = {
-		[CODE_USER] = "user",	  [CODE_INLINED] = "inlined", [CODE_JIT] = "JIT",
-		[CODE_KERNEL] = "kernel", [CODE_WAITING] = "waiting", [CODE_NONE] = "not code",
+		[CODE_USER] = "user",	    [CODE_INLINED] = "inlined",
+		[CODE_JIT] = "JIT",	    [CODE_KERNEL] = "kernel",
+		[CODE_WAITING] = "waiting", [CODE_STATE_UNKNOWN] = "not known",
+		[CODE_NONE] = "not code",
 	};
 	return kind == CODE_USER && view->tells_waits ? "running" : names[kind];
 }

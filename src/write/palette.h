@@ -5,8 +5,17 @@
 
 #include "query/view.h"
 
-// No frame is of the kind CODE_WAITING. It colours the part of any frame in which threads waited.
-enum code_kind { CODE_USER, CODE_INLINED, CODE_JIT, CODE_KERNEL, CODE_WAITING, CODE_NONE };
+enum code_kind {
+	CODE_USER,
+	CODE_INLINED,
+	CODE_JIT,
+	CODE_KERNEL,
+	// No frame is of these two kinds. They colour the parts of any frame in which its threads
+	// waited, and in which their state is not known.
+	CODE_WAITING,
+	CODE_STATE_UNKNOWN,
+	CODE_NONE,
+};
 
 // NULL is the default, which tells the kinds of code apart.
 struct palette;
@@ -17,7 +26,7 @@ MUST_USE struct symfold_error *palette_find(const char *name, const struct palet
 bool palette_is_by_module(const struct palette *palette);
 // By the frame's flags or, for folded text, by a final `_[k]`, `_[j]` or `_[i]`.
 enum code_kind palette_kind_of(const struct view *view, uint32_t frame);
-// For legends. Where a view tells waits, the default palette has only CODE_USER and CODE_WAITING.
+// For legends. Where a view tells waits, all code is of the kind CODE_USER.
 const char *palette_kind_name(enum code_kind kind, const struct view *view);
 
 // Colours are 0xRRGGBB.

@@ -5,6 +5,7 @@ import random
 import struct
 from collections import Counter
 from itertools import pairwise
+from xml.etree import ElementTree
 
 import pytest
 from etl_writer import DC_END, READY, WAITING, Dump, Etl
@@ -374,6 +375,7 @@ def test_dotnet_threads_wait_outside_managed_code(symfold):
     found = times(symfold, trace.bytes(), "wall", "--root", "label:state")
     assert {name.split("(")[0]: ms for name, ms in found.items()} == {
         "running App.Work": 10, "waiting App.Wait": 10, "[no state] [no stack]": 40}
+    assert "waiting or in native code" in symfold.text("top", "--event", "wall", stdin=trace.bytes())
 
 
 def jdk_recording():
@@ -392,6 +394,67 @@ def test_the_jdks_waits_and_samples_make_wall_time(symfold):
         "running App.work": 60, "waiting App.await": 180, "[no state] [no stack]": 90}
     assert times(symfold, jdk_recording(), "woken-by") == {
         "App App.await [woken by cook]": 100, f"App App.await {TIMER}": 50, "App App.await [waker not recorded]": 30}
+
+
+def in_native_code(chunk, ms, tid, function):
+    return chunk.event("jdk.NativeMethodSample", ms, sampledThread=thread(f"t{tid}", tid), stackTrace=stack(function))
+
+
+@pytest.mark.parametrize("period", [5, 20])
+def test_the_jdks_native_samples_have_their_threads_time_and_no_state(symfold, period):
+    """Three threads take turns, and then the third is elsewhere for a round. Later the first makes two lone calls."""
+    chunk = Chunk().jvm()
+    for turn, tid in enumerate([0, 1, 2, 3, 1, 2, 3, 1, 2, 1, 2, 3, *5 * [None], 1, None, 1], 4):
+        if tid is not None:
+            in_native_code(chunk, turn * period, 80 + tid, f"Net.call{tid}")
+    found = times(symfold, chunk.bytes(), "wall", "--root", "label:state")
+    # The period is not known at the very first sample.
+    assert found.pop("[no state] Net.call0") == 20
+    assert {name: ms / period for name, ms in found.items()} == {
+        "[no state] Net.call1": 9 + 2, "[no state] Net.call2": 9, "[no state] Net.call3": 4 + 1,
+        "[no state] [no stack]": (7 + 1) + 4}
+
+
+def native_recording():
+    chunk = Chunk().jvm()
+    for ms in 20, 40:
+        chunk.sample(ms, "App.work")
+    chunk.event("jdk.ThreadPark", 40, 50, eventThread=thread("main", 71), stackTrace=stack("App.await"))
+    for ms in 60, 80, 100, 120:
+        chunk.event("jdk.NativeMethodSample", ms, sampledThread=thread("main", 71), stackTrace=stack("App.deflate"))
+    return chunk.bytes()
+
+
+def test_a_measured_wait_comes_before_the_native_samples_within_it(symfold):
+    assert times(symfold, native_recording(), "wall", "--root", "label:state") == {
+        "running App.work": 40, "waiting App.await": 50, "[no state] App.deflate": 30}
+    assert times(symfold, native_recording(), "off-cpu") == {"App App.await": 50}
+
+
+def test_time_of_unknown_state_is_not_drawn_as_running(symfold, tmp_path, driver):
+    trace = tmp_path / "app.jfr"
+    trace.write_bytes(native_recording())
+    svg = ElementTree.fromstring(symfold.text("flame", "--event", "wall", trace))
+    assert [text.text for text in svg.find("{*}g[@class='legend']").iterfind("{*}g/{*}text")] == [
+        "running", "waiting", "not known"]
+    frames = {group.findtext("{*}title"): group.findall("{*}rect") for group in svg.find("{*}g[@class='frames']")}
+    [native] = frames["30.0 ms, 25.00% (0.0% waiting, 100.0% not known): App.deflate"]
+    whole, unknown, waiting = frames["120.0 ms, 100.00% (41.7% waiting, 25.0% not known): all"]
+    assert len(set(bytes.fromhex(native.get("fill")[1:]))) == 1 and unknown.get("fill") == native.get("fill")
+    assert [120 * float(band.get("height")) / float(whole.get("height")) for band in (unknown, waiting)] == [
+        pytest.approx(30 + 50, abs=0.1), pytest.approx(50, abs=0.1)]
+
+    with serve(symfold, trace) as server:
+        timeline = server.get("timeline", event="wall", width=1)
+        assert [timeline[key][0] / MS for key in ("parts", "running_parts", "waiting_parts")] == [120, 40, 50]
+        page = Page(driver, f"{server.url}#event=wall")
+        assert page.text(".flame .legend").split("\n") == ["running", "not known", "waiting"]
+        # The third row has the wait, the computation and the native call, in that order.
+        colors = driver.execute_script("""const canvas = document.querySelector(".flame canvas");
+            const context = canvas.getContext("2d");
+            const at = (x, y) => context.getImageData(x * canvas.width, y * devicePixelRatio, 1, 1).data;
+            return [0.3, 0.7, 0.95].map((x) => [...at(x, 8 + 2 * 19 + 2)]);""")
+        assert [(blue > red + 30) - (red > blue + 30) for red, _, blue, _ in colors] == [1, -1, 0]
 
 
 def test_a_jvms_own_wall_samples_come_first(symfold):

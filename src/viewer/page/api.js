@@ -5,8 +5,8 @@
  * @typedef {{event: string, unit: string, meaning: string, total: number, samples?: number, messages?: Message[],
  *   compares?: string, unit_before?: string, total_before?: number, matched?: number, tells_waits?: boolean}} Reply
  * @typedef {{name: string, short?: string, last_part?: string, key?: string, kind?: string, module?: string,
- *   label_parts?: string[], color?: string, matches?: boolean}} Frame
- * @typedef {"inclusive" | "exclusive" | "waiting" | "weight" | "matched"} WeightName
+ *   label_parts?: string[], color?: string, wait_color?: string, matches?: boolean}} Frame
+ * @typedef {"inclusive" | "exclusive" | "waiting" | "unknown" | "weight" | "matched"} WeightName
  * @typedef {Partial<Record<WeightName | `${WeightName}_before` | `${WeightName}_change`, number>> &
  *   Partial<Record<`${WeightName}_significant` | `${WeightName}_displaced`, boolean>>} Weights
  * @typedef {Frame & Weights & {when?: string, first_ms?: number, last_ms?: number}} Row

@@ -157,7 +157,7 @@ function figuresOf({ start, end }, slices) {
 	return [
 		make("p", {}, make("b", {}, lengthText(end - start)), isCut && " in view", ` · ${format.counted(sum("samples"), "sample")}`),
 		make("p", "muted", `${timeText(start, range)} to ${timeText(end, range)} ms`),
-		sum("waiting") > 0 && make("p", "muted", states.join(", ")),
+		(sum("waiting") > 0 || layout?.chart.tells_waits) && make("p", "muted", states.join(", ")),
 	];
 }
 

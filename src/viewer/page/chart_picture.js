@@ -1,14 +1,14 @@
 // Where the boxes of a flame chart go, and how they are drawn. The root is on top.
 import { isChosen } from "./actions.js";
 import { clamp, startDrawing } from "./dom.js";
-import { fittingName, PADDING, ROW_PIXELS } from "./flame_picture.js";
+import { BOX_PIXELS, drawOutline, PADDING, ROW_PIXELS, startLabels, TEXT_ON_COLOR } from "./flame_picture.js";
 import { isDark, themeColor } from "./theme.js";
 import { drawPauses, lookOf, STATES } from "./time_bar.js";
 import { AXIS_PIXELS, drawAxis } from "./time_window.js";
 
 /**
  * @typedef {import("./time_window.js").Range} Range
- * @typedef {import("./api.js").Frame & {wait_color?: string}} Frame
+ * @typedef {import("./api.js").Frame} Frame
  * @typedef {import("./time_window.js").Timed & {thread?: import("./time_window.js").Thread & {is_chosen: boolean},
  *   threads: number, paused?: number[], depth: number, first: number, slices: number[][],
  *   levels: [number | null, number, number, number][][], frames: Frame[]}} Chart
@@ -19,8 +19,6 @@ import { AXIS_PIXELS, drawAxis } from "./time_window.js";
 
 const STRIP_PIXELS = 14;
 export const HEAD_PIXELS = AXIS_PIXELS + STRIP_PIXELS + 4;
-const LEAST_LABEL_PIXELS = 28;
-const LABEL_INSET = 4;
 const NS_PER_MS = 1e6;
 
 /**
@@ -75,17 +73,19 @@ function drawStrip(context, chart, slices, xOf) {
 }
 
 /**
- * Colours the parts of a box in which its thread mostly waited.
+ * Colours the parts of a box in which its thread mostly waited, or in which its state is mostly not known.
  * @param {CanvasRenderingContext2D} context
  * @param {Box} box
  * @param {(time: number) => number} xOf
  * @param {{y: number, right: number}} bounds
  */
-function drawWaits(context, { frame, slices }, xOf, { y, right }) {
+function drawStates(context, { frame, slices }, xOf, { y, right }) {
 	if (!frame?.wait_color || frame.matches === false) return;
-	context.fillStyle = frame.wait_color;
-	for (const { start, end, running, waiting, sampled } of slices)
-		if (waiting > running + sampled) context.fillRect(xOf(start), y, Math.min(xOf(end), right) - xOf(start), ROW_PIXELS - 1);
+	for (const { start, end, running, waiting, sampled } of slices) {
+		if (running >= Math.max(waiting, sampled)) continue;
+		context.fillStyle = waiting >= sampled ? frame.wait_color : themeColor("unknown");
+		context.fillRect(xOf(start), y, Math.min(xOf(end), right) - xOf(start), BOX_PIXELS);
+	}
 }
 
 /**
@@ -102,9 +102,8 @@ export function draw(canvas, { chart, slices, levels }, { range, scrollTop, hove
 	const partOf = (time) => (time - range.start) / (range.end - range.start);
 	/** @param {number} time */
 	const xOf = (time) => Math.round((PADDING + inner * clamp(partOf(time), 0, 1)) * devicePixelRatio) / devicePixelRatio;
-	context.font = `11px ${getComputedStyle(canvas).getPropertyValue("--mono")}`;
-	const characterPixels = context.measureText("m").width;
-	const [text, muted, ground, mixed] = ["text", "muted", "line", "mixed"].map(themeColor);
+	const drawLabel = startLabels(context);
+	const [muted, ground, mixed] = ["muted", "line", "mixed"].map(themeColor);
 
 	const first = Math.floor(scrollTop / ROW_PIXELS);
 	for (const box of levels.slice(first, first + height / ROW_PIXELS + 2).flat()) {
@@ -116,18 +115,11 @@ export function draw(canvas, { chart, slices, levels }, { range, scrollTop, hove
 		const y = HEAD_PIXELS + box.level * ROW_PIXELS - scrollTop;
 		const isPlain = !frame || frame.matches === false;
 		context.fillStyle = !frame ? mixed : isPlain ? ground : (frame.color ?? ground);
-		context.fillRect(x, y, size, ROW_PIXELS - 1);
-		drawWaits(context, box, xOf, { y, right: x + size });
-		const outline = box === cursor ? 2 : box === hovered || (frame && isChosen(frame)) ? 1 : 0;
-		if (outline) {
-			context.strokeStyle = text;
-			context.lineWidth = outline;
-			context.strokeRect(x + outline / 2, y + outline / 2, Math.max(size - outline, 0), ROW_PIXELS - 1 - outline);
-		}
-		if (!frame || size < LEAST_LABEL_PIXELS) continue;
-		context.fillStyle = isPlain ? muted : "#1c1408";
-		const room = size - 2 * LABEL_INSET;
-		context.fillText(fittingName(frame, Math.floor(room / characterPixels)), x + LABEL_INSET, y + ROW_PIXELS / 2, room);
+		context.fillRect(x, y, size, BOX_PIXELS);
+		drawStates(context, box, xOf, { y, right: x + size });
+		drawOutline(context, box === cursor ? 2 : box === hovered || (frame && isChosen(frame)) ? 1 : 0, x, y, size);
+		context.fillStyle = isPlain ? muted : TEXT_ON_COLOR;
+		if (frame) drawLabel(frame, x, y, size);
 	}
 	if (isDark()) {
 		// Full colours glare on a dark page.

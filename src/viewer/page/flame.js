@@ -1,12 +1,13 @@
 // The flame graph: choosing, zooming and walking by pointer and keyboard.
 import { choose, hasModifier, isChosen, isMenuKey, showFrameMenu } from "./actions.js";
-import { clamp, make, swatch } from "./dom.js";
+import { clamp, fill, make } from "./dom.js";
 import { onDoubleClick } from "./double_click.js";
 import { draw, layOut, PADDING, ROW_PIXELS } from "./flame_picture.js";
 import * as format from "./format.js";
 import { announce, hideTooltip, showTooltip } from "./overlays.js";
 import { change, pick, state, VIEW_PARAMETERS } from "./state.js";
 import { onThemeChange } from "./theme.js";
+import { legendItem, STATES } from "./time_bar.js";
 
 /** @typedef {import("./flame_picture.js").Box} Box */
 
@@ -22,8 +23,7 @@ const canvas = make("canvas", {
 	ariaLabel: "Flame graph. The arrow keys move, Enter zooms in, Escape zooms out and m opens the menu.",
 });
 const spacer = make("div");
-const states = ["running", "waiting"].map((name) => make("span", {}, swatch(`var(--${name})`), name));
-const legend = make("p", { className: "legend", hidden: true }, ...states);
+const legend = make("p", { className: "legend", hidden: true });
 const element = make("div", "pane flame", canvas, spacer, legend);
 
 /** @type {Parameters<typeof draw>[1] | undefined} */
@@ -187,6 +187,8 @@ export const flameView = {
 		cancelAnimationFrame(zoomAnimation);
 		const rows = layOut(flame);
 		legend.hidden = !flame.tells_waits;
+		const states = STATES.filter((mark) => mark !== "sampled" || flame.nodes[0].unknown);
+		fill(legend, ...states.map((mark) => legendItem(flame, mark)));
 		const old = scene?.cursor;
 		const path = pathOf(old);
 		const cursor =

@@ -4,7 +4,7 @@ import { startDrawing } from "./dom.js";
 import { isDark, themeColor } from "./theme.js";
 
 /**
- * @typedef {import("./api.js").Frame & {wait_color?: string}} Frame
+ * @typedef {import("./api.js").Frame} Frame
  * @typedef {import("./api.js").Weights & {depth: number, frame: number, color?: string}} FlameNode
  * @typedef {import("./api.js").Reply & {zoom_depth: number, nodes: FlameNode[], frames: Frame[]}} Flame
  * @typedef {{left: number, width: number}} Span in parts of the zoomed frame's width
@@ -12,7 +12,9 @@ import { isDark, themeColor } from "./theme.js";
  */
 
 export const ROW_PIXELS = 19;
+export const BOX_PIXELS = ROW_PIXELS - 1;
 export const PADDING = 8;
+export const TEXT_ON_COLOR = "#1c1408";
 const LEAST_LABEL_PIXELS = 28;
 const LABEL_INSET = 4;
 const SHORTEST_CUT_OWNER = 4;
@@ -78,7 +80,7 @@ function cut(text, room) {
  * @param {Frame} frame
  * @param {number} room in columns
  */
-export function fittingName(frame, room) {
+function fittingName(frame, room) {
 	const whole = [frame.name, frame.short].find((form) => form && form.length <= room && columnsOf(form) <= room);
 	if (whole) return whole;
 	const [owner, joint, method] = frame.label_parts ?? ["", "", frame.name];
@@ -88,13 +90,53 @@ export function fittingName(frame, room) {
 }
 
 /**
+ * Sets the font of labels, and gives a function that writes one in a box, in the fill colour.
+ * @param {CanvasRenderingContext2D} context
+ * @returns {(frame: Frame, x: number, y: number, width: number) => void}
+ */
+export function startLabels(context) {
+	context.font = `11px ${getComputedStyle(context.canvas).getPropertyValue("--mono")}`;
+	const characterPixels = context.measureText("m").width;
+	return (frame, x, y, width) => {
+		if (width < LEAST_LABEL_PIXELS) return;
+		const room = width - 2 * LABEL_INSET;
+		context.fillText(fittingName(frame, Math.floor(room / characterPixels)), x + LABEL_INSET, y + ROW_PIXELS / 2, room);
+	};
+}
+
+/**
+ * Inside the box's edges.
+ * @param {CanvasRenderingContext2D} context
+ * @param {number} thickness 0 for none
+ * @param {number} x
+ * @param {number} y
+ * @param {number} width
+ */
+export function drawOutline(context, thickness, x, y, width) {
+	if (!thickness) return;
+	context.strokeStyle = themeColor("text");
+	context.lineWidth = thickness;
+	context.strokeRect(x + thickness / 2, y + thickness / 2, Math.max(width - thickness, 0), BOX_PIXELS - thickness);
+}
+
+/**
+ * A frame's height is shared among its states: running on top, waiting along the lower edge, and between them what
+ * is not known. Gives the two borders, in pixels from its top.
+ * @param {FlameNode} node
+ */
+function stateEdges({ inclusive, waiting = 0, unknown = 0 }) {
+	return [waiting + unknown, waiting].map(
+		(below) => BOX_PIXELS - Math.round((below / (inclusive || 1)) * BOX_PIXELS * devicePixelRatio) / devicePixelRatio,
+	);
+}
+
+/**
  * @param {HTMLCanvasElement} canvas
  * @param {{flame: Flame, rows: Box[][], window: Span, scrollTop: number, hovered?: Box, cursor?: Box}} scene
  */
 export function draw(canvas, { flame, rows, window, scrollTop, hovered, cursor }) {
 	const context = startDrawing(canvas);
-	context.font = `11px ${getComputedStyle(canvas).getPropertyValue("--mono")}`;
-	const characterPixels = context.measureText("m").width;
+	const drawLabel = startLabels(context);
 	const inner = canvas.clientWidth - 2 * PADDING;
 	/** @param {number} part */
 	const xOf = (part) => {
@@ -102,7 +144,7 @@ export function draw(canvas, { flame, rows, window, scrollTop, hovered, cursor }
 		return Math.round(x * devicePixelRatio) / devicePixelRatio;
 	};
 	const [text, muted, ground] = ["text", "muted", "line"].map(themeColor);
-	const onColor = flame.compares && isDark() ? text : "#1c1408";
+	const onColor = flame.compares && isDark() ? text : TEXT_ON_COLOR;
 	const first = Math.max(0, Math.floor((scrollTop - PADDING) / ROW_PIXELS));
 	for (const row of rows.slice(first, first + canvas.clientHeight / ROW_PIXELS + 2)) {
 		for (const box of row) {
@@ -116,35 +158,18 @@ export function draw(canvas, { flame, rows, window, scrollTop, hovered, cursor }
 			const isAboveZoom = node.depth < flame.zoom_depth;
 			context.globalAlpha = isAboveZoom && !isPlain ? 0.3 : isDark() && !isPlain ? 0.9 : 1;
 			context.fillStyle = isPlain ? ground : node.color ? changeColor(node.color) : (frame.color ?? ground);
-			// The part of a frame's time in which its threads waited is a band along its lower edge.
-			const share = isPlain ? 0 : (node.waiting ?? 0) / (node.inclusive || 1);
-			const band = Math.round(share * (ROW_PIXELS - 1) * devicePixelRatio) / devicePixelRatio;
-			context.fillRect(x, y, width, ROW_PIXELS - 1 - band);
-			if (band) {
+			const [running, notWaiting] = isPlain ? [BOX_PIXELS, BOX_PIXELS] : stateEdges(node);
+			context.fillRect(x, y, width, running);
+			if (running < BOX_PIXELS) {
+				context.fillStyle = themeColor("unknown");
+				context.fillRect(x, y + running, width, notWaiting - running);
 				context.fillStyle = frame.wait_color ?? ground;
-				context.fillRect(x, y + ROW_PIXELS - 1 - band, width, band);
+				context.fillRect(x, y + notWaiting, width, BOX_PIXELS - notWaiting);
 			}
 			context.globalAlpha = 1;
-			const outline = box === cursor ? 2 : box === hovered || isChosen(frame) ? 1 : 0;
-			if (outline) {
-				context.strokeStyle = text;
-				context.lineWidth = outline;
-				context.strokeRect(
-					x + outline / 2,
-					y + outline / 2,
-					Math.max(width - outline, 0),
-					ROW_PIXELS - 1 - outline,
-				);
-			}
-			if (width < LEAST_LABEL_PIXELS) continue;
+			drawOutline(context, box === cursor ? 2 : box === hovered || isChosen(frame) ? 1 : 0, x, y, width);
 			context.fillStyle = frame.matches === false ? muted : isPlain || isAboveZoom ? text : onColor;
-			const room = width - 2 * LABEL_INSET;
-			context.fillText(
-				node.depth ? fittingName(frame, Math.floor(room / characterPixels)) : "all",
-				x + LABEL_INSET,
-				y + ROW_PIXELS / 2,
-				room,
-			);
+			drawLabel(node.depth ? frame : { name: "all" }, x, y, width);
 		}
 	}
 }

@@ -113,7 +113,8 @@ export function figures(reply, row) {
 		return [make("span", "muted", label), ...cells];
 	};
 	const waiting = row.waiting === undefined ? [] : line("Waiting", "waiting");
-	return make("div", "figures", ...line("Inclusive", "inclusive"), ...waiting, ...line("Exclusive", "exclusive"));
+	const unknown = row.unknown ? line("Not known", "unknown") : [];
+	return make("div", "figures", ...line("Inclusive", "inclusive"), ...waiting, ...unknown, ...line("Exclusive", "exclusive"));
 }
 
 /** @param {string} path */

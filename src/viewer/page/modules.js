@@ -11,7 +11,7 @@ import { FILTERS, pick, RANGE, SELECTION, state, VIEW_PARAMETERS } from "./state
 /**
  * @typedef {{name: string, kind: string, exclusive: number, inclusive: number, unnamed: number, id: string | null,
  *   path: string | null, symbols: string | null, reason: string | null, advice: string | null,
- *   evidence: string | null, reason_code: string | null, unverified: boolean, exports_only: boolean, tried: string[]}} Module
+ *   evidence: string | null, exports_only: boolean, tried: string[]}} Module
  * @typedef {import("./api.js").Reply & {rows: Module[]}} Modules
  */
 

@@ -15,6 +15,7 @@ import { themeColor } from "./theme.js";
 
 export const AXIS_PIXELS = 20;
 export const LEAST_DRAG_PIXELS = 4;
+const TICKS_ON_TOP = { top: 4, length: AXIS_PIXELS - 4, middle: AXIS_PIXELS / 2 + 1 };
 const LEAST_SPAN_MS = 0.001;
 const PIXELS_PER_PART = 2;
 // Requests round the width up to this, so that not every resize needs one.
@@ -52,7 +53,7 @@ export function withinTrace({ duration_ms }, { start, end }) {
  * @param {number} time
  * @param {Range} range
  */
-export const rounded = (time, { start, end }) =>
+const rounded = (time, { start, end }) =>
 	Number(time.toFixed(clamp(Math.ceil(-Math.log10((end - start) / 2000)), 0, 6)));
 
 /**
@@ -115,12 +116,14 @@ export const timeText = (time, range) => exact.format(rounded(time, range));
 export const idsOf = ({ pid, tid }) => [...new Set([pid, tid])].filter((id) => typeof id === "number").join("/");
 
 /**
+ * Ticks at round times, each with its label to its right.
  * @param {CanvasRenderingContext2D} context
  * @param {Range} range
  * @param {number} left
  * @param {number} width
+ * @param {{top: number, length: number, middle: number}} ticks their top and length, and the middle of their labels
  */
-export function drawAxis(context, { start, end }, left, width) {
+export function drawAxis(context, { start, end }, left, width, { top, length, middle } = TICKS_ON_TOP) {
 	const longest = context.measureText(`${timeText(end, { start, end })}0 ms`).width;
 	const least = ((end - start) * Math.max(longest + 12, 80)) / width;
 	const power = 10 ** Math.floor(Math.log10(least));
@@ -131,8 +134,8 @@ export function drawAxis(context, { start, end }, left, width) {
 		const x = Math.round(left + (width * (time - start)) / (end - start));
 		const label = step >= 500 ? `${format.number(time / 1000)} s` : `${exact.format(time)} ms`;
 		context.fillStyle = themeColor("edge");
-		context.fillRect(x, 4, 1, AXIS_PIXELS - 4);
+		context.fillRect(x, top, 1, length);
 		context.fillStyle = themeColor("muted");
-		if (x + 4 + context.measureText(label).width < left + width) context.fillText(label, x + 4, AXIS_PIXELS / 2 + 1);
+		if (x + 4 + context.measureText(label).width < left + width) context.fillText(label, x + 4, middle);
 	}
 }

@@ -2,22 +2,20 @@
 import { hasModifier } from "./actions.js";
 import { Channel } from "./api.js";
 import { byId, clamp, find, make, startDrawing } from "./dom.js";
-import * as format from "./format.js";
 import { hideTooltip, showTooltip } from "./overlays.js";
 import { change, millisecondsOf, pick, RANGE, removal, state, VIEW_PARAMETERS } from "./state.js";
 import { onThemeChange, themeColor } from "./theme.js";
+import { drawAxis, LEAST_DRAG_PIXELS } from "./time_window.js";
 
 /**
  * @typedef {import("./api.js").Reply & {duration_ms: number, parts: number[], parts_before?: number[],
- *   waiting_parts?: number[], function_parts?: number[]}} Timeline
- * @typedef {{start: number, end: number}} Range in milliseconds
+ *   running_parts?: number[], waiting_parts?: number[], function_parts?: number[]}} Timeline
+ * @typedef {import("./time_window.js").Range} Range
  */
 
 const AXIS_PIXELS = 16;
 const GRIP_PIXELS = 6;
-const LEAST_DRAG_PIXELS = 3;
 const PARTS = 400;
-const TICK_PIXELS = 90;
 
 const canvas = find("timeline", HTMLCanvasElement);
 const channel = new Channel(canvas);
@@ -55,31 +53,12 @@ function chooseRange({ start, end }, how) {
 	change({ start: start > 0 ? rounded(start, span) : null, end: end < duration() ? rounded(end, span) : null }, how);
 }
 
-/**
- * @param {CanvasRenderingContext2D} context
- * @param {number} floor
- */
-function drawAxis(context, floor) {
-	const least = (duration() * TICK_PIXELS) / canvas.clientWidth;
-	const power = 10 ** Math.floor(Math.log10(least));
-	const step = power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
-	for (let tick = 0; tick * step < duration(); tick++) {
-		const x = Math.round(xOf(tick * step));
-		const label = step >= 500 ? `${format.number((tick * step) / 1000)} s` : `${format.number(tick * step)} ms`;
-		context.fillStyle = themeColor("edge");
-		context.fillRect(x, floor, 1, 6);
-		context.fillStyle = themeColor("muted");
-		if (x + context.measureText(label).width + 4 < canvas.clientWidth)
-			context.fillText(label, x + 4, floor + AXIS_PIXELS / 2 + 1);
-	}
-}
-
 function draw() {
 	if (!timeline || !canvas.clientWidth) return;
 	const context = startDrawing(canvas);
 	const width = canvas.clientWidth;
 	const floor = canvas.clientHeight - AXIS_PIXELS;
-	const { parts, waiting_parts, function_parts } = timeline;
+	const { parts, running_parts, waiting_parts, function_parts } = timeline;
 	const before = timeline.unit_before === timeline.unit ? timeline.parts_before : undefined;
 	const highest = Math.max(...parts, ...(before ?? []), 1);
 	/** @param {number[]} values */
@@ -98,8 +77,12 @@ function draw() {
 	context.fillStyle = themeColor(function_parts ? "edge" : waiting_parts ? "waiting" : "activity");
 	context.fill(outline(parts));
 	// Wall time is nearly level, so its shape is in the part that did not wait.
-	context.fillStyle = themeColor("activity");
-	if (waiting_parts && !function_parts) context.fill(outline(parts.map((all, index) => all - waiting_parts[index])));
+	if (running_parts && waiting_parts && !function_parts) {
+		context.fillStyle = themeColor("unknown");
+		context.fill(outline(parts.map((all, index) => all - waiting_parts[index])));
+		context.fillStyle = themeColor("activity");
+		context.fill(outline(running_parts));
+	}
 	context.fillStyle = themeColor("accent");
 	if (function_parts) context.fill(outline(function_parts));
 	context.strokeStyle = themeColor("muted");
@@ -121,7 +104,7 @@ function draw() {
 	}
 	context.strokeStyle = themeColor("line");
 	context.strokeRect(0.5, 0.5, width - 1, floor);
-	drawAxis(context, floor);
+	drawAxis(context, { start: 0, end: duration() }, 0, width, { top: floor, length: 6, middle: floor + AXIS_PIXELS / 2 + 1 });
 }
 
 /**
