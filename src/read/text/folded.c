@@ -102,8 +102,7 @@ static struct symfold_error *read_folded(const struct reading *reading)
 		struct bytes line, stack;
 		struct sample_event sample;
 		TRY(lines_next(lines, &line));
-		// The last line of a cut wrapper may have lost digits.
-		if (!line.data || (lines->unterminated && input_fault(lines->input)))
+		if (!line.data || lines_is_cut(lines))
 			break;
 		marked |= bytes_is(line, FOLDED_MARK);
 		if (folded_line_is_comment(line, marked))
