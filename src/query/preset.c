@@ -70,6 +70,9 @@ static bool is_system_path(const char *path)
 	if (bytes_ends_with(whole, "/bin/node") || bytes_ends_with(whole, "/bin/java") ||
 	    bytes_ends_with(whole, "/dotnet"))
 		return true;
+	// The native modules of Python's standard library, wherever it is installed.
+	if (strstr(path, "/lib-dynload/"))
+		return true;
 	return strcasestr(path, "\\Windows\\") || strcasestr(path, "\\SystemRoot\\") ||
 	       (strstr(path, "dotnet") && strstr(path, "Microsoft."));
 }

@@ -74,7 +74,8 @@ def test_inlined_library_code_merges_into_its_entry_and_callbacks_stay(symfold):
 
 
 def test_no_system_knows_the_programs_of_runtimes_by_their_paths(symfold):
-    for path in "/opt/node-24/bin/node", "/opt/jdk/bin/java", "/opt/sdk/dotnet", "/opt/host/fxr/10/libhostfxr.so":
+    for path in ("/opt/node-24/bin/node", "/opt/jdk/bin/java", "/opt/sdk/dotnet", "/opt/host/fxr/10/libhostfxr.so",
+                 "/opt/conda/lib/python3.13/lib-dynload/_json.cpython-313-x86_64-linux-gnu.so"):
         text = f"app 1 1.0: 1 cycles:\n\t10 helper ({path})\n\t20 run (/srv/release/node)\n\n"
         assert symfold.folded("--preset=no-system", stdin=text) == {"app;run": 1}
 
