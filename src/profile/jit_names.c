@@ -261,10 +261,12 @@ void jit_names_note_doubts(const struct jit_names *names)
 			     "have the wrong name; record with perf record -k mono",
 			     trace->name, names->estimated_source);
 	if (names->reused_count)
-		monitor_note(trace->monitor,
-			     "%s: %zu sampled %s more than one method, as in %s, and the last name "
-			     "is used; a jitdump with perf record -k mono tells them apart",
-			     trace->name, names->reused_count,
-			     names->reused_count == 1 ? "address held" : "addresses held",
-			     names->reused_source);
+		monitor_note(
+			trace->monitor,
+			"%s: %zu sampled %s more than one method, as in %s, and the last name "
+			"is used; a jitdump tells them apart, such as that of node --perf-prof "
+			"under symfold record or perf record -k mono",
+			trace->name, names->reused_count,
+			names->reused_count == 1 ? "address held" : "addresses held",
+			names->reused_source);
 }
