@@ -55,6 +55,8 @@ def test_an_earlier_file_becomes_old_but_only_once_the_command_starts(symfold, t
     ([], 2, "give a command"),
     (["-p", "1", "touch", "ran"], 2, "not both"),
     (["--duration", "1", "touch", "ran"], 2, "goes with -p"),
+    (["-p", "2000000000", "--duration", "0.1ms"], 2, "at least 1ms"),
+    (["-p", "2000000000", "--duration", "0.5"], 1, "there is no process"),
     (["-F", "0", "touch", "ran"], 2, "is not from 1"),
     (["-F", "2000000000", "touch", "ran"], 2, "perf_event_max_sample_rate"),
     (["-e", "cpu-clock:x", "touch", "ran"], 2, "only u, k and p"),
