@@ -15,7 +15,6 @@ struct symfold_error *invocation_load_view(struct invocation *invocation, unsign
 
 void loaded_view_deinit(struct loaded_view *loaded)
 {
-	if (loaded->view)
-		view_destroy(loaded->view);
+	view_destroy(loaded->view);
 	profile_destroy(loaded->profile);
 }

@@ -109,20 +109,6 @@ struct symfold_error *option_milliseconds(const struct option *option, const cha
 		"'%s' is not a number of milliseconds, or a time such as 250us, 5s or 2min", value);
 }
 
-// A number, then one of `units` in either case, which has the scale at the same index.
-static bool parse_scaled(struct bytes text, const char *units, const uint64_t *scales,
-			 uint64_t *out)
-{
-	const char *start = (const char *)text.data;
-	char *end;
-	double number = parse_real(start, &end);
-	const char *unit = *end ? strchr(units, tolower((unsigned char)*end)) : NULL;
-	if (end == start || !unit || end + 1 != start + text.size || !(number >= 0))
-		return false;
-	*out = (uint64_t)fmin(number * (double)scales[unit - units], 0x1p62);
-	return true;
-}
-
 struct symfold_error *option_size(const struct option *option, const char *value, void *field)
 {
 	if (text_parse_size(bytes_of_string(value), field))
@@ -132,10 +118,15 @@ struct symfold_error *option_size(const struct option *option, const char *value
 
 struct symfold_error *option_age(const struct option *option, const char *value, void *field)
 {
-	static const uint64_t scales[] = {1, 60, 3600, 24 * 3600, 7 * 24 * 3600};
-	if (parse_scaled(bytes_of_string(value), "smhdw", scales, field))
-		return NULL;
-	return error_create(ERROR_USAGE, "'%s' is not an age such as 12h or 30d", value);
+	static const char units[] = "smhdw";
+	static const double seconds[] = {1, 60, 3600, 24 * 3600, 7 * 24 * 3600};
+	char *end;
+	double number = parse_real(value, &end);
+	const char *unit = *end ? strchr(units, tolower((unsigned char)*end)) : NULL;
+	if (end == value || !unit || end[1] || !(number >= 0))
+		return error_create(ERROR_USAGE, "'%s' is not an age such as 12h or 30d", value);
+	*(uint64_t *)field = (uint64_t)fmin(number * seconds[unit - units], 0x1p62);
+	return NULL;
 }
 
 struct symfold_error *option_choice(const struct option *option, const char *value, void *field)

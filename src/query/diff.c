@@ -152,7 +152,7 @@ struct symfold_error *diff_create(const struct diff_input *input,
 	view->is_diff = true;
 	view->compares_shares = !options->absolute;
 	if (options->fold_percent > 0)
-		TRY(filter_by_percent(view, MIN_OF(options->fold_percent, 100), monitor));
+		TRY(filter_by_percent(view, options->fold_percent, monitor));
 	*out = TAKE(view);
 	return NULL;
 }

@@ -71,8 +71,7 @@ gather_paths(struct stack_list *list, const struct stack_list_options *options, 
 	const struct view *view = list->view;
 	for (size_t i = 0; i < view->rows.count; i++) {
 		const struct view_row *row = &view->rows.items[i];
-		out[i] = path_of(options->without_roots ? NO_ID : row->root,
-				 stack_table_get(view->stacks, row->stack));
+		out[i] = path_of(row->root, stack_table_get(view->stacks, row->stack));
 		if (!out[i].depth && options->name_empty)
 			out[i] = (struct path){NULL, view->no_frame, 1};
 	}

@@ -30,7 +30,6 @@ struct stack_list {
 // By default stacks go from root to leaf and are in order of their frames' names.
 struct stack_list_options {
 	bool invert;
-	bool without_roots;
 	// Gives an empty stack the view's `no_frame`.
 	bool name_empty;
 	// Another order, by frame.

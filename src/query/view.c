@@ -9,8 +9,6 @@
 
 struct symfold_error *view_options_check(const struct view_options *options)
 {
-	if (!(options->fold_percent >= 0 && options->fold_percent <= 100))
-		return error_create(ERROR_USAGE, "--fold-percent must be from 0 to 100");
 	SCOPED_VALUE(rules_deinit) struct rules rules = {0};
 	return rules_compile(options, &rules);
 }
@@ -297,7 +295,7 @@ struct symfold_error *view_create(const struct profile *profile, const struct vi
 	TRY(filter_by_patterns(view, options, monitor));
 	remove_dropped_rows(view);
 	if (options->fold_percent > 0)
-		TRY(filter_by_percent(view, MIN_OF(options->fold_percent, 100), monitor));
+		TRY(filter_by_percent(view, options->fold_percent, monitor));
 	mark_states(view);
 	*out = TAKE(view);
 	return NULL;

@@ -26,7 +26,7 @@ struct view_options {
 	// Optional, and borrowed: it is used if it suits `naming`.
 	const struct spelt_frames *spelling;
 	pattern_lists presets, group, fold, include, exclude;
-	double fold_percent;
+	double fold_percent; // from 0 to 100
 	bool collapse_recursion;
 	unsigned jobs;
 };

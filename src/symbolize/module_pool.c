@@ -24,7 +24,6 @@ static void empty(struct module_pool *pool)
 	}
 	pool->modules.count = pool->pending.count = pool->loads = 0;
 	map_deinit(&pool->by_reference);
-	pool->by_reference = (struct map){0};
 	shown_names_deinit(&pool->names);
 	symbolizer_destroy(TAKE(pool->symbolizer));
 }
@@ -218,7 +217,6 @@ struct symfold_error *module_pool_load(struct module_pool *pool)
 		if (!module->is_settled)
 			TRY(load(pool, module));
 		vector_deinit(&module->addresses);
-		module->addresses = (u64_vector){0};
 		module->is_pending = false;
 	}
 	pool->pending.count = pool->wanted_count = 0;
