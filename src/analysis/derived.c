@@ -8,13 +8,8 @@
 #include "analysis/woken_by.h"
 
 static const struct derived_event *const derived_events[] = {
-	&alloc_derived_event,
-	&heap_derived_event,
-	&wall_derived_event,
-	&off_cpu_derived_event,
-	&woken_by_derived_event,
-	&commit_derived_event,
-	NULL,
+	&alloc_derived_event,	&heap_derived_event,	 &wall_derived_event,
+	&off_cpu_derived_event, &woken_by_derived_event, &commit_derived_event,
 };
 
 const struct derived_event *derived_event_at(size_t index)
@@ -22,12 +17,13 @@ const struct derived_event *derived_event_at(size_t index)
 	return index < ARRAY_LENGTH(derived_events) ? derived_events[index] : NULL;
 }
 
-const struct derived_event *derived_event_find(const char *name)
+const struct derived_event *derived_event_find(struct bytes name)
 {
-	const struct derived_event *const *event = derived_events;
-	while (*event && strcmp((*event)->type.name, name))
-		event++;
-	return *event;
+	for (size_t i = 0; i < ARRAY_LENGTH(derived_events); i++) {
+		if (bytes_is(name, derived_events[i]->type.name))
+			return derived_events[i];
+	}
+	return NULL;
 }
 
 const struct event_advice *derived_advise_on_waits(const struct trace *trace)

@@ -50,7 +50,7 @@ struct derived_event {
 // NULL past the last.
 const struct derived_event *derived_event_at(size_t index);
 // NULL if `name` is no derived event.
-const struct derived_event *derived_event_find(const char *name);
+const struct derived_event *derived_event_find(struct bytes name);
 // An `advise` for the events that follow waits.
 const struct event_advice *derived_advise_on_waits(const struct trace *trace);
 

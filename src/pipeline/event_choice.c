@@ -12,14 +12,6 @@ void event_choice_deinit(struct event_choice *choice)
 	vector_deinit(&choice->types);
 }
 
-static const struct derived_event *derived_event_named(struct bytes name)
-{
-	size_t i = 0;
-	while (derived_event_at(i) && !bytes_is(name, derived_event_at(i)->type.name))
-		i++;
-	return derived_event_at(i);
-}
-
 static struct symfold_error *start_derivation(struct event_choice *choice,
 					      const struct derived_event *event,
 					      struct derivation_setup setup)
@@ -56,7 +48,7 @@ struct symfold_error *event_choice_start(struct event_choice *choice, const stru
 	bool wants_recorded = !rest.size || reader->gives_sums;
 	while (rest.size) {
 		struct bytes name = text_split(&rest, choice->takes_list ? ',' : '\0');
-		const struct derived_event *event = derived_event_named(name);
+		const struct derived_event *event = derived_event_find(name);
 		wants_recorded |= !event;
 		if (can_derive(reader, event))
 			TRY(start_derivation(choice, event, *setup));
@@ -94,10 +86,10 @@ static struct symfold_error *take_type(struct event_choice *choice, struct bytes
 	bool is_alone = name.size == strlen(choice->wanted);
 	*list = bytes_skip(*list, MIN_OF(name.size + 1, list->size));
 
-	const struct derived_event *derived = derived_event_named(name);
+	const struct derived_event *derived = derived_event_find(name);
 	struct bytes others = name, first = text_split(&others, ',');
 	if (type == NO_ID && others.size &&
-	    (derived_event_named(first) || find_type(collector, first) != NO_ID))
+	    (derived_event_find(first) || find_type(collector, first) != NO_ID))
 		return error_create(
 			ERROR_NOT_FOUND,
 			"%s: no event is called '%.*s'; only `symfold top` shows several events side by side",

@@ -184,7 +184,7 @@ struct symfold_error *pipeline_load(struct pipeline *pipeline, const trace_paths
 		.selection = flags & LOAD_EVERYTHING ? &everything : &options->view.selection,
 		.flags = flags,
 		.builder = builder,
-		.derived = options->event ? derived_event_find(options->event) : NULL,
+		.derived = derived_event_find(bytes_of_string(options->event)),
 	};
 	TRY(pipeline_symbolizer(pipeline, &load.symbolizer));
 	struct read_ahead plan = {

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/map.h"
+#include "model/event.h"
 #include "query/name_weights.h"
 #include "query/preset.h"
 #include "query/rules.h"
@@ -274,7 +275,7 @@ static struct symfold_error *find_small_frames(const struct view *view, double p
 	for (uint32_t id = 0; id < view->frame_count; id++) {
 		const uint64_t *sums = name_weights_of(view, names, view->frames[id].name);
 		struct bytes name = view_frame_name(view, id);
-		out[id] = !bytes_is(name, "BROKEN") && !bytes_is(name, "[truncated]");
+		out[id] = !bytes_is(name, "BROKEN") && !bytes_is(name, TRUNCATED_FRAME_NAME);
 		for (size_t column = 0; column < view->columns.count; column++)
 			out[id] &=
 				is_below(sums[column], view->columns.items[column].total, percent);

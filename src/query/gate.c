@@ -1,5 +1,6 @@
 #include "query/gate.h"
 
+#include "model/event.h"
 #include "query/sample_counts.h"
 #include "query/stable_name.h"
 
@@ -11,7 +12,7 @@ static bool is_unnamed(const struct view *view, const struct frame *frame, enum 
 	if (by == BY_MODULE)
 		return bytes_is(totals_module_label(view, frame), "[unknown]");
 	if (frame->flags & FRAME_MARKER)
-		return bytes_is(view->names[frame->name], "[no stack]");
+		return bytes_is(view->names[frame->name], NO_STACK_FRAME_NAME);
 	return frame->flags & FRAME_UNNAMED || stable_name_is_stand_in(view->names[frame->name]);
 }
 

@@ -16,26 +16,16 @@ void priorities_deinit(struct priorities *priorities)
 	vector_deinit(&priorities->rules);
 }
 
-// A decimal number, whatever the locale.
 static bool parse_number(struct bytes text, double *out)
 {
+	enum { DECIMALS = 9 };
 	bool negative = bytes_starts_with(text, "-");
-	double value = 0, scale = 1;
-	bool has_digit = false, has_point = false;
-	for (size_t i = negative || bytes_starts_with(text, "+"); i < text.size; i++) {
-		uint8_t character = text.data[i];
-		if (character == '.' && !has_point) {
-			has_point = true;
-			continue;
-		}
-		if (character < '0' || character > '9')
-			return false;
-		value = 10 * value + (character - '0');
-		scale *= has_point ? 10 : 1;
-		has_digit = true;
-	}
-	*out = (negative ? -value : value) / scale;
-	return has_digit && isfinite(*out);
+	unsigned __int128 scaled;
+	if (!text_parse_scaled(bytes_skip(text, negative || bytes_starts_with(text, "+")), DECIMALS,
+			       &scaled))
+		return false;
+	*out = (negative ? -1 : 1) * (double)scaled / pow(10, DECIMALS);
+	return true;
 }
 
 static struct symfold_error *add_item(struct priorities *priorities, struct bytes item)

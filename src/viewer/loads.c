@@ -35,7 +35,7 @@ bool loads_can_reread(const struct loads *loads)
 
 static const struct derived_event *derived_of(const struct request *request)
 {
-	return request->options.event ? derived_event_find(request->options.event) : NULL;
+	return derived_event_find(bytes_of_string(request->options.event));
 }
 
 static struct selection range_of(const struct request *request)

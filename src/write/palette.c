@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/hash.h"
+#include "model/event.h"
 #include "query/totals.h"
 
 // A range of colours, all light enough to carry dark text. Hues are in degrees.
@@ -59,7 +60,7 @@ enum code_kind palette_kind_of(const struct view *view, uint32_t frame)
 {
 	uint32_t flags = view->frames[frame].flags;
 	struct bytes name = view_frame_name(view, frame);
-	if (flags & FRAME_ROOT || frame == view->no_frame || bytes_is(name, "[truncated]"))
+	if (flags & FRAME_ROOT || frame == view->no_frame || bytes_is(name, TRUNCATED_FRAME_NAME))
 		return CODE_NONE;
 	// What ended a wait is no code. It parts two threads' stacks, as a root does.
 	if (bytes_starts_with(name, "[woken by ") || bytes_is(name, "[preempted]") ||
