@@ -15,7 +15,9 @@ struct sampler {
 	struct spanning_tree tree;
 	VECTOR(struct path) paths;
 	struct map path_of_key; // by parent and label
-	// By node. Once all paths are known, an object's entry links it to its path's next.
+	// By node: its path. Once all paths are known, an object's entry becomes the next object
+	// that
+	// has the same path.
 	u32_vector links;
 	uint32_t elision; // the label that stands for the owners past the limit
 	u32_vector frames;

@@ -177,8 +177,9 @@ static struct symfold_error *arrive(struct schedule *schedule, const struct even
 	return NULL;
 }
 
-// Such a recorder leaves out a wait that began before it or outlasted it, so the thread is
-// known to have run only between two of its waits.
+// For a switch that also tells how long its thread stayed away. A recorder of those leaves out a
+// wait that began before it or outlasted it, so the thread is known to have run only between two of
+// its waits.
 static struct symfold_error *leave_and_return(struct schedule *schedule, const struct event *event,
 					      uint32_t thread)
 {

@@ -58,7 +58,8 @@ static struct symfold_error *take_piece(void *context, const struct timeline_pie
 					       : vector_push(&wall->undecided, *piece);
 }
 
-// Gives the event its samples' nature, which until now a reader was free to do.
+// Marks the event as sampled by this derivation. Until now, the reader could still have turned out
+// to have wall samples of its own.
 static struct symfold_error *claim_event(struct wall *wall, bool tells_managed)
 {
 	struct derivation_setup *setup = &wall->waits.setup;

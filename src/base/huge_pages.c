@@ -51,8 +51,8 @@ void *huge_pages_calloc(size_t count, size_t item_size)
 		return NULL;
 	if (is_large(bytes))
 		return advised(calloc(padded(bytes), 1), padded(bytes));
-	// calloc() leaves new pages untouched. A hash table reads each before it writes it, which
-	// takes two faults, and the second interrupts every other thread.
+	// calloc() would leave new pages untouched. A hash table reads a page before it writes it,
+	// which then takes two faults, and the second interrupts every other thread.
 	void *block = malloc(bytes);
 	if (block)
 		explicit_bzero(block, bytes);

@@ -112,12 +112,12 @@ void text_append_utf16(struct buffer *buffer, struct bytes units)
 	buffer->failed |= !end;
 }
 
-size_t text_width(struct bytes text)
+size_t text_character_count(struct bytes text)
 {
-	size_t width = 0;
+	size_t count = 0;
 	for (size_t i = 0; i < text.size; i++)
-		width += (text.data[i] & 0xc0) != 0x80;
-	return width;
+		count += (text.data[i] & 0xc0) != 0x80;
+	return count;
 }
 
 static bool is_space(uint8_t byte)

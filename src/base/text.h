@@ -17,7 +17,7 @@ void text_clean(struct buffer *text);
 // Appends UTF-16LE as UTF-8, with U+FFFD for each lone surrogate.
 void text_append_utf16(struct buffer *buffer, struct bytes units);
 // The number of characters in valid UTF-8.
-size_t text_width(struct bytes text);
+size_t text_character_count(struct bytes text);
 // Edits between the first 40 bytes of two words, where swapping two neighbours is one.
 size_t text_edit_distance(struct bytes a, struct bytes b);
 struct bytes text_trim(struct bytes text);

@@ -9,21 +9,21 @@ static const struct report_column columns[] = {
 };
 
 // What became of a module's sampled addresses.
-struct coverage {
+struct sampled_code {
 	bool has_named, has_unnamed;
 };
 
 // A stripped file has symbols for its exports, which is no use if the samples lie elsewhere.
-static bool has_symbols(const struct profile_module *module, struct coverage coverage)
+static bool has_symbols(const struct profile_module *module, struct sampled_code code)
 {
-	return module->symbols && (coverage.has_named || !coverage.has_unnamed);
+	return module->symbols && (code.has_named || !code.has_unnamed);
 }
 
 static struct symfold_error *add_row(struct report *report, const char *trace,
 				     const struct profile *profile,
-				     const struct profile_module *module, struct coverage coverage)
+				     const struct profile_module *module, struct sampled_code code)
 {
-	uint32_t symbols = has_symbols(module, coverage) ? module->symbols : 0;
+	uint32_t symbols = has_symbols(module, code) ? module->symbols : 0;
 	SCOPED_VALUE(buffer_deinit) struct buffer status = {0};
 	buffer_append_string(&status, symbols ? profile_text(profile, symbols) : "none");
 	if (module->reason)
@@ -49,13 +49,13 @@ static struct symfold_error *fetch_trace(struct invocation *invocation, const ch
 	TRY(pipeline_load(&invocation->pipeline, &(trace_paths){&path, 1},
 			  LOAD_EVERYTHING | LOAD_EVERY_STACK, &profile));
 	terminal_clear_progress();
-	SCOPED(free) struct coverage *coverages = NULL;
-	TRY(ALLOCATE(coverages, profile->modules.count));
+	SCOPED(free) struct sampled_code *codes = NULL;
+	TRY(ALLOCATE(codes, profile->modules.count));
 	VECTOR_FOR_EACH(frame, &profile->frames) {
 		if (frame->module == NO_ID)
 			continue;
-		coverages[frame->module].has_named |= !(frame->flags & FRAME_UNNAMED);
-		coverages[frame->module].has_unnamed |= frame->flags & FRAME_UNNAMED;
+		codes[frame->module].has_named |= !(frame->flags & FRAME_UNNAMED);
+		codes[frame->module].has_unnamed |= frame->flags & FRAME_UNNAMED;
 	}
 	size_t named = 0, partly_named = 0, known = 0;
 	for (size_t i = 0; i < profile->modules.count; i++) {
@@ -63,12 +63,12 @@ static struct symfold_error *fetch_trace(struct invocation *invocation, const ch
 		if (module->kind == MODULE_UNKNOWN)
 			continue;
 		known++;
-		if (has_symbols(module, coverages[i])) {
+		if (has_symbols(module, codes[i])) {
 			named++;
-			partly_named += module->reason && coverages[i].has_unnamed;
+			partly_named += module->reason && codes[i].has_unnamed;
 		}
 		if (report)
-			TRY(add_row(report, path, profile, module, coverages[i]));
+			TRY(add_row(report, path, profile, module, codes[i]));
 	}
 	SCOPED_VALUE(buffer_deinit) struct buffer remark = {0};
 	if (partly_named)

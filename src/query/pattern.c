@@ -30,7 +30,7 @@ struct pattern {
 static struct symfold_error *fault_at(const struct pattern *pattern, size_t offset,
 				      const char *cause)
 {
-	size_t column = text_width(bytes_head(buffer_bytes(&pattern->text), offset)) + 1;
+	size_t column = text_character_count(bytes_head(buffer_bytes(&pattern->text), offset)) + 1;
 	return error_create(ERROR_USAGE, "bad pattern '%s': %s at character %zu",
 			    pattern_text(pattern), cause, column);
 }

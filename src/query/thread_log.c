@@ -205,7 +205,7 @@ struct thread_weights thread_log_weigh(const struct thread_log *log,
 				       const struct logged_thread *thread,
 				       const struct selection *range)
 {
-	// More than a range's slack at either end.
+	// A selection also keeps samples that lie just outside it. This is more than that slack.
 	enum { MARGIN_NS = 1000 };
 	const struct view *view = log->view;
 	if (!selection_limits_time(range))

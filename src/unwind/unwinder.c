@@ -39,7 +39,8 @@ struct unwinder {
 	pthread_mutex_t lock;	 // a leader's, for changes to `modules`
 	VECTOR(struct module_rules) modules;
 	u64_vector addresses;
-	// Callers repeat, so most steps take one look here instead of three searches.
+	// The same return addresses recur, so most steps take one look here instead of three
+	// searches.
 	struct site sites[CACHED_SITES];
 };
 
