@@ -1,5 +1,6 @@
 #include "viewer/exact_patterns.h"
 
+#include "model/qualified_name.h"
 #include "query/totals.h"
 
 struct finder {
@@ -31,11 +32,9 @@ static struct bytes qualified_name_of(const struct view *view, const struct fram
 // What stands before the `!`, or nothing.
 static struct bytes module_part_of(const struct view *view, const struct frame *frame)
 {
-	struct bytes qualified = qualified_name_of(view, frame);
-	struct bytes module = bytes_head(qualified, bytes_find(qualified, '!'));
-	bool is_module = module.size < qualified.size && !bytes_ends_with(module, "operator") &&
-			 !(frame->flags & (FRAME_ROOT | FRAME_MARKER));
-	return is_module ? module : (struct bytes){0};
+	if (frame->flags & (FRAME_ROOT | FRAME_MARKER))
+		return (struct bytes){0};
+	return qualified_name_module(qualified_name_of(view, frame));
 }
 
 bool exact_patterns_know_module(const struct view *view, const struct frame *frame)
