@@ -146,9 +146,8 @@ static struct symfold_error *add_entries(zip_t *zip, const struct cache *cache,
 			continue;
 		}
 		enum cache_source_verdict source = CACHE_HAS_NO_SOURCE;
-		if (!selection->has_sources)
-			TRY(selection->embeds_source(cache, &file->entry, fd, content, monitor,
-						     &source));
+		if (!selection->has_sources && cache_kind_is_symbol_file(file->entry.kind))
+			TRY(selection->embeds_source(fd, content, monitor, &source));
 		if (source != CACHE_HAS_NO_SOURCE) {
 			monitor_note(monitor, "leaving out %s, which %s; --sources packs it too",
 				     *file->entry.name ? file->entry.name : file->relative_path,

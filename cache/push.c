@@ -16,7 +16,6 @@ struct result {
 };
 
 struct pusher {
-	const struct cache *cache;
 	const struct place *place;
 	struct server *server; // NULL for a directory
 	struct store_shape shape;
@@ -79,8 +78,7 @@ static struct symfold_error *push_file(const struct pusher *pusher, const struct
 	if ((out->fault = stored_file_open(file, &fd, &content)))
 		return NULL;
 	if (pusher->options->embeds_source)
-		TRY(pusher->options->embeds_source(pusher->cache, &file->entry, fd, content,
-						   pusher->monitor, &out->source));
+		TRY(pusher->options->embeds_source(fd, content, pusher->monitor, &out->source));
 	if (out->source != CACHE_HAS_NO_SOURCE)
 		return NULL;
 	struct cache_file_traits traits = pusher->options->traits_of(content);
@@ -223,8 +221,7 @@ struct symfold_error *cache_push(const struct cache *cache, const struct push_op
 			"the store looks like a mistyped URL; if it is a new directory, begin it with ./");
 
 	SCOPED_VALUE(pusher_deinit)
-	struct pusher pusher = {.cache = cache,
-				.place = place,
+	struct pusher pusher = {.place = place,
 				.shape.layouts = LAYOUT_ANY_STORE,
 				.options = options,
 				.monitor = monitor};

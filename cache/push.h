@@ -27,10 +27,9 @@ enum cache_source_verdict {
 	CACHE_MAY_HAVE_SOURCE, // it cannot be read
 };
 
-// Whether a stored file has source text in it. `content` maps `fd`. Safe on any thread.
-typedef struct symfold_error *cache_source_test(const struct cache *cache,
-						const struct cache_entry *entry, int fd,
-						struct bytes content, const struct monitor *monitor,
+// Whether a symbol file has source text in it. `content` maps `fd`. Safe on any thread.
+typedef struct symfold_error *cache_source_test(int fd, struct bytes content,
+						const struct monitor *monitor,
 						enum cache_source_verdict *out);
 
 // As a clause about the file.

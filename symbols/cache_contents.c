@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "symbols/index/sources.h"
+#include "symbols/load/indexer_process.h"
 #include "symbols/load/stored_index.h"
 
 static struct symfold_error *check_index(const struct cache_key *key, struct bytes content)
@@ -28,6 +29,23 @@ struct symfold_error *symbols_check_cache_entry(void *context, const struct cach
 		return check_index(key, content);
 	SCOPED_VALUE(manifest_deinit) struct manifest manifest = {0};
 	return key->kind == CACHE_MANIFEST ? manifest_parse(&manifest, content) : NULL;
+}
+
+// The module's index cannot answer: it has only the text of files with code, within limits, and may
+// have been made of another file.
+struct symfold_error *symbols_test_for_source(int fd, struct bytes content,
+					      const struct monitor *monitor,
+					      enum cache_source_verdict *out)
+{
+	struct symbol_file file = {0};
+	bool found = false;
+	SCOPED(error_destroy) struct symfold_error *err = symbol_file_examine(content, &file);
+	if (!err && file.kind != CACHE_BREAKPAD)
+		err = indexer_find_source_text(file.format, fd, monitor, &found);
+	if (error_is_fatal(err))
+		return TAKE(err);
+	*out = err ? CACHE_MAY_HAVE_SOURCE : found ? CACHE_HAS_SOURCE : CACHE_HAS_NO_SOURCE;
+	return NULL;
 }
 
 struct symfold_error *symbols_remove_source_text(struct bytes stored_index, struct buffer *out)

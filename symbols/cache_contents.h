@@ -3,11 +3,15 @@
 #define SYMFOLD_SYMBOLS_CACHE_CONTENTS_H
 
 #include "cache/cache.h"
+#include "cache/push.h"
 #include "symbols/symbolizer.h"
 
 // Judges an entry of any kind. Its context is unused.
 cache_check symbols_check_cache_entry;
 
+// Tells whether a compiler put source text into a symbol file, which must then stay on this machine
+// unless the user lets sources go.
+cache_source_test symbols_test_for_source;
 // For `struct cache_selection`.
 MUST_USE struct symfold_error *symbols_remove_source_text(struct bytes stored_index,
 							  struct buffer *out);

@@ -18,8 +18,11 @@
 #include "symbols/portable_pdb/portable_pdb.h"
 
 // They need libdwarf, which only the indexer links. In other programs they are NULL.
+#pragma weak coff_find_source_text
 #pragma weak coff_index
+#pragma weak elf_find_source_text
 #pragma weak elf_index
+#pragma weak mach_o_find_source_text
 #pragma weak mach_o_index
 
 // Follows the hash, to tell it from a linker's build id.
@@ -145,6 +148,7 @@ static const struct symbol_format formats[] = {
 		.stated_size = elf_stated_size,
 		.examine = examine_elf,
 		.index = elf_index,
+		.find_source_text = elf_find_source_text,
 		.gives_details = true,
 	},
 	{
@@ -154,6 +158,7 @@ static const struct symbol_format formats[] = {
 		.list_parts = mach_o_list_slices,
 		.examine = examine_mach_o,
 		.index = mach_o_index,
+		.find_source_text = mach_o_find_source_text,
 		.gives_details = true,
 	},
 	{
@@ -162,6 +167,7 @@ static const struct symbol_format formats[] = {
 		.stated_size = pdb_stated_size,
 		.examine = examine_pdb,
 		.index = index_pdb,
+		.find_source_text = pdb_find_source_text,
 	},
 	{
 		.name = "portable PDB",
@@ -169,6 +175,7 @@ static const struct symbol_format formats[] = {
 		.stated_size = size_with_32_bit_offsets,
 		.examine = examine_portable_pdb,
 		.index = portable_pdb_index,
+		.find_source_text = portable_pdb_find_source_text,
 	},
 	{
 		.name = "PE",
@@ -176,6 +183,7 @@ static const struct symbol_format formats[] = {
 		.stated_size = size_with_32_bit_offsets,
 		.examine = examine_pe,
 		.index = coff_index,
+		.find_source_text = coff_find_source_text,
 		.gives_details = true,
 	},
 	{

@@ -21,8 +21,12 @@ struct symbol_format {
 	struct symfold_error *(*list_parts)(struct bytes content, struct file_parts *out);
 	// Sets the kind, the identity and the richness, and what is particular to the format.
 	struct symfold_error *(*examine)(struct bytes content, struct symbol_file *out);
-	// Only the indexer may call it.
+	// Only the indexer may call these two.
 	struct symfold_error *(*index)(struct index_job *job);
+	// Sets `*found` if there is source text anywhere in the file, even where an index would not
+	// take it. An error means that this cannot be told. NULL if the format has no place for
+	// text.
+	struct symfold_error *(*find_source_text)(struct bytes content, bool *found);
 	// Its addresses count from the binary's lowest segment, and are not the binary's own.
 	bool counts_from_lowest_segment;
 	bool gives_details; // see index/details.h

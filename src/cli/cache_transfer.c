@@ -5,7 +5,6 @@
 #include "cli/fetch.h"
 #include "symbols/cache_contents.h"
 #include "symbols/formats.h"
-#include "symbols/load/embedded_source.h"
 
 struct push_settings {
 	bool all, with_sources;
@@ -39,7 +38,7 @@ static struct symfold_error *run_export(struct invocation *invocation, void *own
 		.has_every_id = !invocation->operands.count,
 		.has_sources = settings->with_sources,
 		.remove_source_text = symbols_remove_source_text,
-		.embeds_source = symbol_file_embeds_source,
+		.embeds_source = symbols_test_for_source,
 		.ids = needs.items,
 		.count = needs.count,
 	};
@@ -97,7 +96,7 @@ static struct symfold_error *run_push(struct invocation *invocation, void *own)
 		.offline = options->offline,
 		.all_origins = settings->all,
 		.traits_of = symbol_file_traits,
-		.embeds_source = settings->with_sources ? NULL : symbol_file_embeds_source,
+		.embeds_source = settings->with_sources ? NULL : symbols_test_for_source,
 		.list = list_pushed,
 		.context = report,
 	};

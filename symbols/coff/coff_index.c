@@ -1,8 +1,10 @@
 #include "symbols/coff/coff_index.h"
 
 #include "symbols/coff/coff.h"
+#include "symbols/dwarf/embedded_text.h"
 #include "symbols/dwarf/section_list.h"
 #include "symbols/pdb/pe_section.h"
+#include "symbols/portable_pdb/portable_pdb.h"
 
 static struct symfold_error *list_sections(struct bytes file, const struct pe_layout *layout,
 					   struct section_list *out)
@@ -49,4 +51,25 @@ struct symfold_error *coff_index(struct index_job *job)
 	SCOPED_VALUE(section_list_deinit) struct section_list sections = {0};
 	TRY(list_sections(file, &layout, &sections));
 	return section_list_index(&sections, &symbols, job);
+}
+
+static struct symfold_error *search_embedded_pdb(struct bytes content, bool *found)
+{
+	struct pe_portable_pdb reference;
+	TRY(pe_portable_pdb(content, &reference));
+	if (!reference.embedded.size)
+		return NULL;
+	SCOPED_VALUE(buffer_deinit) struct buffer pdb = {0};
+	TRY(portable_pdb_unpack(reference.embedded, &pdb));
+	return portable_pdb_find_source_text(buffer_bytes(&pdb), found);
+}
+
+struct symfold_error *coff_find_source_text(struct bytes content, bool *found)
+{
+	struct pe_layout layout;
+	SCOPED_VALUE(section_list_deinit) struct section_list sections = {0};
+	TRY(pe_layout(content, &layout));
+	TRY(list_sections(content, &layout, &sections));
+	struct container container = section_list_container(&sections);
+	return dwarf_find_source_text(&container, found) ?: search_embedded_pdb(content, found);
 }

@@ -53,7 +53,7 @@ static struct symfold_error *read_field(struct header *header, uint64_t form, st
 		*text = cursor_bytes(cursor, 16);
 		return NULL;
 	case DW_FORM_block:
-		cursor_skip(cursor, cursor_uleb128(cursor));
+		*text = cursor_bytes(cursor, cursor_uleb128(cursor));
 		return NULL;
 	default:
 		return error_create(ERROR_UNSUPPORTED, "its file table uses form %#" PRIx64, form);
@@ -89,6 +89,9 @@ static struct symfold_error *read_table(struct header *header, line_files *out)
 				 fields[i].content == CONTENT_SOURCE)
 				file.text = text;
 		}
+		// That is how a file without text is written among files that have one.
+		if (bytes_is(file.text, "\n"))
+			file.text = (struct bytes){0};
 		TRY(vector_push(out, file));
 	}
 	return NULL;
@@ -110,22 +113,16 @@ static struct symfold_error *read_old_table(struct cursor *cursor, bool has_numb
 	return NULL;
 }
 
-struct symfold_error *line_program_open(struct line_program *program,
-					const struct debug_sections *sections, uint64_t offset,
-					struct bytes compile_directory,
-					struct index_builder *builder)
+// Moves `section` past the program.
+static struct symfold_error *read_header(struct line_program *program,
+					 const struct debug_sections *sections,
+					 struct cursor *section)
 {
-	program->builder = builder;
-	program->image_base = sections->image_base;
-	program->is_detailed = index_builder_is_detailed(builder);
-	program->compile_directory = compile_directory;
-	struct cursor whole = cursor_over(sections->of[DEBUG_LINE]);
-	cursor_seek(&whole, offset);
-	uint64_t length = cursor_le32(&whole);
+	uint64_t length = cursor_le32(section);
 	unsigned offset_size = length == UINT32_MAX ? 8 : 4;
 	if (offset_size == 8)
-		length = cursor_le64(&whole);
-	whole = cursor_over(cursor_bytes(&whole, length));
+		length = cursor_le64(section);
+	struct cursor whole = cursor_over(cursor_bytes(section, length));
 	unsigned version = cursor_le16(&whole);
 	if (version >= 5)
 		cursor_skip(&whole, 2); // the sizes of an address and a segment
@@ -154,6 +151,39 @@ struct symfold_error *line_program_open(struct line_program *program,
 	if (cursor_failed(cursor))
 		return cursor_error(cursor, "its line program's header");
 	program->opcodes = cursor_rest(&whole);
+	return NULL;
+}
+
+struct symfold_error *line_program_open(struct line_program *program,
+					const struct debug_sections *sections, uint64_t offset,
+					struct bytes compile_directory,
+					struct index_builder *builder)
+{
+	program->builder = builder;
+	program->image_base = sections->image_base;
+	program->is_detailed = index_builder_is_detailed(builder);
+	program->compile_directory = compile_directory;
+	struct cursor section = cursor_over(sections->of[DEBUG_LINE]);
+	cursor_seek(&section, offset);
+	return read_header(program, sections, &section);
+}
+
+struct symfold_error *line_programs_find_source_text(const struct debug_sections *sections,
+						     bool *found)
+{
+	struct cursor section = cursor_over(sections->of[DEBUG_LINE]);
+	while (!*found && cursor_left(&section)) {
+		// A linker may pad the programs with zeros.
+		struct bytes length = bytes_head(cursor_rest(&section), sizeof(uint32_t));
+		if (bytes_equal(length, bytes_of("\0\0\0\0", length.size))) {
+			cursor_skip(&section, length.size);
+			continue;
+		}
+		SCOPED_VALUE(line_program_deinit) struct line_program program = {0};
+		TRY(read_header(&program, sections, &section));
+		VECTOR_FOR_EACH(file, &program.files)
+			*found |= file->text.size > 0;
+	}
 	return NULL;
 }
 
@@ -195,8 +225,7 @@ struct symfold_error *line_program_file(struct line_program *program, uint64_t n
 			.path = buffer_bytes(path),
 			.checksum_kind = file->md5.size ? CHECKSUM_MD5 : CHECKSUM_NONE,
 			.checksum = file->md5,
-			// That is how a file without text is written among files that have one.
-			.text = bytes_is(file->text, "\n") ? (struct bytes){0} : file->text,
+			.text = file->text,
 			.build_directory = program->compile_directory,
 		};
 		TRY(index_builder_add_source(program->builder, &record));

@@ -44,4 +44,9 @@ MUST_USE struct symfold_error *line_program_file(struct line_program *program, u
 MUST_USE struct symfold_error *line_program_run(struct line_program *program,
 						const intervals *code);
 
+// Sets `*found` if any program of .debug_line has the text of a file, whether or not code came from
+// it.
+MUST_USE struct symfold_error *line_programs_find_source_text(const struct debug_sections *sections,
+							      bool *found);
+
 #endif

@@ -12,6 +12,8 @@ indexer_sources += \
 	symbols/dwarf/dwarf_index.h \
 	symbols/dwarf/dwarf_object.c \
 	symbols/dwarf/dwarf_object.h \
+	symbols/dwarf/embedded_text.c \
+	symbols/dwarf/embedded_text.h \
 	symbols/dwarf/entry.c \
 	symbols/dwarf/entry.h \
 	symbols/dwarf/entry_name.c \

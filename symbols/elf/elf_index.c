@@ -1,6 +1,7 @@
 #include "symbols/elf/elf_index.h"
 
 #include "symbols/dwarf/dwarf_index.h"
+#include "symbols/dwarf/embedded_text.h"
 #include "symbols/elf/elf_container.h"
 #include "symbols/elf/elf_probe.h"
 #include "symbols/elf/elf_rules.h"
@@ -143,4 +144,12 @@ struct symfold_error *elf_index(struct index_job *job)
 		return NULL;
 	return elf_rules_build(module.files[FILE_BINARY], module.files[FILE_DEBUG], &module.table,
 			       &job->unwind_table);
+}
+
+struct symfold_error *elf_find_source_text(struct bytes content, bool *found)
+{
+	SCOPED(elf_file_destroy) struct elf_file *file = NULL;
+	TRY(elf_file_open_bytes(content, &file));
+	struct container container = elf_container_of(file);
+	return dwarf_find_source_text(&container, found);
 }

@@ -143,16 +143,6 @@ void index_visit_lines_of_file(const struct index *index, struct bytes path,
 	}
 }
 
-bool index_has_source_text(const struct index *index)
-{
-	struct bytes rows = index_section(index, INDEX_SOURCES);
-	for (size_t at = 0; at + INDEX_SOURCE_BYTES <= rows.size; at += INDEX_SOURCE_BYTES) {
-		if (record_of(index, rows.data + at).text.size)
-			return true;
-	}
-	return false;
-}
-
 struct symfold_error *index_remove_source_text(const struct index *index, struct buffer *out)
 {
 	struct bytes whole = index_bytes(index), rows = index_section(index, INDEX_SOURCES);

@@ -17,7 +17,6 @@ void index_visit_functions_of_file(const struct index *index, struct bytes path,
 // Gives the line of each row of the line table that is in the file.
 void index_visit_lines_of_file(const struct index *index, struct bytes path,
 			       void (*visit)(void *context, uint32_t line), void *context);
-bool index_has_source_text(const struct index *index);
 // If the index holds embedded source text, this sets the empty `out` to a copy without it. The
 // copy counts as outdated, so it is built again where the debug file is at hand.
 MUST_USE struct symfold_error *index_remove_source_text(const struct index *index,

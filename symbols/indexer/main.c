@@ -34,21 +34,39 @@ __attribute__((visibility("default"))) void *calloc(size_t count, size_t size)
 }
 #endif
 
+// A universal file leaves the machine whole, so all its parts count.
+static struct symfold_error *find_source_text(const struct indexer_request *request,
+					      struct buffer *out)
+{
+	const struct symbol_format *format = request->format;
+	SCOPED_VALUE(file_unmap) struct bytes content = {0};
+	TRY(file_map(request->files[FILE_DEBUG].fd, &content));
+	struct file_parts parts = {.items[0].content = content, .count = 1};
+	if (format->list_parts)
+		TRY(format->list_parts(content, &parts));
+	bool found = false;
+	for (size_t i = 0; format->find_source_text && i < parts.count; i++)
+		TRY(format->find_source_text(parts.items[i].content, &found));
+	buffer_append_char(out, found);
+	return buffer_check(out);
+}
+
 static struct symfold_error *serve(void)
 {
 	// Some versions of libdwarf print to standard output.
-	SCOPED_VALUE(fd_close) int index_fd = dup(STDOUT_FILENO);
-	if (index_fd < 0 || !freopen("/dev/null", "w", stdout))
+	SCOPED_VALUE(fd_close) int answer_fd = dup(STDOUT_FILENO);
+	if (answer_fd < 0 || !freopen("/dev/null", "w", stdout))
 		return error_errno("cannot redirect standard output");
 
 	SCOPED_VALUE(file_unmap) struct bytes encoded = {0};
 	SCOPED_VALUE(arena_deinit) struct arena arena = {0};
-	SCOPED_VALUE(buffer_deinit) struct buffer index = {0};
+	SCOPED_VALUE(buffer_deinit) struct buffer answer = {0};
 	struct indexer_request request;
 	TRY(file_map(STDIN_FILENO, &encoded));
 	TRY(indexer_request_decode(encoded, &arena, &request));
-	TRY(module_index_build(&request, &index));
-	return file_write(index_fd, buffer_bytes(&index));
+	TRY(request.find_source_text ? find_source_text(&request, &answer)
+				     : module_index_build(&request, &answer));
+	return file_write(answer_fd, buffer_bytes(&answer));
 }
 
 int main(int argc, char **argv)

@@ -3,13 +3,14 @@
 #include "base/cursor.h"
 
 // Raised whenever the encoding changes.
-enum { REQUEST_VERSION = 4 };
+enum { REQUEST_VERSION = 5 };
 enum {
 	FLAG_PARTIAL = 1,
 	FLAG_UNWIND_RULES = 2,
 	FLAG_SKIP_DWARF = 4,
 	FLAG_DETAILS = 8,
 	FLAG_BLOCKS = 16,
+	FLAG_FIND_SOURCE_TEXT = 32,
 };
 
 static void append_number(struct buffer *out, uint64_t value)
@@ -42,6 +43,7 @@ void indexer_request_encode(const struct indexer_request *request, struct buffer
 				   (request->unwind_rules ? FLAG_UNWIND_RULES : 0) |
 				   (request->wanted.are_blocks ? FLAG_BLOCKS : 0) |
 				   (request->details ? FLAG_DETAILS : 0) |
+				   (request->find_source_text ? FLAG_FIND_SOURCE_TEXT : 0) |
 				   (request->skip_dwarf ? FLAG_SKIP_DWARF : 0));
 	append_number(out, request->jobs);
 	append_text(out, request->format->name);
@@ -103,6 +105,7 @@ struct symfold_error *indexer_request_decode(struct bytes data, struct arena *ar
 	uint64_t flags = cursor_le64(&cursor);
 	*out = (struct indexer_request){.unwind_rules = flags & FLAG_UNWIND_RULES,
 					.details = flags & FLAG_DETAILS,
+					.find_source_text = flags & FLAG_FIND_SOURCE_TEXT,
 					.skip_dwarf = flags & FLAG_SKIP_DWARF};
 	out->jobs = (unsigned)cursor_le64(&cursor);
 	out->format = symbol_format_named(read_text(&cursor));

@@ -35,6 +35,8 @@ struct indexer_request {
 	bool unwind_rules; // fill index_info's unwind_table, whole whatever is wanted
 	bool details;	   // see index/details.h
 	bool skip_dwarf;   // use only symbol tables
+	// In place of an index, write one byte: whether the FILE_DEBUG file has source text.
+	bool find_source_text;
 };
 
 // Check `out` with buffer_check().

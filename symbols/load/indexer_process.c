@@ -68,7 +68,7 @@ static struct symfold_error *locate_program(struct buffer *path)
 }
 
 static struct symfold_error *child_start(struct child *child, const struct indexer_request *request,
-					 int request_fd, int index_fd)
+					 int request_fd, int answer_fd)
 {
 	SCOPED_VALUE(buffer_deinit) struct buffer program = {0};
 	TRY(locate_program(&program));
@@ -84,7 +84,7 @@ static struct symfold_error *child_start(struct child *child, const struct index
 	char *arguments[] = {program.text.items, NULL};
 	pid_t pid = 0;
 	int failure = posix_spawn_file_actions_adddup2(&actions, request_fd, STDIN_FILENO)
-			      ?: posix_spawn_file_actions_adddup2(&actions, index_fd, STDOUT_FILENO)
+			      ?: posix_spawn_file_actions_adddup2(&actions, answer_fd, STDOUT_FILENO)
 			      ?: posix_spawn_file_actions_adddup2(&actions, errors_fd, STDERR_FILENO);
 	// Duplicating a descriptor onto itself keeps it open in this child alone.
 	for (size_t role = 0; role < FILE_ROLE_COUNT && !failure; role++) {
@@ -190,19 +190,44 @@ struct symfold_error *indexer_create_channel(struct bytes content, int *fd_out)
 	return lseek(*fd_out, 0, SEEK_SET) ? error_errno("cannot seek") : NULL;
 }
 
-struct symfold_error *indexer_run(const struct indexer_request *request,
-				  const struct monitor *monitor, struct index **out)
+// Close `*answer_fd` even on failure.
+static struct symfold_error *ask(const struct indexer_request *request,
+				 const struct monitor *monitor, int *answer_fd)
 {
 	SCOPED_VALUE(buffer_deinit) struct buffer encoded = {0};
 	indexer_request_encode(request, &encoded);
 	TRY(buffer_check(&encoded));
 	SCOPED_VALUE(fd_close) int request_fd = -1;
-	SCOPED_VALUE(fd_close) int index_fd = -1;
 	TRY(indexer_create_channel(buffer_bytes(&encoded), &request_fd));
-	TRY(indexer_create_channel(BYTES_LITERAL(""), &index_fd));
+	TRY(indexer_create_channel(BYTES_LITERAL(""), answer_fd));
 
 	SCOPED_VALUE(child_deinit) struct child child = {.errors_fd = -1};
-	TRY(child_start(&child, request, request_fd, index_fd));
-	TRY(child_watch(&child, monitor));
-	return index_open_fd(index_fd, out);
+	TRY(child_start(&child, request, request_fd, *answer_fd));
+	return child_watch(&child, monitor);
+}
+
+struct symfold_error *indexer_run(const struct indexer_request *request,
+				  const struct monitor *monitor, struct index **out)
+{
+	SCOPED_VALUE(fd_close) int answer_fd = -1;
+	TRY(ask(request, monitor, &answer_fd));
+	return index_open_fd(answer_fd, out);
+}
+
+struct symfold_error *indexer_find_source_text(const struct symbol_format *format, int fd,
+					       const struct monitor *monitor, bool *out)
+{
+	SCOPED_VALUE(fd_close) int shared_fd = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	if (shared_fd < 0)
+		return error_errno("cannot pass the file to " INDEXER_PROGRAM);
+	struct indexer_request request = {
+		.format = format, .files[FILE_DEBUG].fd = shared_fd, .find_source_text = true};
+	SCOPED_VALUE(fd_close) int answer_fd = -1;
+	SCOPED_VALUE(file_unmap) struct bytes answer = {0};
+	TRY(ask(&request, monitor, &answer_fd));
+	TRY(file_map(answer_fd, &answer));
+	if (answer.size != 1)
+		return error_create(ERROR_DAMAGED, "the indexer gave no answer");
+	*out = answer.data[0];
+	return NULL;
 }

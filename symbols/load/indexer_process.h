@@ -15,4 +15,8 @@ MUST_USE struct symfold_error *indexer_create_channel(struct bytes content, int 
 MUST_USE struct symfold_error *indexer_run(const struct indexer_request *request,
 					   const struct monitor *monitor, struct index **out);
 
+// Whether the file has source text. An error means that this cannot be told.
+MUST_USE struct symfold_error *indexer_find_source_text(const struct symbol_format *format, int fd,
+							const struct monitor *monitor, bool *out);
+
 #endif

@@ -5,8 +5,6 @@ core_sources += \
 	symbols/load/code_image.h \
 	symbols/load/code_origin.c \
 	symbols/load/code_origin.h \
-	symbols/load/embedded_source.c \
-	symbols/load/embedded_source.h \
 	symbols/load/fetch_plan.c \
 	symbols/load/index_source.c \
 	symbols/load/index_source.h \

@@ -40,17 +40,6 @@ struct index *stored_index_open_key(struct search *search, const struct cache_ke
 	return NULL;
 }
 
-struct index *stored_index_peek(const struct cache *cache, const struct identity *id)
-{
-	char variant[CACHE_VARIANT_MOST_BYTES];
-	snprintf(variant, sizeof(variant), "%s-%d", flavour_names[NAMES], INDEX_VERSION);
-	SCOPED_VALUE(buffer_deinit) struct buffer path = {0};
-	struct index *index = NULL;
-	if (cache_find(cache, &(struct cache_key){CACHE_INDEX, *id, variant}, &path))
-		error_destroy(open_path(buffer_string(&path), &index));
-	return index;
-}
-
 static struct index *open_entry(struct search *search, enum index_flavour flavour, int version,
 				bool is_variant)
 {

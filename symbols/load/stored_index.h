@@ -19,8 +19,6 @@ struct index_key {
 // These two give NULL if there is none. A damaged one is removed, so that it is built again.
 struct index *stored_index_open(struct module_load *load, enum index_flavour flavour, int version);
 struct index *stored_index_open_key(struct search *search, const struct cache_key *key);
-// The identity's plain index of names, or NULL. This changes nothing in the cache.
-struct index *stored_index_peek(const struct cache *cache, const struct identity *id);
 // Stores the load's index.
 MUST_USE struct symfold_error *stored_index_put(struct module_load *load);
 // Whether an index may be stored under `key`.

@@ -1,6 +1,7 @@
 #include "symbols/mach_o/mach_o_index.h"
 
 #include "base/cursor.h"
+#include "symbols/dwarf/embedded_text.h"
 #include "symbols/dwarf/section_list.h"
 #include "symbols/mach_o/mach_o.h"
 
@@ -120,4 +121,14 @@ struct symfold_error *mach_o_index(struct index_job *job)
 		TRY(list_symbols(&binary, &symbols));
 	symbol_list_sort(&symbols);
 	return section_list_index(&sections, &symbols, job);
+}
+
+struct symfold_error *mach_o_find_source_text(struct bytes content, bool *found)
+{
+	SCOPED_VALUE(mach_o_deinit) struct mach_o image = {0};
+	SCOPED_VALUE(section_list_deinit) struct section_list sections = {0};
+	TRY(mach_o_parse(content, &image));
+	TRY(list_sections(&image, &sections));
+	struct container container = section_list_container(&sections);
+	return dwarf_find_source_text(&container, found);
 }

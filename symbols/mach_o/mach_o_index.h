@@ -6,4 +6,7 @@
 
 MUST_USE struct symfold_error *mach_o_index(struct index_job *job);
 
+// See `struct symbol_format`.
+MUST_USE struct symfold_error *mach_o_find_source_text(struct bytes content, bool *found);
+
 #endif

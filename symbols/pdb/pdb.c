@@ -86,22 +86,49 @@ enum index_richness pdb_richness(struct bytes file)
 	return err ? RICHNESS_NONE : richness_of(&dbi);
 }
 
-// The info stream has a hash table of named streams. "/names" holds the file names.
-static struct symfold_error *load_named_streams(struct pdb_reader *reader)
+// Steps through the hash table of named streams, which is in the info stream.
+struct named_streams {
+	struct cursor entries;
+	struct bytes names;
+	uint32_t left;
+};
+
+static struct symfold_error *named_streams_open(const struct msf *msf, struct arena *copies,
+						struct named_streams *out)
 {
 	struct bytes info;
-	TRY(msf_read_stream(&reader->msf, PDB_INFO_STREAM, &reader->arena, &info));
-	struct cursor cursor = cursor_over(bytes_skip(info, INFO_HEADER_BYTES));
-	struct bytes names = cursor_bytes(&cursor, cursor_le32(&cursor));
-	uint32_t count = cursor_le32(&cursor);
-	cursor_skip(&cursor, 4);			// capacity
-	cursor_array(&cursor, cursor_le32(&cursor), 4); // slots in use
-	cursor_array(&cursor, cursor_le32(&cursor), 4); // deleted slots
-	for (; count && cursor_left(&cursor); count--) {
-		struct bytes name = bytes_head(bytes_skip(names, cursor_le32(&cursor)),
-					       LIMIT_SOURCE_PATH_BYTES);
-		name = bytes_head(name, bytes_find(name, '\0'));
-		uint32_t stream = cursor_le32(&cursor);
+	TRY(msf_read_stream(msf, PDB_INFO_STREAM, copies, &info));
+	struct cursor *cursor = &out->entries;
+	*cursor = cursor_over(bytes_skip(info, INFO_HEADER_BYTES));
+	out->names = cursor_bytes(cursor, cursor_le32(cursor));
+	out->left = cursor_le32(cursor);
+	cursor_skip(cursor, 4);			      // capacity
+	cursor_array(cursor, cursor_le32(cursor), 4); // slots in use
+	cursor_array(cursor, cursor_le32(cursor), 4); // deleted slots
+	return NULL;
+}
+
+// False at the end, where `entries` has failed if the table was cut short.
+static bool named_streams_next(struct named_streams *streams, struct bytes *name_out,
+			       uint32_t *stream_out)
+{
+	if (!streams->left)
+		return false;
+	streams->left--;
+	struct bytes name = bytes_head(bytes_skip(streams->names, cursor_le32(&streams->entries)),
+				       LIMIT_SOURCE_PATH_BYTES);
+	*name_out = bytes_head(name, bytes_find(name, '\0'));
+	*stream_out = cursor_le32(&streams->entries);
+	return !cursor_failed(&streams->entries);
+}
+
+// "/names" holds the file names.
+static struct symfold_error *load_named_streams(struct pdb_reader *reader)
+{
+	struct named_streams streams;
+	TRY(named_streams_open(&reader->msf, &reader->arena, &streams));
+	struct bytes name;
+	for (uint32_t stream; named_streams_next(&streams, &name, &stream);) {
 		TRY(source_files_see_stream(reader, name, stream));
 		if (!bytes_is(name, "/names") || reader->strings.data)
 			continue;
@@ -111,6 +138,21 @@ static struct symfold_error *load_named_streams(struct pdb_reader *reader)
 		reader->strings = cursor_bytes(&strings, cursor_le32(&strings));
 	}
 	return NULL;
+}
+
+struct symfold_error *pdb_find_source_text(struct bytes content, bool *found)
+{
+	SCOPED_VALUE(msf_deinit) struct msf msf = {0};
+	SCOPED_VALUE(arena_deinit) struct arena copies = {0};
+	struct named_streams streams;
+	TRY(open_container(content, &msf));
+	TRY(named_streams_open(&msf, &copies, &streams));
+	struct bytes name;
+	for (uint32_t stream; named_streams_next(&streams, &name, &stream);)
+		TRY(source_files_find_text(&msf, name, stream, found));
+	return cursor_failed(&streams.entries)
+		       ? cursor_error(&streams.entries, "the PDB's table of named streams")
+		       : NULL;
 }
 
 // Marks the modules that contributed a wanted address. If none claims some

@@ -19,4 +19,7 @@ enum index_richness pdb_richness(struct bytes file);
 MUST_USE struct symfold_error *pdb_index(struct bytes file, struct index_builder *builder,
 					 struct index_info *info);
 
+// See `struct symbol_format`.
+MUST_USE struct symfold_error *pdb_find_source_text(struct bytes content, bool *found);
+
 #endif

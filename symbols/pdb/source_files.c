@@ -36,10 +36,42 @@ static struct symfold_error *read_stream(struct pdb_reader *reader, uint32_t str
 	return msf_read_stream(&reader->msf, stream, copies, out);
 }
 
+static bool is_of_source_file(struct bytes name)
+{
+	// Linkers store the debugger's settings in the same way, and rustc has them do so for every
+	// program.
+	return bytes_starts_with(name, EMBEDDED_FILE_PREFIX) && !bytes_ends_with(name, ".natvis") &&
+	       !bytes_ends_with(name, ".natstepfilter") && !bytes_ends_with(name, ".natjmc");
+}
+
+// For managed code each file has a stream, with or without its text. It holds four GUIDs, the sizes
+// of the checksum and of the text, and then those two.
+static bool is_checksum_alone(struct bytes stream)
+{
+	enum { SIZES_AT = 4 * GUID_BYTES, CHECKSUM_MOST_BYTES = 64 };
+	struct cursor cursor = cursor_over(bytes_skip(stream, SIZES_AT));
+	uint32_t checksum_size = cursor_le32(&cursor);
+	uint32_t text_size = cursor_le32(&cursor);
+	return !cursor_failed(&cursor) && !text_size && checksum_size <= CHECKSUM_MOST_BYTES &&
+	       cursor_left(&cursor) == checksum_size;
+}
+
+struct symfold_error *source_files_find_text(const struct msf *msf, struct bytes name,
+					     uint32_t stream, bool *found)
+{
+	if (*found || !is_of_source_file(name))
+		return NULL;
+	SCOPED_VALUE(arena_deinit) struct arena copies = {0};
+	struct bytes content;
+	TRY(msf_read_stream(msf, stream, &copies, &content));
+	*found = !is_checksum_alone(content);
+	return NULL;
+}
+
 struct symfold_error *source_files_see_stream(struct pdb_reader *reader, struct bytes name,
 					      uint32_t stream)
 {
-	if (bytes_starts_with(name, EMBEDDED_FILE_PREFIX)) {
+	if (is_of_source_file(name)) {
 		uint64_t hash;
 		TRY(pdb_spend(reader, name.size));
 		TRY(hash_path(bytes_skip(name, strlen(EMBEDDED_FILE_PREFIX)), &hash));

@@ -4,6 +4,9 @@
 
 #include "symbols/pdb/subsections.h"
 
+// Sets `*found` if this named stream holds the text of a source file.
+MUST_USE struct symfold_error *source_files_find_text(const struct msf *msf, struct bytes name,
+						      uint32_t stream, bool *found);
 // Takes note of one of the PDB's named streams, if it is about source files.
 MUST_USE struct symfold_error *source_files_see_stream(struct pdb_reader *reader, struct bytes name,
 						       uint32_t stream);

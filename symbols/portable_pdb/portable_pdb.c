@@ -154,6 +154,17 @@ struct symfold_error *portable_pdb_index(struct index_job *job)
 	return NULL;
 }
 
+struct symfold_error *portable_pdb_find_source_text(struct bytes content, bool *found)
+{
+	struct metadata metadata;
+	SCOPED_VALUE(documents_deinit) struct documents documents = {0};
+	TRY(metadata_open(content, &metadata));
+	TRY(metadata_read_tables(&metadata));
+	TRY(documents_init(&documents, &metadata));
+	*found |= documents.embedded_blobs.entries.count > 0;
+	return NULL;
+}
+
 struct symfold_error *portable_pdb_unpack(struct bytes embedded, struct buffer *out)
 {
 	struct cursor cursor = cursor_over(embedded);

@@ -13,4 +13,7 @@ MUST_USE struct symfold_error *portable_pdb_index(struct index_job *job);
 // Unpacks the data of an assembly's "embedded portable PDB" entry into the empty `out`.
 MUST_USE struct symfold_error *portable_pdb_unpack(struct bytes embedded, struct buffer *out);
 
+// See `struct symbol_format`.
+MUST_USE struct symfold_error *portable_pdb_find_source_text(struct bytes content, bool *found);
+
 #endif

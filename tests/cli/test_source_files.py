@@ -473,6 +473,70 @@ def test_a_symbol_file_with_embedded_text_leaves_only_with_the_flag(symfold, tmp
             assert any(packed.read(name) in secrets for name in packed.namelist()) == bool(flags)
 
 
+SECRET = "// a secret\nconst int table[] = {1, 2, 3};\n"
+
+
+def embedding_object(folder, *options, text=SECRET):
+    source = put(folder / "table.c", text.encode())
+    check_call(tool("clang"), *COMPILERS["embedding"][1:], *options, "-c", source, "-o", folder / "table.o")
+    return folder / "table.o"
+
+
+def text_in_a_unit_without_code(folder):
+    return compile_program(folder, "gcc", embedding_object(folder)).binary
+
+
+def text_without_entries(folder):
+    return builds.objcopy(text_in_a_unit_without_code(folder), folder / "bare", "-R.debug_info")
+
+
+def text_without_line_programs(folder):
+    return builds.objcopy(text_in_a_unit_without_code(folder), folder / "bare", "-R.debug_line")
+
+
+def text_past_the_limit(folder):
+    large = embedding_object(folder, text="int one(void) { return 1; }\n" + " " * (32 << 20))
+    return compile_program(folder, "gcc", large).binary
+
+
+def text_in_an_image_with_a_pdb(folder):
+    table = embedding_object(folder, "--target=x86_64-w64-mingw32", text="int one(void) { return 1; }\n")
+    check_call(tool("lld-link"), "/dll", "/noentry", "/debug", "/export:one", table, f"/out:{folder}/a.dll")
+    return folder / "a.dll"
+
+
+def text_in_a_pdb_that_no_line_refers_to(folder):
+    windows_trace(folder, {"/src/files/c:\\src\\table.h": SECRET.encode()})
+    return folder / "app.pdb"
+
+
+def damaged_text_in_a_portable_pdb(folder):
+    managed_trace(folder, embedded=pdb.pack("I", 100) + SECRET.encode())
+    return folder / "App.pdb"
+
+
+def what_leaves(symfold, tmp_path, file):
+    """Whether the file is exported, and whether it is pushed."""
+    symfold.run("cache", "add", file)
+    (tmp_path / "store").mkdir()
+    symfold.run("cache", "push", tmp_path / "store")
+    content, pushed = file.read_bytes(), [path for path in (tmp_path / "store").rglob("*") if path.is_file()]
+    return content in exported(symfold, tmp_path)[0].values(), any(path.read_bytes() == content for path in pushed)
+
+
+@pytest.mark.parametrize("make", [text_in_a_unit_without_code, text_without_entries, text_without_line_programs,
+                                  text_past_the_limit, text_in_an_image_with_a_pdb,
+                                  text_in_a_pdb_that_no_line_refers_to, damaged_text_in_a_portable_pdb])
+def test_text_that_no_index_holds_stays_behind_too(symfold, tmp_path, make):
+    assert what_leaves(symfold, tmp_path, make(tmp_path / "work")) == (False, False)
+
+
+def test_a_debuggers_visualizer_and_a_managed_files_checksum_are_no_source_text(symfold, tmp_path):
+    windows_trace(tmp_path, {"/src/files/c:\\rust\\libcore.natvis": b"<AutoVisualizer/>",
+                             "/src/files/c:\\src\\app.cs": pdb.pack("64xII", 20, 0) + bytes(range(20))})
+    assert what_leaves(symfold, tmp_path, tmp_path / "app.pdb") == (True, True)
+
+
 def test_moved_lines_are_noticed_in_a_binary_that_was_copied_after_the_edit(symfold, tmp_path):
     program = compile_program(tmp_path / "work")
     program.source.write_text("#define UNUSED\n" * 2 + TEXT)

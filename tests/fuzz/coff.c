@@ -14,6 +14,7 @@ static struct symfold_error *parse(struct bytes file, struct index_builder *buil
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+	error_destroy(coff_find_source_text(bytes_of(data, size), &(bool){false}));
 	fuzz_symbols(parse, bytes_of(data, size));
 	return 0;
 }

@@ -17,6 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	SCOPED_VALUE(buffer_deinit) struct buffer unpacked = {0};
 	error_destroy(portable_pdb_unpack(file, &unpacked));
 	error_destroy(portable_pdb_identity(file, &identity));
+	error_destroy(portable_pdb_find_source_text(file, &(bool){false}));
 	fuzz_symbols(parse, file);
 	return 0;
 }
