@@ -82,13 +82,11 @@ static struct symfold_error *add_member(zip_t *zip, const char *name, zip_source
 	return NULL;
 }
 
-static struct symfold_error *add_entry(zip_t *zip, const struct cache_selection *selection,
-				       const struct stored_file *file, struct bytes content)
+// Unless `changed` is empty, its content is taken, and packed in place of the file's.
+static struct symfold_error *add_entry(zip_t *zip, const struct stored_file *file,
+				       struct buffer *changed)
 {
-	SCOPED_VALUE(buffer_deinit) struct buffer changed = {0};
-	if (file->entry.kind == CACHE_INDEX && !selection->has_sources)
-		TRY(selection->remove_source_text(content, &changed));
-	size_t size = buffer_size(&changed);
+	size_t size = buffer_size(changed);
 	if (!size)
 		return add_member(zip, file->relative_path,
 				  libzip.zip_source_file(zip, file->path, 0, -1));
@@ -98,12 +96,28 @@ static struct symfold_error *add_entry(zip_t *zip, const struct cache_selection 
 	struct cache_key key = cache_entry_key(&file->entry);
 	cache_key_append_folder(&name, &key);
 	buffer_append_char(&name, '/');
-	cache_key_append_file(&name, &key, size, hash_bytes128(buffer_bytes(&changed), 0));
+	cache_key_append_file(&name, &key, size, hash_bytes128(buffer_bytes(changed), 0));
 	TRY(buffer_check(&name));
-	zip_source_t *source = libzip.zip_source_buffer(zip, changed.text.items, size, true);
+	zip_source_t *source = libzip.zip_source_buffer(zip, changed->text.items, size, true);
 	if (source)
-		changed = (struct buffer){0};
+		*changed = (struct buffer){0};
 	return add_member(zip, buffer_string(&name), source);
+}
+
+// An index can go without its source text, as `changed`. A symbol file cannot.
+static struct symfold_error *screen_for_source(const struct cache_selection *selection,
+					       enum cache_kind kind, int fd, struct bytes content,
+					       const struct monitor *monitor,
+					       struct buffer *changed,
+					       enum cache_source_verdict *out)
+{
+	if (cache_kind_is_symbol_file(kind))
+		return selection->embeds_source(fd, content, monitor, out);
+	SCOPED(error_destroy)
+	struct symfold_error *err =
+		kind == CACHE_INDEX ? selection->remove_source_text(content, changed) : NULL;
+	*out = err ? CACHE_MAY_HAVE_SOURCE : CACHE_HAS_NO_SOURCE;
+	return error_is_fatal(err) ? TAKE(err) : NULL;
 }
 
 static int compare_ids(const void *a, const void *b)
@@ -146,15 +160,17 @@ static struct symfold_error *add_entries(zip_t *zip, const struct cache *cache,
 			continue;
 		}
 		enum cache_source_verdict source = CACHE_HAS_NO_SOURCE;
-		if (!selection->has_sources && cache_kind_is_symbol_file(file->entry.kind))
-			TRY(selection->embeds_source(fd, content, monitor, &source));
+		SCOPED_VALUE(buffer_deinit) struct buffer changed = {0};
+		if (!selection->has_sources)
+			TRY(screen_for_source(selection, file->entry.kind, fd, content, monitor,
+					      &changed, &source));
 		if (source != CACHE_HAS_NO_SOURCE) {
 			monitor_note(monitor, "leaving out %s, which %s; --sources packs it too",
 				     *file->entry.name ? file->entry.name : file->relative_path,
 				     cache_source_verdict_text(source));
 			continue;
 		}
-		TRY(add_entry(zip, selection, file, content));
+		TRY(add_entry(zip, file, &changed));
 		out->files++;
 		out->bytes += file->bytes;
 	}

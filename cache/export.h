@@ -10,6 +10,7 @@ struct cache_selection {
 	bool has_every_id;
 	bool has_sources;
 	// Without sources: sets the empty `out` to what stands for an index that holds source text.
+	// It fails for an index that it cannot read, which then stays behind.
 	struct symfold_error *(*remove_source_text)(struct bytes index, struct buffer *out);
 	// Without sources: tells the symbol files that stay behind.
 	cache_source_test *embeds_source;

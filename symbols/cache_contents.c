@@ -51,9 +51,7 @@ struct symfold_error *symbols_test_for_source(int fd, struct bytes content,
 struct symfold_error *symbols_remove_source_text(struct bytes stored_index, struct buffer *out)
 {
 	SCOPED(index_destroy) struct index *index = NULL;
-	SCOPED(error_destroy) struct symfold_error *err = index_open(stored_index, &index);
-	if (err)
-		return error_is_fatal(err) ? TAKE(err) : NULL;
+	TRY(index_open(stored_index, &index));
 	return index_remove_source_text(index, out);
 }
 

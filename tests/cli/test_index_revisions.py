@@ -13,14 +13,18 @@ class Hash128(ctypes.Structure):
     _fields_ = [("low", ctypes.c_uint64), ("high", ctypes.c_uint64)]
 
 
+def xxh3_128(content):
+    checksum = ctypes.CDLL("libxxhash.so.0").XXH3_128bits
+    checksum.restype = Hash128
+    return checksum(bytes(content), ctypes.c_size_t(len(content)))
+
+
 def make_revision_0(symfold, right=b"", wrong=b""):
     """Turns the one stored index into one of revision 0, perhaps with a name replaced."""
     path, = symfold.cache.rglob("index-names-*")
     index = bytearray(path.read_bytes().replace(right, wrong))
     struct.pack_into("<H", index, struct.unpack_from("<Q", index, DIRECTORY_AT)[0] + REVISION_IN_INFO, 0)
-    checksum = ctypes.CDLL("libxxhash.so.0").XXH3_128bits
-    checksum.restype, rest = Hash128, bytes(index[DIRECTORY_AT:])
-    struct.pack_into("<Q", index, CHECKSUM_AT, checksum(rest, ctypes.c_size_t(len(rest))).low)
+    struct.pack_into("<Q", index, CHECKSUM_AT, xxh3_128(index[DIRECTORY_AT:]).low)
     path.unlink()
     # The last part of the name tells versions of an entry apart.
     path.with_suffix("." + "0" * 32).write_bytes(index)

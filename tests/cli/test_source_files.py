@@ -20,6 +20,7 @@ from harness import PROGRAMS, check_call, perf_record, tool
 from servers import MockServer
 from symbol_files import put, stored
 from test_dotnet_lines import GUID, MAIN_AT, METHODS, Runtime
+from test_index_revisions import xxh3_128
 
 TEXT = builds.SOURCE.read_text()
 EDITED = "// A new first line.\n" + TEXT
@@ -238,6 +239,20 @@ def test_a_file_whose_lines_cannot_be_read_may_have_embedded_text(symfold, tmp_p
         members, told = exported(symfold, tmp_path, *flags)
         assert any(TEXT.encode() in content for content in members.values()) == bool(flags)
         assert ("--sources packs it too" in told) == (not flags)
+
+
+def test_an_index_of_a_later_version_may_have_embedded_text(symfold, tmp_path):
+    symfold.run("cache", "add", compile_program(tmp_path / "work", "embedding").binary)
+    index, = symfold.cache.glob("*/*/index-*")
+    content = index.read_bytes()
+    content = content[:8] + pdb.pack("Q", 3) + content[16:]
+    checksum = xxh3_128(content)
+    put(index.with_name(f"index-names-3.{len(content)}.{checksum.high:016x}{checksum.low:016x}"), content)
+    for flags in [], ["--sources"]:
+        members, told = exported(symfold, tmp_path, *flags)
+        assert any(TEXT.encode() in member for member in members.values()) == bool(flags)
+        assert any("/index-names-2." in name for name in members)
+        assert ("index-names-3" in told) == (not flags)
 
 
 def test_a_file_that_shrinks_while_it_is_read(symfold, tmp_path):
