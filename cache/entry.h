@@ -26,6 +26,9 @@ enum cache_kind {
 
 enum { CACHE_VARIANT_MOST_BYTES = 48, CACHE_NAME_MOST_BYTES = 150 };
 
+// How the variant begins if an index is only a piece. See symbols/load/pieces.h.
+#define CACHE_PIECE_VARIANT "piece"
+
 struct cache_key {
 	enum cache_kind kind;
 	// `id.name` is part of the key only for a PE. For the others, build ids included, it

@@ -131,6 +131,13 @@ static int compare_ids(const void *a, const void *b)
 		       ?: COMPARE(left->image_size, right->image_size);
 }
 
+// A piece serves only beside the very files that it was made of, which their dates tell.
+static bool is_of_use_elsewhere(const struct cache_entry *entry)
+{
+	return !cache_kind_is_local(entry->kind) &&
+	       !bytes_starts_with(bytes_of_string(entry->variant), CACHE_PIECE_VARIANT);
+}
+
 static struct symfold_error *add_entries(zip_t *zip, const struct cache *cache,
 					 const struct cache_selection *selection,
 					 struct monitor *monitor, struct cache_totals *out)
@@ -145,7 +152,7 @@ static struct symfold_error *add_entries(zip_t *zip, const struct cache *cache,
 		bool chosen = selection->has_every_id ||
 			      (ids.count && bsearch(&file->entry.id, ids.items, ids.count,
 						    sizeof(*ids.items), compare_ids));
-		if (!chosen || cache_kind_is_local(file->entry.kind) ||
+		if (!chosen || !is_of_use_elsewhere(&file->entry) ||
 		    (file->entry.kind == CACHE_SOURCE && !selection->has_sources))
 			continue;
 		SCOPED_VALUE(fd_close) int fd = -1;

@@ -45,8 +45,8 @@ static const struct cache_key *key_of(const struct module_load *load, size_t num
 {
 	uint64_t stamp = hash_pair(stored_index_stamp_of_files(load),
 				   hash_pair(load->search.code_digest, load->wants_details));
-	snprintf(storage->variant, sizeof(storage->variant), PIECE_VARIANT "-%d-%016" PRIx64 "-%zu",
-		 INDEX_VERSION, stamp, number);
+	snprintf(storage->variant, sizeof(storage->variant),
+		 CACHE_PIECE_VARIANT "-%d-%016" PRIx64 "-%zu", INDEX_VERSION, stamp, number);
 	storage->key = (struct cache_key){
 		.kind = CACHE_INDEX, .id = load->search.id, .variant = storage->variant};
 	return &storage->key;

@@ -97,8 +97,8 @@ bool stored_index_fits_key(const struct index *index, const struct cache_key *ke
 {
 	const struct index_info *info = index_info(index);
 	struct bytes variant = bytes_of_string(key->variant);
-	bool may_be_partial =
-		bytes_starts_with(variant, "unwind") || bytes_starts_with(variant, PIECE_VARIANT);
+	bool may_be_partial = bytes_starts_with(variant, "unwind") ||
+			      bytes_starts_with(variant, CACHE_PIECE_VARIANT);
 	return (identity_is_content_hash(&key->id) || identity_equal(&info->id, &key->id)) &&
 	       (may_be_partial || !info->partial);
 }

@@ -8,9 +8,6 @@
 
 #include "symbols/load/module_load.h"
 
-// How the variant of a piece starts. See pieces.h.
-#define PIECE_VARIANT "piece"
-
 struct index_key {
 	struct cache_key key;
 	char variant[CACHE_VARIANT_MOST_BYTES];

@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+import zipfile
 
 import pytest
 from builds import IndexerWatch, install, objcopy
@@ -106,6 +107,14 @@ def test_a_repeated_run_needs_no_indexer_and_none_indexes_the_whole(symfold, tmp
 
     symfold.run("cache", "add", large)
     assert variants(symfold) == ["names"]
+
+
+def test_pieces_are_not_exported(symfold, tmp_path, large):
+    chains(symfold, large, [inside(large, 2, 3)])
+    symfold.run("cache", "export", "-o", tmp_path / "out.zip")
+    assert variants(symfold) == ["piece"]
+    with zipfile.ZipFile(tmp_path / "out.zip") as packed:
+        assert packed.namelist() == ["symfold-cache-format"]
 
 
 def test_a_large_file_without_debug_information_is_indexed_in_pieces_too(symfold, tmp_path, large):
