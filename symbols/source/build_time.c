@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "symbols/find/sysroot.h"
 #include "symbols/formats.h"
 
@@ -79,5 +80,21 @@ struct symfold_error *build_time_find(const struct search_context *context,
 	    is_named_by_user(context, info->source))
 		is_known = times.is_outside_sysroots = true;
 	*out = is_known ? times : (struct build_time){0};
+	return NULL;
+}
+
+struct symfold_error *build_time_consult_original(const struct index_info *info,
+						  const char *module_path,
+						  struct bytes build_directory,
+						  struct build_time *times)
+{
+	if (!times->built_ns || !bytes_starts_with(build_directory, "/"))
+		return NULL;
+	SCOPED_VALUE(buffer_deinit) struct buffer path = {0};
+	buffer_printf(&path, "%.*s/%.*s", BYTES_FORMAT(build_directory),
+		      BYTES_FORMAT(text_base_name(bytes_of_string(module_path))));
+	TRY(buffer_check(&path));
+	if (strcmp(buffer_string(&path), module_path))
+		take_times(info, buffer_string(&path), times);
 	return NULL;
 }

@@ -20,6 +20,14 @@ MUST_USE struct symfold_error *build_time_find(const struct search_context *cont
 					       const struct index_info *info,
 					       const char *module_path, int64_t recorded_ns,
 					       struct build_time *out);
+// A copy, as `make install` makes one, looks newer than an edit that came before the copying. So if
+// the directory in which the compiler ran still has the module under the same name, this takes its
+// times too.
+MUST_USE struct symfold_error *build_time_consult_original(const struct index_info *info,
+							   const char *module_path,
+							   struct bytes build_directory,
+							   struct build_time *times);
+
 // Seconds too far from 1970 are cut to what fits.
 int64_t build_time_ns(int64_t seconds, int64_t nanoseconds);
 

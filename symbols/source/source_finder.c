@@ -112,9 +112,11 @@ static struct symfold_error *begin_answer(struct source_finder *finder,
 	if (!search->index)
 		return NULL;
 	TRY(index_find_source(search->index, bytes_of_string(path), &search->record));
-	return checksum_is_recorded(&search->record)
-		       ? NULL
-		       : find_build_time(finder, request, &search->build_time);
+	if (checksum_is_recorded(&search->record))
+		return NULL;
+	TRY(find_build_time(finder, request, &search->build_time));
+	return build_time_consult_original(index_info(search->index), request->module_path,
+					   search->record.build_directory, &search->build_time);
 }
 
 static struct symfold_error *search_task(void *context, size_t index)

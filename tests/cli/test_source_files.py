@@ -558,3 +558,15 @@ def test_moved_lines_are_noticed_in_a_binary_that_was_copied_after_the_edit(symf
     time.sleep(0.02)  # longer than a tick of the file system's clock
     copy = shutil.copy(program.binary, tmp_path / "copy")
     assert "lines that are empty" in refusal(symfold, builds.describe(copy).trace(tmp_path / "perf.data", str(copy)))
+
+
+def test_an_installed_copy_is_dated_by_the_original_in_the_build_directory(symfold, tmp_path):
+    program = compile_program(tmp_path / "work")
+    installed = put(tmp_path / "bin/app", program.binary.read_bytes())
+    trace = builds.describe(installed).trace(tmp_path / "perf.data", str(installed))
+    assert_shown(symfold, trace)
+    program.source.write_text(TEXT.replace("+", "-"))
+    time.sleep(0.02)  # longer than a tick of the file system's clock
+    builds.install(program.binary, installed)
+    trace = builds.describe(installed).trace(tmp_path / "perf.data", str(installed))
+    assert "changed after the binary was built" in refusal(symfold, trace)
