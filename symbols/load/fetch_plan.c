@@ -30,7 +30,7 @@ static struct symfold_error *load_names(load_list *loads)
 static struct symfold_error *load_unwind_rules(load_list *loads)
 {
 	VECTOR_FOR_EACH(load, loads)
-		indexing_open_unwind_rules(*load, UNWIND_WITH_DEBUG_FILE);
+		indexing_open_unwind_rules(*load);
 	TRY(module_loads_find(finders_of_all_unwind_rules, loads));
 	VECTOR_FOR_EACH(load, loads) {
 		bool is_new;

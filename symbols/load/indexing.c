@@ -97,9 +97,9 @@ void indexing_open_names(struct module_load *load)
 	refuse_if_ambiguous(load);
 }
 
-void indexing_open_unwind_rules(struct module_load *load, enum index_flavour flavour)
+void indexing_open_unwind_rules(struct module_load *load)
 {
-	offer_stored(load, flavour);
+	offer_stored(load, UNWIND_WITH_DEBUG_FILE);
 	refuse_if_ambiguous(load);
 }
 
@@ -196,27 +196,44 @@ static struct symfold_error *build_wanted(struct module_load *load, struct index
 	return index_source_build_symbols(&source, wanted, out);
 }
 
-// Consumes `err`. True if it is NULL.
-static bool accept_outcome(struct module_load *load, struct symfold_error *err)
+// Consumes `err` as the reason for missing names, or as the search's failure if it is fatal.
+static void note_failure(struct module_load *load, struct symfold_error *err)
 {
 	struct search *search = &load->search;
-	if (!err || error_is_fatal(err))
-		return search_survives(search, err);
+	if (error_is_fatal(err)) {
+		search_survives(search, err);
+		return;
+	}
 	struct index_source source = module_load_source(load);
 	load->loss = search_format(search, "%s", error_message(err));
 	error_destroy(err);
 	search->problem = (struct reason){0};
 	search_refuse(search, index_source_forecast(&source).source,
 		      (struct reason){REASON_UNREADABLE, load->loss});
-	return false;
 }
 
 struct symfold_error *indexing_build_wanted(struct module_load *load)
 {
 	struct index *index = NULL;
-	if (accept_outcome(load, build_wanted(load, &index)))
+	struct symfold_error *err = build_wanted(load, &index);
+	if (err)
+		note_failure(load, err);
+	else
 		offer_index(load, index, flavour_of_files(load));
 	return search_check(&load->search);
+}
+
+// Consumes the failure to build more than the wanted addresses. Past the indexer's limits, those
+// alone may still fit.
+static struct symfold_error *recover(struct module_load *load, struct symfold_error *err)
+{
+	if (!error_is(err, ERROR_LIMIT)) {
+		note_failure(load, err);
+		return search_check(&load->search);
+	}
+	error_destroy(err);
+	stored_index_set_mark(load, MARK_OUTGROWN);
+	return indexing_build_wanted(load);
 }
 
 struct symfold_error *indexing_build_whole(struct module_load *load, bool *is_new_out)
@@ -226,13 +243,8 @@ struct symfold_error *indexing_build_whole(struct module_load *load, bool *is_ne
 	struct index *index = NULL;
 	struct symfold_error *err =
 		index_source_build(&source, (struct wanted_addresses){0}, &index);
-	if (error_is(err, ERROR_LIMIT)) {
-		error_destroy(err);
-		stored_index_set_mark(load, MARK_OUTGROWN);
-		return indexing_build_wanted(load);
-	}
-	if (!accept_outcome(load, err))
-		return search_check(&load->search);
+	if (err)
+		return recover(load, err);
 	*is_new_out = offer_index(load, index, flavour_of_files(load)) && !load->must_not_be_stored;
 	struct index_info forecast = index_source_forecast(&source);
 	if (quality_so_far(load) < quality_of(&forecast))
@@ -274,13 +286,8 @@ struct symfold_error *indexing_build_piece(struct module_load *load, bool *is_ne
 	SCOPED(index_destroy) struct index *joined = pieces_open(load);
 	bool wants_whole = false;
 	struct symfold_error *err = add_piece(load, &joined, &wants_whole);
-	if (error_is(err, ERROR_LIMIT)) {
-		error_destroy(err);
-		stored_index_set_mark(load, MARK_OUTGROWN);
-		return indexing_build_wanted(load);
-	}
-	if (!accept_outcome(load, err))
-		return search_check(&load->search);
+	if (err)
+		return recover(load, err);
 	if (wants_whole)
 		return indexing_build_whole(load, is_new_out);
 	// Nothing is stored, and no address is wanted.

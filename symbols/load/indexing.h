@@ -6,7 +6,7 @@
 
 // Sets the load's index to the best stored one with names, or with unwind rules.
 void indexing_open_names(struct module_load *load);
-void indexing_open_unwind_rules(struct module_load *load, enum index_flavour flavour);
+void indexing_open_unwind_rules(struct module_load *load);
 // Whether no file could improve on the load's index.
 bool indexing_is_final(const struct module_load *load);
 // Whether the files that were found would.

@@ -73,7 +73,7 @@ static struct symfold_error *load_unwind_rules(load_list *loads)
 {
 	VECTOR_FOR_EACH(each, loads) {
 		struct module_load *load = *each;
-		indexing_open_unwind_rules(load, UNWIND_WITH_DEBUG_FILE);
+		indexing_open_unwind_rules(load);
 		load->search.is_settled |= load->index && !index_info(load->index)->is_outdated;
 	}
 	TRY(module_loads_find(finders_of_unwind_rules, loads));
