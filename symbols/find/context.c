@@ -36,10 +36,8 @@ struct symfold_error *search_context_init(struct search_context *context,
 
 void search_context_deinit(struct search_context *context)
 {
-	if (context->finder)
-		finder_destroy(context->finder);
-	if (context->cache)
-		cache_destroy(context->cache);
+	finder_destroy(context->finder);
+	cache_destroy(context->cache);
 	for (size_t i = 0; context->kallsyms && i < context->roots.count; i++)
 		buffer_deinit(&context->kallsyms[i].text);
 	free(context->kallsyms);

@@ -257,7 +257,7 @@ struct symfold_error *answer_request(struct search_context *context,
 	}
 	TRY(keep_symbols(context, loaded->index, &placement, &request->symbols));
 	if (request->wants_code && module && module->form != FORM_IL)
-		TRY(code_origin_keep(context, loaded, use, &request->code));
+		TRY(code_origin_keep(context, loaded, module, &placement, &request->code));
 	request->source = info->source;
 	request->evidence = use ? use->evidence : EVIDENCE_VOUCHED;
 	if (loaded->evidence && loaded->evidence != EVIDENCE_IDENTITY)

@@ -1,7 +1,5 @@
 #include "symbols/load/code_origin.h"
 
-#include "symbols/load/placement.h"
-
 static struct symfold_error *keep_trace(struct search_context *context, const struct trace **out)
 {
 	const struct trace *whole = context->trace;
@@ -31,23 +29,20 @@ static struct symfold_error *keep_trace(struct search_context *context, const st
 
 struct symfold_error *code_origin_keep(struct search_context *context,
 				       const struct loaded_module *loaded,
-				       const struct module_use *use, const struct code_origin **out)
+				       const struct module *recorded,
+				       const struct placement *placement,
+				       const struct code_origin **out)
 {
-	const struct index_info *info = index_info(loaded->index);
-	struct index_layout layout = {info, loaded->binary_segments, loaded->is_from_breakpad};
-	struct placement placement;
-	TRY(placement_of(use, &layout, &placement));
-
 	struct code_origin origin;
 	memset(&origin, 0, sizeof(origin));
 	origin.came_in_archive = context->trace->archive;
-	origin.module = *use->module;
+	origin.module = *recorded;
 	origin.id = loaded->id;
-	origin.code_digest = loaded->code_digest ?: info->code_digest;
+	origin.code_digest = loaded->code_digest ?: index_info(loaded->index)->code_digest;
 	origin.index = loaded->index;
-	*(loaded->is_from_breakpad ? &origin.index_shift : &origin.load_shift) = placement.bias;
-	if (placement.segments.count)
-		TRY(search_context_keep_segments(context, &placement.segments, &origin.segments));
+	*(loaded->is_from_breakpad ? &origin.index_shift : &origin.load_shift) = placement->bias;
+	if (placement->segments.count)
+		TRY(search_context_keep_segments(context, &placement->segments, &origin.segments));
 	struct module *module = &origin.module;
 	const char **texts[] = {&module->name, &module->path, &module->anchor_symbol,
 				&module->id.name, &module->image_id.name};

@@ -4,6 +4,7 @@
 #define SYMFOLD_SYMBOLS_LOAD_CODE_ORIGIN_H
 
 #include "symbols/load/module_table.h"
+#include "symbols/load/placement.h"
 
 // The search context keeps it, and all that it points to.
 struct code_origin {
@@ -24,7 +25,8 @@ struct code_origin {
 // For a module of the trace at hand that has symbols.
 MUST_USE struct symfold_error *code_origin_keep(struct search_context *context,
 						const struct loaded_module *loaded,
-						const struct module_use *use,
+						const struct module *recorded,
+						const struct placement *placement,
 						const struct code_origin **out);
 
 #endif

@@ -36,8 +36,7 @@ static bool offer_index(struct module_load *load, struct index *index, enum inde
 		load->flavour = flavour;
 		load->search.indexed = NULL;
 	}
-	if (spare)
-		index_destroy(spare);
+	index_destroy(spare);
 	return is_kept;
 }
 
@@ -70,7 +69,7 @@ static void refuse_if_ambiguous(struct module_load *load)
 		return;
 	if (stored_index_has_mark(load, MARK_SHARED))
 		search_refuse_ambiguous(search);
-	if (search->is_settled && load->index)
+	if (search->is_settled)
 		index_destroy(TAKE(load->index));
 }
 
@@ -319,7 +318,7 @@ struct symfold_error *indexing_build_unwind_rules(struct module_load *load, bool
 		return NULL;
 	}
 	// The rules of a debug file that has gone since are worth more than being up to date.
-	if (load->index && load->flavour == flavour)
+	if (load->flavour == flavour)
 		index_destroy(TAKE(load->index));
 	*is_new_out = offer_index(load, index, flavour);
 	return NULL;

@@ -31,8 +31,7 @@ void module_code_destroy(struct module_code *code)
 	if (code->load && code->load->search.context->trace == &code->trace)
 		code->load->search.context->trace = NULL;
 	module_load_destroy(code->load);
-	if (code->trace.archive)
-		archive_destroy(code->trace.archive);
+	archive_destroy(code->trace.archive);
 	fd_close(&code->kcore_fd);
 	code_image_deinit(&code->image);
 	free(code);
@@ -159,8 +158,7 @@ struct symfold_error *module_code_cover(struct module_code *code, const u64_vect
 	struct module_load *load = code->load;
 	if (!addresses->count)
 		return NULL;
-	if (load->index)
-		index_destroy(TAKE(load->index));
+	index_destroy(TAKE(load->index));
 	TRY(find(code, finders_of_names));
 	struct module_use *use = load->search.uses.items;
 	use->offsets = addresses->items;

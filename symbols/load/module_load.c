@@ -16,8 +16,7 @@ void module_load_destroy(struct module_load *load)
 {
 	if (!load)
 		return;
-	if (load->index)
-		index_destroy(load->index);
+	index_destroy(load->index);
 	search_deinit(&load->search);
 	free(load);
 }

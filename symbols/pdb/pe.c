@@ -134,7 +134,7 @@ static bool next_debug_entry(const struct image *image, struct cursor *entries,
 	return true;
 }
 
-static bool parse_codeview(struct bytes record, struct pe_identity *out)
+static bool parse_codeview(struct bytes record, struct identity *out)
 {
 	struct cursor cursor = cursor_over(bytes_head(record, MOST_NAME_BYTES));
 	bool is_pdb70 = bytes_is(cursor_bytes(&cursor, 4), "RSDS");
@@ -143,9 +143,8 @@ static bool parse_codeview(struct bytes record, struct pe_identity *out)
 	struct bytes path = cursor_cstring(&cursor);
 	if (!is_pdb70 || cursor_failed(&cursor))
 		return false;
-	out->pdb_path = (const char *)path.data;
-	out->pdb = identity_of_pdb(guid.data, age,
-				   out->pdb_path + path.size - text_base_name(path).size);
+	*out = identity_of_pdb(guid.data, age,
+			       (const char *)path.data + path.size - text_base_name(path).size);
 	return true;
 }
 
@@ -159,7 +158,7 @@ struct symfold_error *pe_identity(struct bytes file, struct pe_identity *out)
 	struct cursor entries = cursor_over(directory_data(&image, DIRECTORY_DEBUG));
 	for (struct debug_entry entry; next_debug_entry(&image, &entries, &entry);) {
 		if (entry.type == DEBUG_TYPE_CODEVIEW && !entry.is_portable &&
-		    parse_codeview(entry.data, out))
+		    parse_codeview(entry.data, &out->pdb))
 			break;
 	}
 	return NULL;
@@ -210,11 +209,10 @@ struct symfold_error *pe_portable_pdb(struct bytes file, struct pe_portable_pdb 
 	TRY(parse_headers(file, &image));
 	struct cursor entries = cursor_over(directory_data(&image, DIRECTORY_DEBUG));
 	for (struct debug_entry entry; next_debug_entry(&image, &entries, &entry);) {
-		struct pe_identity named;
+		struct identity named;
 		if (entry.type == DEBUG_TYPE_CODEVIEW && entry.is_portable &&
 		    parse_codeview(entry.data, &named))
-			out->id =
-				identity_of_pdb(named.pdb.bytes, PORTABLE_PDB_AGE, named.pdb.name);
+			out->id = identity_of_pdb(named.bytes, PORTABLE_PDB_AGE, named.name);
 		else if (entry.type == DEBUG_TYPE_EMBEDDED_PDB)
 			out->embedded = entry.data;
 		else if (entry.type == DEBUG_TYPE_PDB_CHECKSUM && !out->checksum.size)

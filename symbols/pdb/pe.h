@@ -9,7 +9,6 @@
 struct pe_identity {
 	struct identity image; // its name is NULL
 	struct identity pdb;   // IDENTITY_NONE if there is none; its name borrows the file
-	const char *pdb_path;  // as the linker recorded it, or NULL; borrows the file
 	uint64_t image_base;
 };
 
