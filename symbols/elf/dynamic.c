@@ -2,21 +2,6 @@
 
 #include "base/cursor.h"
 
-// The file's bytes from `address` to the end of its segment, which is of that type.
-// For PT_DYNAMIC any address gives the whole segment.
-static struct bytes segment_from(const struct elf_file *file, uint32_t type, uint64_t address)
-{
-	GElf_Phdr header;
-	for (int i = 0; gelf_getphdr(file->elf, i, &header); i++) {
-		uint64_t skipped = type == PT_LOAD ? address - header.p_vaddr : 0;
-		struct bytes content;
-		if (header.p_type == type && skipped < header.p_filesz &&
-		    bytes_slice(file->image, header.p_offset, header.p_filesz, &content))
-			return bytes_skip(content, skipped);
-	}
-	return bytes_head(file->image, 0);
-}
-
 static Elf_Data *table_at(const struct elf_file *file, struct bytes content, uint64_t count,
 			  Elf_Type type)
 {
@@ -32,7 +17,7 @@ static struct bytes target_of(const struct elf_file *file, Elf_Data *entries, in
 	GElf_Dyn entry;
 	for (int i = 0; gelf_getdyn(entries, i, &entry) && entry.d_tag != DT_NULL; i++) {
 		if (entry.d_tag == tag)
-			return segment_from(file, PT_LOAD, entry.d_un.d_ptr);
+			return elf_file_loaded_bytes(file, entry.d_un.d_ptr);
 	}
 	return bytes_head(file->image, 0);
 }
@@ -67,7 +52,11 @@ static uint64_t count_symbols(const struct elf_file *file, Elf_Data *entries)
 
 static Elf_Data *dynamic_entries(const struct elf_file *file)
 {
-	struct bytes segment = segment_from(file, PT_DYNAMIC, 0);
+	GElf_Phdr header;
+	struct bytes segment;
+	if (!elf_file_find_segment(file, PT_DYNAMIC, &header) ||
+	    !bytes_slice(file->image, header.p_offset, header.p_filesz, &segment))
+		return NULL;
 	return table_at(file, segment, segment.size / 2 / elf_file_pointer_size(file), ELF_T_DYN);
 }
 

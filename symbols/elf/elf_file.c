@@ -125,6 +125,54 @@ Elf_Data *elf_file_table(const struct elf_file *file, size_t section_index)
 	return data && data->d_buf ? data : NULL;
 }
 
+Elf_Data *elf_file_table_of_type(const struct elf_file *file, uint32_t type)
+{
+	const struct elf_section *section = elf_file_find_type(file, type);
+	return section ? elf_file_table(file, elf_file_index_of(file, section)) : NULL;
+}
+
+const struct elf_section *elf_file_section_of(const struct elf_file *file, const GElf_Sym *symbol,
+					      Elf32_Word extended)
+{
+	size_t index = symbol->st_shndx == SHN_XINDEX	   ? extended
+		       : symbol->st_shndx >= SHN_LORESERVE ? SIZE_MAX
+							   : symbol->st_shndx;
+	return index < file->sections.count ? &file->sections.items[index] : NULL;
+}
+
+bool elf_section_is_plt(const struct elf_section *section)
+{
+	struct bytes name = bytes_of_string(section->name);
+	return elf_section_is_code(section) &&
+	       (bytes_starts_with(name, ".plt") || bytes_is(name, ".iplt"));
+}
+
+bool elf_file_segment_at(const struct elf_file *file, int index, GElf_Phdr *out)
+{
+	return index < file->header.e_phnum && gelf_getphdr(file->elf, index, out);
+}
+
+bool elf_file_find_segment(const struct elf_file *file, uint32_t type, GElf_Phdr *out)
+{
+	for (int i = 0; elf_file_segment_at(file, i, out); i++) {
+		if (out->p_type == type)
+			return true;
+	}
+	return false;
+}
+
+struct bytes elf_file_loaded_bytes(const struct elf_file *file, uint64_t address)
+{
+	GElf_Phdr segment;
+	for (int i = 0; elf_file_segment_at(file, i, &segment); i++) {
+		struct bytes content;
+		if (segment.p_type == PT_LOAD && address - segment.p_vaddr < segment.p_filesz &&
+		    bytes_slice(file->image, segment.p_offset, segment.p_filesz, &content))
+			return bytes_skip(content, address - segment.p_vaddr);
+	}
+	return bytes_head(file->image, 0);
+}
+
 // Gives madvise() the whole pages inside `range`. It is only a hint, so failure is ignored.
 static void advise(struct bytes range, int advice)
 {

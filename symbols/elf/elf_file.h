@@ -49,6 +49,20 @@ MUST_USE struct symfold_error *elf_file_read_named(struct elf_file *file, const 
 struct bytes elf_file_reserve(const struct elf_file *file, struct elf_section *section);
 // For libelf's gelf_get functions. NULL if the section is absent or damaged.
 Elf_Data *elf_file_table(const struct elf_file *file, size_t section_index);
+// The same for the first section of that type.
+Elf_Data *elf_file_table_of_type(const struct elf_file *file, uint32_t type);
+// The section that a symbol is defined in, or NULL. `extended` is as gelf_getsymshndx() gives it.
+const struct elf_section *elf_file_section_of(const struct elf_file *file, const GElf_Sym *symbol,
+					      Elf32_Word extended);
+// Whether it is a procedure linkage table.
+bool elf_section_is_plt(const struct elf_section *section);
+
+// False past the last one.
+bool elf_file_segment_at(const struct elf_file *file, int index, GElf_Phdr *out);
+// The first of that type.
+bool elf_file_find_segment(const struct elf_file *file, uint32_t type, GElf_Phdr *out);
+// What is loaded from `address` to the end of its segment; empty if the file has nothing there.
+struct bytes elf_file_loaded_bytes(const struct elf_file *file, uint64_t address);
 
 static inline struct elf_section *elf_file_find(const struct elf_file *file, const char *name)
 {

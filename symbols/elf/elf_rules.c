@@ -4,39 +4,11 @@
 #include "symbols/cfi/inferred_rules.h"
 #include "symbols/cfi/stub_rules.h"
 
-// False past the last one. libelf takes the index as an int.
-static bool get_segment(const struct elf_file *file, int index, GElf_Phdr *out)
-{
-	return index < file->header.e_phnum && gelf_getphdr(file->elf, index, out);
-}
-
-static bool find_segment(const struct elf_file *file, uint32_t type, GElf_Phdr *out)
-{
-	for (int i = 0; get_segment(file, i, out); i++) {
-		if (out->p_type == type)
-			return true;
-	}
-	return false;
-}
-
-// From `address` to the end of its segment.
-static struct bytes loaded_bytes(const struct elf_file *file, uint64_t address)
-{
-	GElf_Phdr segment;
-	for (int i = 0; get_segment(file, i, &segment); i++) {
-		struct bytes content;
-		if (segment.p_type == PT_LOAD && address - segment.p_vaddr < segment.p_filesz &&
-		    bytes_slice(file->image, segment.p_offset, segment.p_filesz, &content))
-			return bytes_skip(content, address - segment.p_vaddr);
-	}
-	return BYTES_LITERAL("");
-}
-
 static void find_code(const struct elf_file *file, struct unwind_builder *builder)
 {
 	builder->code_start = UINT64_MAX;
 	GElf_Phdr segment;
-	for (int i = 0; get_segment(file, i, &segment); i++) {
+	for (int i = 0; elf_file_segment_at(file, i, &segment); i++) {
 		if (segment.p_type != PT_LOAD || !(segment.p_flags & PF_X))
 			continue;
 		uint64_t end = saturating_add(segment.p_vaddr, segment.p_memsz);
@@ -66,14 +38,14 @@ static struct symfold_error *open_eh_frame(struct elf_file *file, struct cfi_sec
 {
 	TRY(open_section(file, ".eh_frame", out));
 	GElf_Phdr segment;
-	if (out->address || !find_segment(file, PT_GNU_EH_FRAME, &segment))
+	if (out->address || !elf_file_find_segment(file, PT_GNU_EH_FRAME, &segment))
 		return NULL;
 	// The section headers were stripped.
-	struct cfi_section header = {loaded_bytes(file, segment.p_vaddr), segment.p_vaddr,
+	struct cfi_section header = {elf_file_loaded_bytes(file, segment.p_vaddr), segment.p_vaddr,
 				     .is_32bit = is_32bit(file)};
 	out->address = cfi_find_eh_frame(&header);
 	if (out->address)
-		out->data = loaded_bytes(file, out->address);
+		out->data = elf_file_loaded_bytes(file, out->address);
 	return NULL;
 }
 
@@ -95,9 +67,11 @@ static struct symfold_error *read_debug_frame(struct elf_file *file, struct unwi
 static bool can_be_started(const struct elf_file *file)
 {
 	GElf_Phdr segment;
-	if (find_segment(file, PT_INTERP, &segment) || !find_segment(file, PT_DYNAMIC, &segment))
+	if (elf_file_find_segment(file, PT_INTERP, &segment) ||
+	    !elf_file_find_segment(file, PT_DYNAMIC, &segment))
 		return true;
-	struct bytes tags = bytes_head(loaded_bytes(file, segment.p_vaddr), segment.p_filesz);
+	struct bytes tags =
+		bytes_head(elf_file_loaded_bytes(file, segment.p_vaddr), segment.p_filesz);
 	size_t tag_bytes = is_32bit(file) ? sizeof(Elf32_Dyn) : sizeof(Elf64_Dyn);
 	for (; tags.size >= tag_bytes; tags = bytes_skip(tags, tag_bytes)) {
 		if (load_le32(tags.data) == DT_NEEDED)
@@ -109,13 +83,11 @@ static bool can_be_started(const struct elf_file *file)
 static struct symfold_error *add_stubs(const struct elf_file *file, struct unwind_builder *builder)
 {
 	VECTOR_FOR_EACH(section, &file->sections) {
-		struct bytes name = bytes_of_string(section->name);
-		if (!elf_section_is_code(section) ||
-		    !(bytes_starts_with(name, ".plt") || bytes_is(name, ".iplt")))
+		if (!elf_section_is_plt(section))
 			continue;
 		uint64_t address = section->header.sh_addr;
 		struct bytes code =
-			bytes_head(loaded_bytes(file, address), section->header.sh_size);
+			bytes_head(elf_file_loaded_bytes(file, address), section->header.sh_size);
 		TRY(stub_rules_add_plt(builder, file->header.e_machine, address, code));
 	}
 	return can_be_started(file) ? stub_rules_add_entry(builder, file->header.e_entry) : NULL;
@@ -131,7 +103,8 @@ static struct symfold_error *infer_rules(const struct elf_file *file,
 	struct code_section code = {.machine = file->header.e_machine, .symbols = symbols->symbols};
 	VECTOR_FOR_EACH(section, &file->sections) {
 		code.address = section->header.sh_addr;
-		code.code = bytes_head(loaded_bytes(file, code.address), section->header.sh_size);
+		code.code = bytes_head(elf_file_loaded_bytes(file, code.address),
+				       section->header.sh_size);
 		if (elf_section_is_code(section))
 			TRY(inferred_rules_add(builder, &code));
 	}

@@ -28,8 +28,7 @@ static void plt_deinit(struct plt *plt)
 static struct symfold_error *read_resolvers(struct plt *plt, uint32_t type)
 {
 	const struct elf_section *section = elf_file_find_type(plt->file, type);
-	Elf_Data *entries =
-		section ? elf_file_table(plt->file, elf_file_index_of(plt->file, section)) : NULL;
+	Elf_Data *entries = elf_file_table_of_type(plt->file, type);
 	GElf_Sym symbol;
 	for (int i = 0; entries && gelf_getsym(entries, i, &symbol); i++) {
 		if (GELF_ST_TYPE(symbol.st_info) != STT_GNU_IFUNC)
@@ -167,9 +166,7 @@ static struct symfold_error *add_stubs(struct plt *plt, const struct machine *ma
 
 static bool holds_stubs(const struct plt *plt, const struct elf_section *section)
 {
-	struct bytes name = bytes_of_string(section->name);
-	return elf_section_is_code(section) &&
-	       (bytes_starts_with(name, ".plt") || bytes_is(name, ".iplt")) &&
+	return elf_section_is_plt(section) &&
 	       index_builder_wants(plt->builder, section->header.sh_addr,
 				   section->header.sh_addr + section->header.sh_size);
 }

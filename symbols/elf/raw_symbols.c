@@ -6,16 +6,11 @@
 static const struct elf_section *section_of(const struct elf_file *file, const GElf_Sym *entry,
 					    Elf32_Word extended)
 {
-	size_t index = entry->st_shndx == SHN_XINDEX	  ? extended
-		       : entry->st_shndx >= SHN_LORESERVE ? SIZE_MAX
-							  : entry->st_shndx;
+	const struct elf_section *section = elf_file_section_of(file, entry, extended);
 	unsigned kind = GELF_ST_TYPE(entry->st_info);
 	bool is_address = kind == STT_NOTYPE || kind == STT_OBJECT || kind == STT_FUNC ||
 			  kind == STT_GNU_IFUNC;
-	return is_address && index < file->sections.count &&
-			       (file->sections.items[index].header.sh_flags & SHF_ALLOC)
-		       ? &file->sections.items[index]
-		       : NULL;
+	return is_address && section && (section->header.sh_flags & SHF_ALLOC) ? section : NULL;
 }
 
 static struct symfold_error *add_table(const struct elf_file *file, enum symbol_table_kind kind,
@@ -26,11 +21,8 @@ static struct symfold_error *add_table(const struct elf_file *file, enum symbol_
 		file ? elf_file_find_type(file, is_full ? SHT_SYMTAB : SHT_DYNSYM) : NULL;
 	if (!table)
 		return NULL;
-	const struct elf_section *extension = elf_file_find_type(file, SHT_SYMTAB_SHNDX);
 	Elf_Data *entries = elf_file_table(file, elf_file_index_of(file, table));
-	Elf_Data *indexes = is_full && extension
-				    ? elf_file_table(file, elf_file_index_of(file, extension))
-				    : NULL;
+	Elf_Data *indexes = is_full ? elf_file_table_of_type(file, SHT_SYMTAB_SHNDX) : NULL;
 	struct bytes source_file = {0};
 	GElf_Sym entry;
 	Elf32_Word extended = 0;

@@ -80,7 +80,7 @@ struct section_place {
 struct symfold_error *relocatable_place(struct elf_file *file, symbol_list *loaded)
 {
 	const struct elf_section *table = elf_file_find_type(file, SHT_SYMTAB);
-	Elf_Data *entries = table ? elf_file_table(file, elf_file_index_of(file, table)) : NULL;
+	Elf_Data *entries = elf_file_table_of_type(file, SHT_SYMTAB);
 	if (!entries || !relocatable_has_unplaced_code(file))
 		return NULL;
 	SCOPED(free) struct section_place *places = NULL;

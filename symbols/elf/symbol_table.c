@@ -53,21 +53,11 @@ static bool is_superseded(struct bytes name, Elf_Data *versions, int position)
 	return name.data[name.size] == '@' && name.data[name.size + 1] != '@';
 }
 
-static Elf_Data *table_of_type(const struct elf_file *file, uint32_t type)
-{
-	const struct elf_section *section = elf_file_find_type(file, type);
-	return section ? elf_file_table(file, elf_file_index_of(file, section)) : NULL;
-}
-
 static const struct elf_section *code_section_of(const struct elf_file *file,
 						 const GElf_Sym *symbol, Elf32_Word extended)
 {
-	size_t index = symbol->st_shndx == SHN_XINDEX	   ? extended
-		       : symbol->st_shndx >= SHN_LORESERVE ? SIZE_MAX
-							   : symbol->st_shndx;
-	return index < file->sections.count && elf_section_is_code(&file->sections.items[index])
-		       ? &file->sections.items[index]
-		       : NULL;
+	const struct elf_section *section = elf_file_section_of(file, symbol, extended);
+	return section && elf_section_is_code(section) ? section : NULL;
 }
 
 static bool is_function(const GElf_Sym *entry)
@@ -126,8 +116,10 @@ struct symfold_error *symbol_table_add(struct symbol_table *table, struct elf_fi
 	Elf_Data *entries = elf_file_table(file, elf_file_index_of(file, section));
 	if (!entries || !elf_strptr(file->elf, section->header.sh_link, 0))
 		return error_create(ERROR_DAMAGED, "section %s cannot be read", section->name);
-	Elf_Data *indexes = type == SHT_SYMTAB ? table_of_type(file, SHT_SYMTAB_SHNDX) : NULL;
-	Elf_Data *versions = type == SHT_DYNSYM ? table_of_type(file, SHT_GNU_versym) : NULL;
+	Elf_Data *indexes =
+		type == SHT_SYMTAB ? elf_file_table_of_type(file, SHT_SYMTAB_SHNDX) : NULL;
+	Elf_Data *versions =
+		type == SHT_DYNSYM ? elf_file_table_of_type(file, SHT_GNU_versym) : NULL;
 
 	GElf_Sym entry;
 	Elf32_Word extended = 0;

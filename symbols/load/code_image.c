@@ -86,7 +86,7 @@ static struct symfold_error *parse_elf(struct bytes content, struct code_image *
 	TRY(elf_file_open_bytes(content, &file));
 	image->architecture = architecture_of_elf(file->header.e_machine);
 	GElf_Phdr header;
-	for (int i = 0; i < file->header.e_phnum && gelf_getphdr(file->elf, i, &header); i++) {
+	for (int i = 0; elf_file_segment_at(file, i, &header); i++) {
 		if (header.p_type == PT_LOAD && header.p_flags & PF_X)
 			TRY(vector_push(&image->segments,
 					(struct segment){.address = header.p_vaddr,
