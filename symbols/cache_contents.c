@@ -1,9 +1,9 @@
 #include "symbols/cache_contents.h"
 
-#include <dirent.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "cache/disk.h"
 #include "symbols/index/sources.h"
 #include "symbols/load/indexer_process.h"
 #include "symbols/load/stored_index.h"
@@ -123,19 +123,14 @@ static struct symfold_error *add_directory_entry(struct adding *adding, const ch
 
 static struct symfold_error *add_directory(struct adding *adding, const char *directory)
 {
-	SCOPED(free) struct dirent **entries = NULL;
-	int count = scandir(directory, &entries, NULL, alphasort);
-	if (count < 0)
-		return error_errno("cannot read %s", directory);
-	struct symfold_error *err = NULL;
-	for (int i = 0; i < count; i++) {
-		const char *name = entries[i]->d_name, *path;
-		if (!err && strcmp(name, ".") && strcmp(name, ".."))
-			err = arena_printf(&adding->arena, &path, "%s/%s", directory, name)
-				      ?: add_directory_entry(adding, path);
-		free(entries[i]);
+	SCOPED_VALUE(listing_deinit) struct listing listing = {0};
+	TRY(disk_list(directory, &listing));
+	VECTOR_FOR_EACH(name, &listing.names) {
+		const char *path;
+		TRY(arena_printf(&adding->arena, &path, "%s/%s", directory, *name));
+		TRY(add_directory_entry(adding, path));
 	}
-	return err;
+	return NULL;
 }
 
 static struct symfold_error *count_modules(struct adding *adding)

@@ -298,9 +298,7 @@ const struct symbol_file *symbol_files_richest(const struct symbol_file *binary,
 
 static void count_from_lowest_segment(struct segment_table *table)
 {
-	uint64_t lowest = UINT64_MAX;
-	for (uint32_t i = 0; i < table->count; i++)
-		lowest = MIN_OF(lowest, table->items[i].address);
+	uint64_t lowest = segment_table_lowest_address(table);
 	for (uint32_t i = 0; i < table->count; i++)
 		table->items[i].address -= lowest;
 }

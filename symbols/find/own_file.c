@@ -18,11 +18,6 @@ struct file_status {
 	bool has_other_links;
 };
 
-static int64_t date_of_statx(struct statx_timestamp time)
-{
-	return date_of((struct timespec){time.tv_sec, time.tv_nsec});
-}
-
 static struct file_status status_of(const char *path)
 {
 	struct statx status;

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/limits.h"
+#include "symbols/find/file_facts.h"
 
 void perf_maps_deinit(struct perf_maps *maps)
 {
@@ -31,10 +32,7 @@ static struct symfold_error *read_file(struct perf_maps *maps, const char *path,
 	struct stat status;
 	if (fstat(fd, &status))
 		return error_errno("cannot be read");
-	const uint64_t facts[] = {status.st_dev, status.st_ino, (uint64_t)status.st_size,
-				  (uint64_t)status.st_ctim.tv_sec,
-				  (uint64_t)status.st_ctim.tv_nsec};
-	uint64_t key = hash_bytes(bytes_of(facts, sizeof(facts)), 0);
+	uint64_t key = file_stamp(&status);
 	*out = map_find_id(&maps->of_file, key);
 	if (*out != NO_ID)
 		return NULL;

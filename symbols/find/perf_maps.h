@@ -10,7 +10,7 @@
 struct perf_maps {
 	VECTOR(struct jit_content *) contents;
 	uint64_t total_bytes;
-	// Indexes in `contents`, by hashes of a file's inode, size and dates, and of its path.
+	// Indexes in `contents`, by file_stamp() and by a hash of the path.
 	struct map of_file, of_path;
 };
 

@@ -1,7 +1,6 @@
 #include "symbols/find/recording_date.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 
 #include "base/file.h"
@@ -37,6 +36,11 @@ int64_t date_of(struct timespec time)
 {
 	return MIN_OF(MAX_OF(time.tv_sec, 0), LATEST_DATE_NS / SECOND_NS) * SECOND_NS +
 	       time.tv_nsec;
+}
+
+int64_t date_of_statx(struct statx_timestamp time)
+{
+	return date_of((struct timespec){time.tv_sec, time.tv_nsec});
 }
 
 static int64_t now_ns(clockid_t clock)
@@ -140,7 +144,7 @@ static struct time_span start_by_file(const struct trace *trace)
 	    !(status.stx_mask & STATX_BTIME))
 		return (struct time_span){0};
 	struct time_span start = {
-		date_of((struct timespec){status.stx_btime.tv_sec, status.stx_btime.tv_nsec}),
+		date_of_statx(status.stx_btime),
 		MIN_OF(trace->modified_unix_ns, LATEST_DATE_NS) - bounded(trace->duration_ns),
 	};
 	return start.earliest_ns && start.earliest_ns <= start.latest_ns ? start

@@ -13,6 +13,7 @@
 #define SYMFOLD_SYMBOLS_FIND_RECORDING_DATE_H
 
 #include <pthread.h>
+#include <sys/stat.h>
 #include <time.h>
 
 #include "model/trace.h"
@@ -36,6 +37,7 @@ enum date_order {
 
 // A file's date as Unix nanoseconds.
 int64_t date_of(struct timespec time);
+int64_t date_of_statx(struct statx_timestamp time);
 bool trace_is_from_this_host(const struct trace *trace);
 // Whether the host, the kernel's release and address, and the clocks all agree with that.
 bool trace_is_from_this_boot(struct this_boot *boot, const struct trace *trace);

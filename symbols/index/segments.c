@@ -110,6 +110,14 @@ struct symfold_error *segment_table_place(struct segment_table *table, uint64_t 
 			    matches ? "its code in several ways" : "none of its segments");
 }
 
+uint64_t segment_table_lowest_address(const struct segment_table *table)
+{
+	uint64_t lowest = UINT64_MAX;
+	for (uint32_t i = 0; i < table->count; i++)
+		lowest = MIN_OF(lowest, table->items[i].address);
+	return lowest;
+}
+
 bool segment_table_address(const struct segment_table *table, uint64_t offset, uint64_t *out)
 {
 	for (uint32_t i = 0; table->offsets_known && i < table->count; i++) {

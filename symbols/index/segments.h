@@ -30,6 +30,9 @@ bool segment_table_overlaps(const struct segment_table *table, uint64_t map_offs
 // Whether a loader would map the table's code exactly so.
 bool segment_table_is_mapped_as(const struct segment_table *table, uint64_t map_offset,
 				uint64_t map_size);
+// UINT64_MAX for an empty table.
+uint64_t segment_table_lowest_address(const struct segment_table *table);
+
 // False if no segment holds `offset`, or the offsets are not known.
 bool segment_table_address(const struct segment_table *table, uint64_t offset, uint64_t *out);
 

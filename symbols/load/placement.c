@@ -36,10 +36,7 @@ static struct symfold_error *place_relative(const struct module_use *use,
 		segments = &layout->info->segments;
 	if (!segments->count)
 		return unknown_layout();
-	uint64_t lowest = UINT64_MAX;
-	for (uint32_t i = 0; i < segments->count; i++)
-		lowest = MIN_OF(lowest, segments->items[i].address);
-	out->bias = -lowest;
+	out->bias = -segment_table_lowest_address(segments);
 	return NULL;
 }
 

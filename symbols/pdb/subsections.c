@@ -1,7 +1,6 @@
 #include "symbols/pdb/subsections.h"
 
-#include <ctype.h>
-
+#include "cache/name.h"
 #include "symbols/pdb/omap.h"
 
 enum {
@@ -168,8 +167,7 @@ static struct symfold_error *module_name_id(struct pdb_reader *reader, struct by
 					    uint32_t *out)
 {
 	SCOPED_VALUE(buffer_deinit) struct buffer lower = {0};
-	for (size_t i = 0; i < name.size; i++)
-		buffer_append_char(&lower, (char)tolower(name.data[i]));
+	name_append_lower(&lower, name);
 	TRY(buffer_check(&lower));
 	TRY(pdb_spend(reader, name.size));
 	return string_pool_intern(&reader->module_names, buffer_bytes(&lower), out);

@@ -8,14 +8,6 @@
 #include "symbols/find/sysroot.h"
 #include "symbols/formats.h"
 
-enum { NS_PER_SECOND = 1000000000 };
-
-int64_t build_time_ns(int64_t seconds, int64_t nanoseconds)
-{
-	const int64_t most = INT64_MAX / NS_PER_SECOND - 1;
-	return MAX_OF(MIN_OF(seconds, most), -most) * NS_PER_SECOND + nanoseconds;
-}
-
 static struct symfold_error *examine(const struct index_info *info, const char *path,
 				     struct statx *out)
 {
@@ -40,10 +32,9 @@ static bool take_times(const struct index_info *info, const char *path, struct b
 	SCOPED(error_destroy) struct symfold_error *err = examine(info, path, &status);
 	if (err)
 		return false;
-	int64_t modified_ns = build_time_ns(status.stx_mtime.tv_sec, status.stx_mtime.tv_nsec);
-	int64_t born_ns = status.stx_mask & STATX_BTIME
-				  ? build_time_ns(status.stx_btime.tv_sec, status.stx_btime.tv_nsec)
-				  : modified_ns;
+	int64_t modified_ns = date_of_statx(status.stx_mtime);
+	int64_t born_ns =
+		status.stx_mask & STATX_BTIME ? date_of_statx(status.stx_btime) : modified_ns;
 	times->built_ns = MIN_OF(times->built_ns, modified_ns);
 	times->arrived_ns = MIN_OF(times->arrived_ns, born_ns);
 	return true;

@@ -28,7 +28,4 @@ MUST_USE struct symfold_error *build_time_consult_original(const struct index_in
 							   struct bytes build_directory,
 							   struct build_time *times);
 
-// Seconds too far from 1970 are cut to what fits.
-int64_t build_time_ns(int64_t seconds, int64_t nanoseconds);
-
 #endif

@@ -10,11 +10,6 @@
 // How a file was reached, which decides what evidence it needs if it has no checksum.
 enum route { NAMED_BY_USER, BELOW_SOURCE_PATH, IN_SYSROOT, AT_RECORDED_PATH };
 
-static int64_t ns_of(struct timespec time)
-{
-	return build_time_ns(time.tv_sec, time.tv_nsec);
-}
-
 // Both the recorded name and that of the file behind any links must be a source file's.
 static struct symfold_error *check_name(const struct source_search *search, const char *path,
 					enum source_kind least)
@@ -77,11 +72,11 @@ static struct symfold_error *check_date(const struct source_search *search,
 		return error_create(ERROR_UNSUPPORTED,
 				    "it has no checksum, and nothing shows that the binary was "
 				    "built on this machine");
-	if (ns_of(status->st_mtim) >= times->built_ns)
+	if (date_of(status->st_mtim) >= times->built_ns)
 		return error_create(ERROR_DAMAGED, "it was changed after the binary was built");
 	// `mv` and `cp -p` put another text there with an old date. A sysroot is all such copies.
 	if (route == AT_RECORDED_PATH &&
-	    ns_of(status->st_ctim) >= MAX_OF(times->built_ns, times->arrived_ns))
+	    date_of(status->st_ctim) >= MAX_OF(times->built_ns, times->arrived_ns))
 		return error_create(ERROR_DAMAGED,
 				    "it was changed or replaced after the binary was built");
 	return NULL;
@@ -112,7 +107,7 @@ static struct symfold_error *read_file(const struct source_search *search, const
 	TRY(buffer_check(out));
 	TRY(file_read_at(fd, 0, content, size, &read_size));
 	if (read_size != size || fstat(fd, &after) || after.st_size != before.st_size ||
-	    ns_of(after.st_ctim) != ns_of(before.st_ctim))
+	    date_of(after.st_ctim) != date_of(before.st_ctim))
 		return error_create(ERROR_DAMAGED, "it changed while it was being read");
 	return NULL;
 }
