@@ -33,7 +33,7 @@ struct versions {
 	struct listing files;
 };
 
-// One of them.
+// One of those files.
 struct version {
 	struct buffer path;
 	struct cache_entry entry;

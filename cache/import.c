@@ -44,7 +44,7 @@ static struct symfold_error *unpack(struct archive *archive, size_t index, uint6
 	return error_create(ERROR_DAMAGED, "it is longer than its name says");
 }
 
-// Of two files with one key, the larger tells more.
+// Of two files with one key, the larger is taken to be the richer, as an unstripped binary is.
 static bool has_as_much(const struct cache *cache, const struct cache_entry *entry)
 {
 	struct cache_key key = cache_entry_key(entry);

@@ -5,17 +5,18 @@
 #include <sys/stat.h>
 #include <time.h>
 
-struct miss miss_of(const struct cache_key *wanted, const char *soname,
+struct miss miss_of(const struct cache_key *wanted, const char *detail,
 		    const struct endpoint *endpoint, unsigned layouts)
 {
-	// Some servers hide files from strangers, so whether we have secrets counts. They do not.
+	// Some servers hide files from strangers, so it counts whether we have secrets, but not
+	// which.
 	bool known = endpoint->user || endpoint->s3_keys.id || endpoint->query ||
 		     endpoint->headers.count;
 	uint64_t question = hash_bytes(bytes_of_string(endpoint->url), layouts << 1 | known);
 	if (layouts != LAYOUT_DEBUGINFOD)
 		question = hash_bytes(bytes_of_string(wanted->id.name), question);
-	if (soname)
-		question = hash_bytes(bytes_of_string(soname), question);
+	if (detail)
+		question = hash_bytes(bytes_of_string(detail), question);
 	struct miss miss = {wanted->id};
 	snprintf(miss.variant, sizeof(miss.variant), "%s-%016" PRIx64,
 		 cache_kind_name(wanted->kind), question);

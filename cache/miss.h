@@ -12,8 +12,8 @@ struct miss {
 	char variant[CACHE_VARIANT_MOST_BYTES + 1];
 };
 
-// `soname` is the other name that was asked for, or NULL.
-struct miss miss_of(const struct cache_key *wanted, const char *soname,
+// `detail` is what else the request held, such as a SONAME or a source file's path; or NULL.
+struct miss miss_of(const struct cache_key *wanted, const char *detail,
 		    const struct endpoint *endpoint, unsigned layouts);
 bool miss_is_remembered(const struct cache *cache, const struct miss *miss);
 // A cache that cannot take it only costs speed.

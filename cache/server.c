@@ -161,6 +161,7 @@ struct symfold_error *server_is_two_tier(struct server *server, bool *known, boo
 		server->tier_outcome = reply.outcome;
 	}
 	*out = server->tier_outcome == HTTP_DONE;
+	// The outcomes after this one say nothing about the file.
 	*known = server->tier_outcome <= HTTP_FAILED;
 	pthread_mutex_unlock(&server->tier_lock);
 	return err;

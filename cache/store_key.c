@@ -132,7 +132,7 @@ static struct symfold_error *add_breakpad(struct builder *builder, const struct 
 	return emit(builder);
 }
 
-static bool is_elf(const struct cache_key *key)
+static bool is_elf_or_mach_o(const struct cache_key *key)
 {
 	return key->kind == CACHE_DEBUG_FILE || key->kind == CACHE_BINARY;
 }
@@ -142,7 +142,7 @@ static struct symfold_error *add_by_build_id(struct builder *builder, const stru
 {
 	bool debug = builder->key->kind == CACHE_DEBUG_FILE;
 	struct buffer *path = &builder->path;
-	if (!is_elf(builder->key))
+	if (!is_elf_or_mach_o(builder->key))
 		return NULL;
 	if (layouts & (LAYOUT_DEBUGINFOD | LAYOUT_DEBUGINFOD_CLIENT)) {
 		buffer_append_string(path, layouts & LAYOUT_DEBUGINFOD ? "buildid/" : "");
@@ -230,7 +230,7 @@ struct symfold_error *store_keys_to_write(struct store_shape shape, const struct
 	static const struct spelling ssqp = {true, true, true};
 	SCOPED_VALUE(builder_deinit)
 	struct builder builder = {shape, key, name_of_path(key->id.name), .out = out};
-	const struct spelling *spelling = is_elf(key)			       ? &ssqp
+	const struct spelling *spelling = is_elf_or_mach_o(key)		       ? &ssqp
 					  : identity_is_portable_pdb(&key->id) ? &portable_spelling
 									       : &spellings[0];
 	if (shape.layouts & LAYOUT_SYMSRV)

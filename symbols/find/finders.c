@@ -33,7 +33,7 @@ struct store_request {
 
 typedef VECTOR(struct store_request) store_requests;
 
-static bool is_elf(const struct search *search)
+static bool is_known_by_build_id(const struct search *search)
 {
 	return search->id.kind == IDENTITY_BUILD_ID;
 }
@@ -117,7 +117,7 @@ static bool find_stored_variants(struct search *search, struct finder_request *r
 // A stored binary may be richer than the stripped one at hand.
 static bool find_binary_nearby(struct search *search, struct finder_request *request)
 {
-	if (!is_elf(search))
+	if (!is_known_by_build_id(search))
 		return false;
 	if (search->form == FORM_VDSO && !search->binary.path)
 		kernel_search_vdso(search);
@@ -143,7 +143,7 @@ static void recall_indexed_pdb(struct search *search)
 
 static bool find_debug_file(struct search *search, struct finder_request *request)
 {
-	if (is_elf(search)) {
+	if (is_known_by_build_id(search)) {
 		if (!search->id.is_uuid)
 			elf_search_debug_file(search);
 		dsym_search(search);
@@ -203,7 +203,7 @@ static bool download_binary(struct search *search, struct finder_request *reques
 		!search_has_debug_info(search) ||
 		(!search->binary.path && !search_is_for_kernel(search) && !search->id.is_uuid);
 	request->skips_cache = search->binary.path;
-	return is_elf(search) && is_wanted && ask(request, CACHE_BINARY);
+	return is_known_by_build_id(search) && is_wanted && ask(request, CACHE_BINARY);
 }
 
 static bool download_missing_binary(struct search *search, struct finder_request *request)
@@ -226,7 +226,7 @@ static bool find_pe_code_to_store(struct search *search, struct finder_request *
 // What goes by the name of a debug file may be the whole unstripped binary, as vmlinux is.
 static bool find_elf_code(struct search *search, struct finder_request *request)
 {
-	if (search->binary.path || !is_elf(search))
+	if (search->binary.path || !is_known_by_build_id(search))
 		return false;
 	request->kinds[1] = CACHE_DEBUG_FILE;
 	return ask(request, CACHE_BINARY);
@@ -235,8 +235,8 @@ static bool find_elf_code(struct search *search, struct finder_request *request)
 static bool find_breakpad_file(struct search *search, struct finder_request *request)
 {
 	// For an image that has a PDB, one was looked for with that.
-	bool may_have_one =
-		is_elf(search) ? !search_is_for_kernel(search) : search->id.kind == IDENTITY_PE;
+	bool may_have_one = is_known_by_build_id(search) ? !search_is_for_kernel(search)
+							 : search->id.kind == IDENTITY_PE;
 	request->soname = search->binary.path ? search->binary.headers.soname : NULL;
 	return may_have_one && !search_has_debug_info(search) && ask(request, CACHE_BREAKPAD);
 }

@@ -37,13 +37,13 @@ struct search {
 	bool may_download;
 	bool is_standalone; // of no trace, so that offsets are the module's own addresses
 	bool is_settled;    // nothing more is worth looking for
-	// What an index that the caller has already says of itself, or NULL. The cache's files
+	// The description of an index that the caller already has, or NULL. The cache's files
 	// went into that index, so only new ones are sought.
 	const struct index_info *indexed;
 
 	// What was found. The search owns the files' descriptors.
-	struct symbol_file binary;    // ELF with code, or PE
-	struct symbol_file debug;     // ELF debug file, PDB or Breakpad
+	struct symbol_file binary;    // ELF or Mach-O with code, or PE
+	struct symbol_file debug;     // ELF debug file, dSYM, PDB or Breakpad
 	struct symbol_file alternate; // dwz
 	const char *package;	      // split DWARF, or NULL
 	struct {

@@ -15,10 +15,10 @@ void windows_search_pdb(struct search *search);
 void windows_search_image(struct search *search);
 // Opens a member of the trace's zip, as search_open() does a path.
 bool windows_search_open_member(struct search *search, size_t member, struct symbol_file *out);
-// If only the image's identity was known, turns to the PDB that the image names.
 // Without a PDB's identity, tells which build ran: by the user's word now, or at an earlier fetch.
 // An image without a timestamp, as Go writes them, has no other evidence.
 void windows_search_choose_build(struct search *search);
+// If only the image's identity was known, turns to the PDB that the image names.
 void windows_search_adopt_pdb(struct search *search);
 
 #endif

@@ -2,8 +2,8 @@
 // mappable (docs/reference/index-format.md). Its bytes are untrusted, so every look-up is
 // bounds-checked. An open index is safe on any thread.
 //
-// An address is an ELF virtual address, a PE RVA, or a run-time address for
-// kallsyms and JIT files. In a kernel module it counts from the load address.
+// An address is an ELF or Mach-O virtual address, a PE RVA, a run-time address for kallsyms, or
+// an il_address() for a portable PDB. In a kernel module it counts from the load address.
 #ifndef SYMFOLD_SYMBOLS_INDEX_INDEX_H
 #define SYMFOLD_SYMBOLS_INDEX_INDEX_H
 

@@ -24,7 +24,7 @@ static bool parse_line(struct bytes line, struct jit_method *out)
 
 // Takes the next method from `rest`, adding the bad lines before it to `*skipped`.
 // False at the end.
-static bool perf_map_next(struct bytes *rest, uint64_t *skipped, struct jit_method *out)
+static bool next_method(struct bytes *rest, uint64_t *skipped, struct jit_method *out)
 {
 	while (rest->size) {
 		struct bytes line = text_trim(text_split(rest, '\n'));
@@ -38,7 +38,7 @@ static bool perf_map_next(struct bytes *rest, uint64_t *skipped, struct jit_meth
 
 struct symfold_error *perf_map_parse(struct bytes content, struct jit_methods *out)
 {
-	for (struct jit_method method; perf_map_next(&content, &out->skipped, &method);) {
+	for (struct jit_method method; next_method(&content, &out->skipped, &method);) {
 		if (out->list.count < LIMIT_JIT_METHODS)
 			TRY(vector_push(&out->list, method));
 		else

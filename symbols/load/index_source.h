@@ -32,7 +32,7 @@ uint64_t index_source_split_stamp(const struct index_source *source, const char 
 MUST_USE struct symfold_error *index_source_build(const struct index_source *source,
 						  struct wanted_addresses wanted,
 						  struct index **out);
-// Without reading DWARF; only for ELF files.
+// Without reading DWARF.
 MUST_USE struct symfold_error *index_source_build_symbols(const struct index_source *source,
 							  struct wanted_addresses wanted,
 							  struct index **out);

@@ -163,6 +163,7 @@ struct symfold_error *module_code_cover(struct module_code *code, const u64_vect
 	struct module_use *use = load->search.uses.items;
 	use->offsets = addresses->items;
 	use->offset_count = addresses->count;
+	// The addresses are the module's own already, as those of a module of no trace are.
 	load->search.is_standalone = true;
 	struct symfold_error *err = indexing_build_wanted(load);
 	load->search.is_standalone = false;

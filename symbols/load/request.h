@@ -30,7 +30,7 @@ struct symbol_request {
 	bool exports_only; // names come from a PE's exports
 };
 
-// A module of no trace. Its offsets are ELF virtual addresses or PE RVAs, in any order.
+// A module of no trace. Its offsets are addresses as in index/index.h, in any order.
 struct standalone_request {
 	const char *path; // a symbol file of any kind; or NULL, with `request.id` set
 	// With an identity: where the binary lay, which is tried under the roots. May be NULL.

@@ -5,8 +5,8 @@
 
 #include "symbols/index/builder.h"
 
-// True for every kind of file that is called .pdb, including those for which
-// the other functions give ERROR_UNSUPPORTED with the kind's name.
+// True also for the older and the compressed kinds, for which the other functions give
+// ERROR_UNSUPPORTED with the kind's name. A portable PDB is another format.
 bool pdb_probe(struct bytes head);
 // UINT64_MAX for the kinds whose head does not say.
 uint64_t pdb_stated_size(struct bytes head);

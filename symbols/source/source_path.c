@@ -21,7 +21,7 @@ static bool has_drive(struct bytes path)
 }
 
 // Whether it begins with a drive letter or has a backslash.
-static bool source_path_is_of_windows(struct bytes path)
+static bool is_of_windows(struct bytes path)
 {
 	return has_drive(path) || bytes_find(path, '\\') < path.size;
 }
@@ -98,7 +98,7 @@ bool source_path_map(const char *rule, struct bytes path, struct buffer *out, bo
 	source_path_normalize(path, &normal);
 	out->failed |= from.failed || normal.failed;
 	struct bytes rest = buffer_bytes(&normal);
-	bool ignores_case = source_path_is_of_windows(path);
+	bool ignores_case = is_of_windows(path);
 	if (!take_prefix(&rest, buffer_bytes(&from), ignores_case))
 		return false;
 	*is_whole_out = !rest.size;
