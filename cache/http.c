@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/decompress.h"
 #include "base/lazy/libcurl.h"
 #include "base/limits.h"
@@ -50,13 +50,6 @@ struct transfer {
 	uint8_t head[HEAD_BYTES];
 	char detail[CURL_ERROR_SIZE];
 };
-
-int64_t http_now_ms(void)
-{
-	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
 
 struct symfold_error *http_client_create(const struct monitor *monitor, struct http_client **out)
 {
@@ -193,7 +186,7 @@ static int on_progress(void *context, curl_off_t download_total, curl_off_t down
 {
 	struct transfer *transfer = context;
 	const struct endpoint *endpoint = transfer->endpoint;
-	int64_t now_ms = http_now_ms();
+	int64_t now_ms = clock_steady_ms();
 	uint64_t moved = transfer->received + transfer->sent;
 	if (moved >= transfer->progress_bytes + LEAST_PROGRESS_BYTES) {
 		transfer->progress_bytes = moved;
@@ -457,7 +450,7 @@ struct symfold_error *http_perform(struct http_client *client, const struct endp
 
 	SCOPED_VALUE(buffer_deinit) struct buffer url = {0};
 	buffer_append_string(&url, request->url);
-	int64_t deadline_ms = http_now_ms() + (int64_t)endpoint->most_seconds * 1000;
+	int64_t deadline_ms = clock_steady_ms() + (int64_t)endpoint->most_seconds * 1000;
 	struct symfold_error *err = NULL;
 	struct transfer transfer = {0};
 	for (unsigned hops = 0; !err && !transfer.stopped && hops <= LIMIT_REDIRECTS; hops++) {
@@ -474,7 +467,7 @@ struct symfold_error *http_perform(struct http_client *client, const struct endp
 				 .most_bytes = MIN_OF(endpoint->most_bytes,
 						      request->most_bytes ?: UINT64_MAX),
 				 .plausible_bytes = request->plausible_bytes},
-			.progress_ms = http_now_ms(),
+			.progress_ms = clock_steady_ms(),
 		};
 		err = hop(&transfer, &url);
 	}

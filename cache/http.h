@@ -64,7 +64,5 @@ MUST_USE struct symfold_error *http_perform(struct http_client *client,
 					    struct http_reply *out);
 // Whether a 403 from this origin, with this body, only says that the file is not there.
 bool http_refusal_is_miss(const char *origin, struct bytes body);
-// A clock that never steps.
-int64_t http_now_ms(void);
 
 #endif

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <sys/random.h>
 
+#include "base/clock.h"
 #include "cache/name.h"
 #include "cache/store_key.h"
 
@@ -81,7 +82,7 @@ static struct symfold_error *wait_for_turn(struct server *server, int64_t earlie
 		int64_t until_ms = MAX_OF(earliest_ms, server->quiet_until_ms);
 		pthread_mutex_unlock(&server->lock);
 		TRY(monitor_check(server->monitor));
-		int64_t left_ms = until_ms - http_now_ms();
+		int64_t left_ms = until_ms - clock_steady_ms();
 		if (*given_up || left_ms <= 0)
 			return NULL;
 		usleep((useconds_t)MIN_OF(left_ms, WAIT_STEP_MS) * 1000);
@@ -102,8 +103,9 @@ static bool record(struct server *server, struct http_reply *reply, bool may_ret
 
 	pthread_mutex_lock(&server->lock);
 	if (!hopeless && reply->retry_after_seconds > 0)
-		server->quiet_until_ms = MAX_OF(server->quiet_until_ms,
-						http_now_ms() + reply->retry_after_seconds * 1000);
+		server->quiet_until_ms =
+			MAX_OF(server->quiet_until_ms,
+			       clock_steady_ms() + reply->retry_after_seconds * 1000);
 	if (reply->outcome == HTTP_TRY_AGAIN || reply->outcome == HTTP_NO_SERVICE) {
 		// Such failures take long, or can lock an account.
 		bool costly = reply->outcome == HTTP_NO_SERVICE || reply->retry_after_seconds > 0;
@@ -144,7 +146,7 @@ struct symfold_error *server_request(struct server *server, const char *key,
 		TRY(http_perform(server->client, endpoint, &request, out));
 		if (!record(server, out, attempt < endpoint->retries))
 			return NULL;
-		earliest_ms = http_now_ms() + MAX_OF(out->retry_after_seconds, 0) * 1000 +
+		earliest_ms = clock_steady_ms() + MAX_OF(out->retry_after_seconds, 0) * 1000 +
 			      server_backoff_ms(attempt);
 	}
 }

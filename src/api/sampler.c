@@ -1,9 +1,9 @@
 // Turns the caller's images and samples into the events that a reader would give.
 #include <sys/stat.h>
 #include <sys/utsname.h>
-#include <time.h>
 
 #include "api/handles.h"
+#include "base/clock.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "profile/profile_builder.h"
@@ -20,13 +20,6 @@ struct symfold_sampler {
 
 DEFINE_SCOPED(symfold_sampler_destroy, struct symfold_sampler)
 
-static int64_t unix_now_ns(void)
-{
-	struct timespec now;
-	clock_gettime(CLOCK_REALTIME, &now);
-	return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 struct symfold_error *symfold_sampler_create(struct symfold_session *session, const char *unit,
 					     struct symfold_sampler **out)
 {
@@ -38,7 +31,7 @@ struct symfold_error *symfold_sampler_create(struct symfold_session *session, co
 	struct trace *trace = sampler->trace;
 	linux_threads_describe(trace);
 	trace->lacks_times = true;
-	trace->start_unix_ns = unix_now_ns();
+	trace->start_unix_ns = clock_now_ns(CLOCK_REALTIME);
 	if (!uname(&system))
 		TRY(trace_keep_text(trace, bytes_of_string(system.nodename), &trace->host));
 	TRY(trace_add_type(trace, (struct event_type){"sampled", unit, .sampled = true},
@@ -93,7 +86,7 @@ struct symfold_error *symfold_sampler_add_image(struct symfold_sampler *sampler,
 	// This is the evidence that the file at the path is the one that ran.
 	struct stat status;
 	module.inode = stat(image.path, &status) ? 0 : status.st_ino;
-	module.mapped_ns = unix_now_ns() - sampler->trace->start_unix_ns;
+	module.mapped_ns = clock_now_ns(CLOCK_REALTIME) - sampler->trace->start_unix_ns;
 
 	struct event event = {
 		.kind = EVENT_IMAGE,

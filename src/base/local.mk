@@ -10,6 +10,7 @@ core_sources += \
 	src/base/buffer.c \
 	src/base/buffer.h \
 	src/base/bytes.h \
+	src/base/clock.h \
 	src/base/cpu.c \
 	src/base/cpu.h \
 	src/base/cursor.h \

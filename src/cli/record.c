@@ -2,6 +2,7 @@
 #include <limits.h>
 #include <signal.h>
 
+#include "base/clock.h"
 #include "cli/command.h"
 #include "cli/record_summary.h"
 #include "cli/signals.h"

@@ -1,8 +1,8 @@
 #include "cli/terminal.h"
 
 #include <stdio.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 
 enum { FIRST_PROGRESS_MS = 1000, PROGRESS_EVERY_MS = 100, BAR_CELLS = 24 };
@@ -15,13 +15,6 @@ static struct {
 	bool quiet, shows_progress;
 	int64_t next_progress_ms;
 } terminal;
-
-static int64_t now_ms(void)
-{
-	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
 
 static bool is_capable(void)
 {
@@ -87,7 +80,7 @@ void terminal_print_error(const struct symfold_error *err)
 
 static void print_progress(void *context, const char *stage, uint64_t done, uint64_t total)
 {
-	int64_t now = now_ms();
+	int64_t now = clock_steady_ms();
 	if (now < terminal.next_progress_ms)
 		return;
 	terminal.next_progress_ms = now + PROGRESS_EVERY_MS;
@@ -105,7 +98,7 @@ static void print_progress(void *context, const char *stage, uint64_t done, uint
 void terminal_attach(struct monitor *monitor, bool quiet)
 {
 	terminal.quiet = quiet;
-	terminal.next_progress_ms = now_ms() + FIRST_PROGRESS_MS;
+	terminal.next_progress_ms = clock_steady_ms() + FIRST_PROGRESS_MS;
 	monitor->message = print_message;
 	monitor->progress = !quiet && is_capable() ? print_progress : NULL;
 }

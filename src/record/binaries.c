@@ -8,6 +8,7 @@
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 
+#include "base/clock.h"
 #include "base/limits.h"
 #include "cache/cache.h"
 #include "read/perf/modules.h"
@@ -81,7 +82,7 @@ void binaries_destroy(struct binaries *binaries)
 static bool was_written_after(const struct stat *status, uint64_t time)
 {
 	int64_t unix_ns =
-		(int64_t)time + kernel_now_ns(CLOCK_REALTIME) - kernel_now_ns(CLOCK_MONOTONIC);
+		(int64_t)time + clock_now_ns(CLOCK_REALTIME) - clock_now_ns(CLOCK_MONOTONIC);
 	return date_of(status->st_nlink ? status->st_ctim : status->st_mtim) > unix_ns;
 }
 

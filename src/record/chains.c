@@ -2,6 +2,7 @@
 
 #include <sys/utsname.h>
 
+#include "base/clock.h"
 #include "profile/replay.h"
 #include "read/perf/decoder.h"
 #include "read/perf/linux_threads.h"
@@ -96,7 +97,7 @@ static struct symfold_error *describe_this_machine(struct chains *chains)
 	trace->clock.kind = RECORDER_CLOCK_MONOTONIC;
 	chains->header.knows_wall_clock = true;
 	chains->header.wall_clock_offset_ns =
-		(uint64_t)(kernel_now_ns(CLOCK_REALTIME) - kernel_now_ns(CLOCK_MONOTONIC));
+		(uint64_t)(clock_now_ns(CLOCK_REALTIME) - clock_now_ns(CLOCK_MONOTONIC));
 	return trace_keep_text(trace, bytes_of_string(system.nodename), &trace->host)
 		       ?: trace_keep_text(trace, bytes_of_string(system.release),
 					  &trace->os_release);

@@ -2,6 +2,7 @@
 
 #include <sys/utsname.h>
 
+#include "base/clock.h"
 #include "config.h"
 #include "read/perf/unwound.h"
 #include "record/encode.h"
@@ -139,8 +140,8 @@ struct symfold_error *file_front_build(struct file_front *front, const struct ev
 	add_feature(front, FEATURE_CLOCK_ID, &content);
 	encode_u32(&content, 1); // the section's version
 	encode_u32(&content, CLOCK_MONOTONIC);
-	encode_u64(&content, (uint64_t)kernel_now_ns(CLOCK_REALTIME));
-	encode_u64(&content, (uint64_t)kernel_now_ns(CLOCK_MONOTONIC));
+	encode_u64(&content, (uint64_t)clock_now_ns(CLOCK_REALTIME));
+	encode_u64(&content, (uint64_t)clock_now_ns(CLOCK_MONOTONIC));
 	add_feature(front, FEATURE_CLOCK_DATA, &content);
 
 	encode_zeros(&front->bytes, -buffer_size(&front->bytes) % 8);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "read/perf/perf_data.h"
 #include "record/encode.h"
@@ -76,7 +77,7 @@ static struct symfold_error *write_records(struct file_writer *writer)
 		return err;
 	}
 	writer->front.header.data.size += size;
-	writer->flushed_ns = kernel_now_ns(CLOCK_MONOTONIC);
+	writer->flushed_ns = clock_now_ns(CLOCK_MONOTONIC);
 	buffer_clear(records);
 	return write_header(writer, true);
 }
@@ -172,7 +173,7 @@ struct symfold_error *file_writer_publish(struct file_writer *writer)
 struct symfold_error *file_writer_flush_if_due(struct file_writer *writer)
 {
 	size_t size = buffer_size(&writer->records);
-	int64_t waited_ns = kernel_now_ns(CLOCK_MONOTONIC) - writer->flushed_ns;
+	int64_t waited_ns = clock_now_ns(CLOCK_MONOTONIC) - writer->flushed_ns;
 	if (size < FLUSH_BYTES && (!size || waited_ns < FLUSH_EVERY_MS * MILLISECOND_NS))
 		return NULL;
 	return with_name(writer, write_records(writer));

@@ -32,9 +32,6 @@
 // A record's size has 16 bits and is a multiple of 8.
 enum { LARGEST_RECORD_BYTES = 65528 };
 
-#define SECOND_NS INT64_C(1000000000)
-#define MILLISECOND_NS INT64_C(1000000)
-
 // All the events of a recording have one layout. A sample has the fields
 //	[IDENTIFIER] IP TID TIME CPU PERIOD CALLCHAIN [RAW] [REGS_USER STACK_USER]
 // and any other record ends in TID TIME CPU [IDENTIFIER].
@@ -93,13 +90,6 @@ static inline struct perf_event_attr kernel_dummy_event(void)
 		.use_clockid = 1,
 		.clockid = CLOCK_MONOTONIC,
 	};
-}
-
-static inline int64_t kernel_now_ns(clockid_t clock)
-{
-	struct timespec now = {0};
-	clock_gettime(clock, &now);
-	return now.tv_sec * SECOND_NS + now.tv_nsec;
 }
 
 #endif

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <sys/wait.h>
 
+#include "base/clock.h"
 #include "record/drainer.h"
 #include "record/listing.h"
 #include "record/target.h"
@@ -203,7 +204,7 @@ struct symfold_error *record(const struct record_options *options, struct monito
 	TRY(ALLOCATE(*out, 1));
 	if (BYTE_ORDER != LITTLE_ENDIAN)
 		return error_create(ERROR_UNSUPPORTED, "recording needs a little-endian machine");
-	(*out)->leftovers.began_unix_ns = kernel_now_ns(CLOCK_REALTIME);
+	(*out)->leftovers.began_unix_ns = clock_now_ns(CLOCK_REALTIME);
 	(*out)->has_set_runtimes = options->command[0] && !options->leaves_environment;
 	SCOPED_VALUE(session_deinit)
 	struct session session = {.options = options,

@@ -8,6 +8,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "base/clock.h"
 #include "record/kernel_abi.h"
 #include "record/runtimes.h"
 
@@ -148,11 +149,6 @@ static int next_signal(struct target *target)
 	return (int)signal.ssi_signo;
 }
 
-static int64_t now_ms(void)
-{
-	return kernel_now_ns(CLOCK_MONOTONIC) / MILLISECOND_NS;
-}
-
 static void pass_on(const struct target *target, int number)
 {
 	if (!witness_got_signal(&target->witness, number) || getpgid(target->pid) != getpgrp())
@@ -163,7 +159,7 @@ static void watch_command(struct target *target)
 {
 	int64_t stop_ms = 0;
 	while (!wait4(target->pid, &target->wait_status, WNOHANG, &target->usage)) {
-		int64_t left_ms = stop_ms - now_ms();
+		int64_t left_ms = stop_ms - clock_steady_ms();
 		if (stop_ms && left_ms <= 0)
 			target_stop_recording(target);
 		poll(&(struct pollfd){.fd = target->signal_fd, .events = POLLIN}, 1,
@@ -173,7 +169,7 @@ static void watch_command(struct target *target)
 				pass_on(target, number);
 		}
 		if (target->ending_signal && !stop_ms)
-			stop_ms = now_ms() + GRACE_MS;
+			stop_ms = clock_steady_ms() + GRACE_MS;
 	}
 	target->has_ended = true;
 }
@@ -184,9 +180,10 @@ static void watch_process(struct target *target)
 	struct pollfd fds[] = {{.fd = target->stop_fd, .events = POLLIN},
 			       {.fd = target->process_fd, .events = POLLIN},
 			       {.fd = target->signal_fd, .events = POLLIN}};
-	int64_t stop_ms =
-		target->duration_ns ? now_ms() + target->duration_ns / MILLISECOND_NS : INT64_MAX;
-	for (int64_t left_ms; (left_ms = stop_ms - now_ms()) > 0;) {
+	int64_t stop_ms = target->duration_ns
+				  ? clock_steady_ms() + target->duration_ns / MILLISECOND_NS
+				  : INT64_MAX;
+	for (int64_t left_ms; (left_ms = stop_ms - clock_steady_ms()) > 0;) {
 		poll(fds, ARRAY_LENGTH(fds), (int)MIN_OF(left_ms, LOOK_EVERY_MS));
 		next_signal(target);
 		if (fds[0].revents || fds[1].revents || target->ending_signal ||

@@ -1,15 +1,15 @@
 #include "symbolize/module_pool.h"
 
 #include <elf.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "symbols/find/file_facts.h"
 #include "symbols/find/vouched_file.h"
 
-enum { RETRY_SECONDS = 10, SMALLEST_PAGE_BYTES = 4096 };
+enum { RETRY_MS = 10000, SMALLEST_PAGE_BYTES = 4096 };
 
 static void empty(struct module_pool *pool)
 {
@@ -33,13 +33,6 @@ void module_pool_deinit(struct module_pool *pool)
 	empty(pool);
 	vector_deinit(&pool->modules);
 	vector_deinit(&pool->pending);
-}
-
-static int64_t now_s(void)
-{
-	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-	return now.tv_sec;
 }
 
 // 0 if there is no file.
@@ -121,7 +114,7 @@ static struct symfold_error *add_module(struct module_pool *pool,
 		      strndup((const char *)reference->name.data ?: "", reference->name.size)))
 		return error_no_memory();
 	module->wanted.wants_details = reference->wants_details;
-	module->created_s = now_s();
+	module->created_ms = clock_steady_ms();
 	module->checked_in_round = pool->round;
 	choose_subject(pool, module, reference);
 	module->stamp = stamp_of(module->wanted.path);
@@ -137,7 +130,7 @@ static bool is_stale(const struct module_pool *pool, struct pooled_module *modul
 	module->checked_in_round = pool->round;
 	uint64_t stamp = stamp_of(module->wanted.path);
 	return (stamp && stamp != module->stamp) ||
-	       (module->error && now_s() - module->created_s >= RETRY_SECONDS);
+	       (module->error && clock_steady_ms() - module->created_ms >= RETRY_MS);
 }
 
 struct symfold_error *module_pool_get(struct module_pool *pool,

@@ -38,7 +38,7 @@ struct pooled_module {
 	u64_vector addresses;
 	bool is_pending, is_settled, has_warned;
 	uint64_t stamp, checked_in_round;
-	int64_t created_s;
+	int64_t created_ms;
 };
 
 // Set the first two members and `names.style`, and zero the rest.

@@ -1,5 +1,7 @@
 #include "symbols/find/jit_evidence.h"
 
+#include "base/clock.h"
+
 // Archives drop the seconds' fractions.
 #define ARCHIVE_GRAIN_NS INT64_C(2000000000)
 
@@ -49,10 +51,8 @@ static bool outlives_process(const struct trial *trial)
 
 static bool predates_boot(const struct trial *trial)
 {
-	struct timespec now, uptime;
-	clock_gettime(CLOCK_REALTIME, &now);
-	clock_gettime(CLOCK_BOOTTIME, &uptime);
-	return trial->candidate.content->modified_unix_ns < date_of(now) - date_of(uptime);
+	int64_t boot_ns = clock_now_ns(CLOCK_REALTIME) - clock_now_ns(CLOCK_BOOTTIME);
+	return trial->candidate.content->modified_unix_ns < boot_ns;
 }
 
 #define OLDER "from another run: it is older than the process"

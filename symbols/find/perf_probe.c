@@ -3,8 +3,8 @@
 #include <linux/perf_event.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 
 // Where a PERF_RECORD_SAMPLE with no other field has its time, and PERF_RECORD_MMAP2 its inode.
@@ -55,12 +55,11 @@ int64_t perf_probe_clock_lead_ns(void)
 		mmap(NULL, page_size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (fresh == MAP_FAILED)
 		return 0;
-	struct timespec now = {0};
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	int64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
 	*fresh = 1;
 	munmap((void *)fresh, page_size());
 	int64_t time_ns = (int64_t)field_of_first_record(&ring, SAMPLE_TIME_OFFSET);
-	return time_ns ? time_ns - (now.tv_sec * INT64_C(1000000000) + now.tv_nsec) : 0;
+	return time_ns ? time_ns - now_ns : 0;
 }
 
 uint64_t perf_probe_inode(const char *path)

@@ -3,11 +3,11 @@
 #include <fcntl.h>
 #include <sys/utsname.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "symbols/find/perf_probe.h"
 #include "symbols/kernel/kallsyms.h"
 
-#define SECOND_NS INT64_C(1000000000)
 // Larger times are damaged. A sum of a few smaller ones cannot overflow.
 #define LONGEST_NS (INT64_C(1) << 60)
 #define LATEST_DATE_NS (INT64_C(1) << 62)
@@ -41,13 +41,6 @@ int64_t date_of(struct timespec time)
 int64_t date_of_statx(struct statx_timestamp time)
 {
 	return date_of((struct timespec){time.tv_sec, time.tv_nsec});
-}
-
-static int64_t now_ns(clockid_t clock)
-{
-	struct timespec now = {0};
-	clock_gettime(clock, &now);
-	return date_of(now);
 }
 
 static int64_t bounded(int64_t time_ns)
@@ -104,18 +97,19 @@ static bool has_boot_clock(const struct trace *trace)
 // The date of the first event, had the machine been awake since and the clocks been alike.
 static int64_t rough_start_ns(const struct trace *trace)
 {
-	return now_ns(CLOCK_REALTIME) - now_ns(CLOCK_MONOTONIC) + bounded(trace->clock_origin_ns);
+	return clock_now_ns(CLOCK_REALTIME) - clock_now_ns(CLOCK_MONOTONIC) +
+	       bounded(trace->clock_origin_ns);
 }
 
 static int64_t rough_error_ns(void)
 {
-	return CLOCKS_APART_NS + now_ns(CLOCK_MONOTONIC) / MOST_DRIFT_DIVISOR;
+	return CLOCKS_APART_NS + clock_now_ns(CLOCK_MONOTONIC) / MOST_DRIFT_DIVISOR;
 }
 
 static int64_t suspended_ns(void)
 {
-	int64_t monotonic_ns = now_ns(CLOCK_MONOTONIC);
-	return now_ns(CLOCK_BOOTTIME) - monotonic_ns;
+	int64_t monotonic_ns = clock_now_ns(CLOCK_MONOTONIC);
+	return clock_now_ns(CLOCK_BOOTTIME) - monotonic_ns;
 }
 
 bool trace_is_from_this_boot(struct this_boot *boot, const struct trace *trace)
@@ -124,7 +118,7 @@ bool trace_is_from_this_boot(struct this_boot *boot, const struct trace *trace)
 	if (!trace_is_from_this_host(trace) || uname(&system) ||
 	    (*trace->os_release && strcmp(trace->os_release, system.release)))
 		return false;
-	int64_t now = now_ns(CLOCK_REALTIME), boot_ns = now - now_ns(CLOCK_BOOTTIME);
+	int64_t now = clock_now_ns(CLOCK_REALTIME), boot_ns = now - clock_now_ns(CLOCK_BOOTTIME);
 	int64_t written_ns = trace->modified_unix_ns > 0 ? trace->modified_unix_ns : now;
 	if (written_ns < boot_ns || (trace->start_unix_ns > 0 && trace->start_unix_ns < boot_ns))
 		return false;
@@ -161,9 +155,9 @@ static struct time_span start_by_clock(struct this_boot *boot, const struct trac
 		boot->knows_perf_clock = true;
 		pthread_mutex_unlock(&boot->lock);
 		start_ns -= boot->perf_clock_lead_ns;
-		drift_ns = bounded(now_ns(CLOCK_REALTIME) - start_ns) / USUAL_DRIFT_DIVISOR;
+		drift_ns = bounded(clock_now_ns(CLOCK_REALTIME) - start_ns) / USUAL_DRIFT_DIVISOR;
 	}
-	int64_t age_ns = now_ns(CLOCK_REALTIME) - start_ns - bounded(trace->duration_ns);
+	int64_t age_ns = clock_now_ns(CLOCK_REALTIME) - start_ns - bounded(trace->duration_ns);
 	int64_t asleep_ns = age_ns < JUST_NOW_NS ? 0 : suspended_ns();
 	return (struct time_span){start_ns - asleep_ns - drift_ns, start_ns + drift_ns};
 }

@@ -10,8 +10,8 @@
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/text.h"
@@ -124,13 +124,6 @@ static uint64_t private_megabytes(pid_t pid)
 	return (resident - shared) * (uint64_t)sysconf(_SC_PAGESIZE) >> 20;
 }
 
-static uint64_t now_ms(void)
-{
-	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
-}
-
 // False once the child has closed its standard error.
 static bool child_listen(struct child *child)
 {
@@ -153,9 +146,9 @@ static struct symfold_error *child_watch(struct child *child, const struct monit
 	uint64_t megabytes = setting("SYMFOLD_INDEXER_MEGABYTES",
 				     MIN_OF(LIMIT_INDEXER_BYTES, installed / 4 * 3) >> 20);
 	uint64_t seconds = setting("SYMFOLD_INDEXER_SECONDS", LIMIT_INDEXER_SECONDS);
-	for (uint64_t start_ms = now_ms(); child_listen(child);) {
+	for (int64_t start_ms = clock_steady_ms(); child_listen(child);) {
 		TRY(monitor_check(monitor));
-		if ((now_ms() - start_ms) / 1000 >= seconds)
+		if ((uint64_t)(clock_steady_ms() - start_ms) / 1000 >= seconds)
 			return error_create(ERROR_LIMIT,
 					    "indexing took over %" PRIu64
 					    " s (SYMFOLD_INDEXER_SECONDS)",
