@@ -70,21 +70,27 @@ static struct symfold_error *read_symbols(struct elf_module *module)
 		TRY(index_job_tolerate(job, symbol_table_add_go(table, binary)));
 	if (binary)
 		TRY(index_job_tolerate(job, symbol_table_add(table, binary, SHT_DYNSYM)));
+	job->info.text_address = table->text_address;
+	job->info.stext_address = table->stext_address;
+	symbol_list_sort(&table->symbols);
+	return labels_remove(table, binary);
+}
+
+static struct symfold_error *index_symbols(struct elf_module *module)
+{
+	struct index_job *job = module->job;
+	const struct symbol_table *table = &module->table;
+	struct elf_file *binary = module->files[FILE_BINARY], *debug = module->files[FILE_DEBUG];
 	// The tools that a detailed index stands in for have no names for PLT stubs.
 	if (index_builder_is_detailed(job->builder))
 		TRY(raw_symbols_index(binary, debug, job->builder));
 	else if (binary)
 		TRY(index_job_tolerate(job, plt_index(binary, job->builder)));
-	symbol_list_sort(&table->symbols);
-	TRY(labels_remove(table, binary));
 	VECTOR_FOR_EACH(symbol, &table->symbols)
 		TRY(index_builder_add_symbol(job->builder, symbol));
 	if (binary)
 		TRY(elf_rules_add_bounds(binary, table, job->builder));
-	TRY(signal_return_index(&table->symbols, job->builder));
-	job->info.text_address = table->text_address;
-	job->info.stext_address = table->stext_address;
-	return NULL;
+	return signal_return_index(&table->symbols, job->builder);
 }
 
 static struct symfold_error *open_alternate(struct elf_module *module, const struct identity *id)
@@ -139,8 +145,9 @@ struct symfold_error *elf_index(struct index_job *job)
 	TRY(open_file(&module, FILE_DEBUG));
 	TRY(place_code(&module));
 	TRY(read_symbols(&module));
-	TRY(read_dwarf(&module));
-	if (!job->wants_unwind_rules || !module.files[FILE_BINARY])
+	if (!job->wants_unwind_rules)
+		return index_symbols(&module) ?: read_dwarf(&module);
+	if (!module.files[FILE_BINARY])
 		return NULL;
 	return elf_rules_build(module.files[FILE_BINARY], module.files[FILE_DEBUG], &module.table,
 			       &job->unwind_table);

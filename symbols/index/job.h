@@ -27,7 +27,7 @@ struct index_job {
 	size_t sysroot_count;
 	unsigned jobs;		 // as for workers_count()
 	bool skips_dwarf;	 // use only symbol tables
-	bool wants_unwind_rules; // all of them, whatever addresses are wanted
+	bool wants_unwind_rules; // all of them, in place of names
 
 	struct index_builder *builder;
 	// Already says what the files' headers tell. The buffers become its strings and table.

@@ -32,7 +32,7 @@ struct indexer_request {
 	// Virtual addresses: see segment_table_address(). Zeroed for a whole index.
 	struct wanted_addresses wanted;
 	unsigned jobs;	   // as for workers_count()
-	bool unwind_rules; // fill index_info's unwind_table, whole whatever is wanted
+	bool unwind_rules; // fill index_info's unwind_table, and name nothing
 	bool details;	   // see index/details.h
 	bool skip_dwarf;   // use only symbol tables
 	// In place of an index, write one byte: whether the FILE_DEBUG file has source text.
