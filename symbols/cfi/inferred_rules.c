@@ -22,12 +22,22 @@ struct call {
 	uint64_t callee, next; // `next` is the first instruction after it that is no padding
 };
 
+// Decoding is most of the work, and code repeats the same few thousand instructions. So those of up
+// to eight bytes are remembered, each in the slot that its first four bytes choose.
+enum { REMEMBERED_BITS = 14 };
+
+struct remembered {
+	uint64_t bytes;
+	struct instruction instruction; // its size is 0 in an empty slot
+};
+
 struct inference {
 	struct unwind_builder *builder;
 	const struct code_section *section;
 	instruction_decoder *decode;
 	struct unwind_registers registers;
 	uint64_t instructions_left;
+	struct remembered *remembered;
 	struct map entries, never_returning; // sets of addresses
 	VECTOR(struct call) calls;
 	u64_vector possible_entries;
@@ -41,6 +51,7 @@ struct inference {
 
 static void inference_deinit(struct inference *inference)
 {
+	free(inference->remembered);
 	map_deinit(&inference->entries);
 	map_deinit(&inference->never_returning);
 	vector_deinit(&inference->calls);
@@ -80,7 +91,22 @@ static bool decode_at(struct inference *inference, uint64_t address, struct fram
 	inference->instructions_left--;
 	struct bytes code =
 		bytes_skip(inference->section->code, address - inference->section->address);
-	return inference->decode(code, address, shape, out);
+	if (code.size < sizeof(uint64_t))
+		return inference->decode(code, address, shape, out);
+
+	uint64_t bytes = load_le64(code.data);
+	struct remembered *slot =
+		&inference->remembered[hash_u64((uint32_t)bytes) % (1 << REMEMBERED_BITS)];
+	*out = slot->instruction;
+	if (out->size && !((slot->bytes ^ bytes) << (64 - 8 * out->size)) &&
+	    (!shape || out->leaves_frame_alone))
+		return true;
+	if (!inference->decode(code, address, shape, out))
+		return false;
+	// A target depends on where the instruction lies.
+	if (!out->target && out->size <= sizeof(bytes))
+		*slot = (struct remembered){bytes, *out};
+	return true;
 }
 
 static struct symfold_error *find_entries_in_gap(struct inference *inference, uint64_t address,
@@ -298,6 +324,7 @@ struct symfold_error *inferred_rules_add(struct unwind_builder *builder,
 		.registers = stub_rules_registers(section->machine),
 		.instructions_left = LIMIT_UNWIND_INFERRED_INSTRUCTIONS / 2,
 	};
+	TRY(ALLOCATE(inference.remembered, 1 << REMEMBERED_BITS));
 	TRY(find_entries(&inference));
 	TRY(find_calls_that_never_return(&inference));
 	inference.instructions_left += LIMIT_UNWIND_INFERRED_INSTRUCTIONS / 2;

@@ -27,7 +27,8 @@ enum flow {
 struct instruction {
 	enum flow flow;
 	unsigned size;
-	uint64_t target; // of a direct call, branch or jump; else 0
+	uint64_t target;	 // of a direct call, branch or jump; else 0
+	bool leaves_frame_alone; // whatever its shape; false if that was not looked into
 };
 
 // Decodes the start of `code`, which lies at `address`, and applies it to `shape`. With a NULL

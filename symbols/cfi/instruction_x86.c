@@ -70,16 +70,18 @@ static int64_t depth_after(const struct decoded *decoded, const struct frame_sha
 	return DEPTH_UNKNOWN;
 }
 
-static void change_frame(const struct decoded *decoded, struct frame_shape *shape)
+// False if the instruction writes neither register.
+static bool change_frame(const struct decoded *decoded, struct frame_shape *shape)
 {
 	ZydisMnemonic mnemonic = decoded->head.mnemonic;
-	if (writes(decoded, decoded->sp))
+	bool writes_sp = writes(decoded, decoded->sp);
+	if (writes_sp)
 		shape->sp_depth = depth_after(decoded, shape);
 	if (mnemonic == ZYDIS_MNEMONIC_PUSH && is_register(decoded->operands, decoded->fp) &&
 	    !shape->saved_fp_depth && !shape->lost_fp && shape->sp_depth != DEPTH_UNKNOWN)
 		shape->saved_fp_depth = shape->sp_depth;
 	if (!writes(decoded, decoded->fp))
-		return;
+		return writes_sp;
 
 	bool pops = mnemonic == ZYDIS_MNEMONIC_POP || mnemonic == ZYDIS_MNEMONIC_LEAVE;
 	shape->lost_fp = !shape->saved_fp_depth;
@@ -88,6 +90,7 @@ static void change_frame(const struct decoded *decoded, struct frame_shape *shap
 				   shape->saved_fp_depth == shape->sp_depth;
 	if (pops && deepen(shape->sp_depth, decoded->word_bytes) == shape->saved_fp_depth)
 		shape->saved_fp_depth = 0;
+	return true;
 }
 
 static enum flow flow_of(const ZydisDecodedInstruction *head)
@@ -135,7 +138,7 @@ static bool decode(bool is_64bit, struct bytes code, uint64_t address, struct fr
 							     decoded.operands,
 							     decoded.head.operand_count)))
 			return false;
-		change_frame(&decoded, shape);
+		out->leaves_frame_alone = !change_frame(&decoded, shape);
 	} else if (!is_64bit && out->flow == FLOW_CALL && out->target == address + out->size) {
 		// This is how 32-bit code pushes its own address.
 		*out = (struct instruction){.flow = FLOW_NEXT, .size = out->size};
