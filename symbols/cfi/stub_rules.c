@@ -125,6 +125,8 @@ struct symfold_error *stub_rules_add_entry(struct unwind_builder *builder, uint6
 struct symfold_error *stub_rules_add_go_root(struct unwind_builder *builder,
 					     const struct index_symbol *symbol)
 {
+	if (!bytes_starts_with(symbol->name, "runtime."))
+		return NULL;
 	struct bytes name = bytes_without_suffix(symbol->name, ".abi0");
 	bool is_root = bytes_is(name, "runtime.goexit") || bytes_is(name, "runtime.mstart") ||
 		       bytes_is(name, "runtime.rt0_go");

@@ -47,7 +47,7 @@ struct symfold_error *coff_index(struct index_job *job)
 	if (damage)
 		symbols.count = 0;
 	TRY(index_job_tolerate(job, damage));
-	symbol_list_sort(&symbols);
+	TRY(symbol_list_sort(&symbols));
 	SCOPED_VALUE(section_list_deinit) struct section_list sections = {0};
 	TRY(list_sections(file, &layout, &sections));
 	return section_list_index(&sections, &symbols, job);

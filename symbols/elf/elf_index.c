@@ -72,7 +72,7 @@ static struct symfold_error *read_symbols(struct elf_module *module)
 		TRY(index_job_tolerate(job, symbol_table_add(table, binary, SHT_DYNSYM)));
 	job->info.text_address = table->text_address;
 	job->info.stext_address = table->stext_address;
-	symbol_list_sort(&table->symbols);
+	TRY(symbol_list_sort(&table->symbols));
 	return labels_remove(table, binary);
 }
 

@@ -1,15 +1,40 @@
 #include "symbols/index/symbol_list.h"
 
-static int compare_symbols(const void *left, const void *right)
+#include "base/key_sort.h"
+
+static int compare_aliases(const void *left, const void *right)
 {
 	const struct index_symbol *a = left, *b = right;
-	return COMPARE(a->start, b->start)
-		       ?: COMPARE(b->rank, a->rank) ?: bytes_compare(a->name, b->name);
+	return COMPARE(b->rank, a->rank) ?: bytes_compare(a->name, b->name);
 }
 
-void symbol_list_sort(symbol_list *list)
+static struct symfold_error *sort_by_start(symbol_list *list)
 {
-	vector_sort(list, compare_symbols);
+	SCOPED(free) struct keyed_id *order = NULL;
+	TRY(ALLOCATE(order, 2 * list->count));
+	for (size_t i = 0; i < list->count; i++)
+		order[i] = (struct keyed_id){.key = list->items[i].start, .id = (uint32_t)i};
+	key_sort(order, list->count, order + list->count);
+	symbol_list sorted = {0};
+	TRY(vector_reserve(&sorted, list->count));
+	for (; sorted.count < list->count; sorted.count++)
+		sorted.items[sorted.count] = list->items[order[sorted.count].id];
+	vector_deinit(list);
+	*list = sorted;
+	return NULL;
+}
+
+struct symfold_error *symbol_list_sort(symbol_list *list)
+{
+	TRY(sort_by_start(list));
+	struct index_symbol *items = list->items;
+	for (size_t first = 0, next = 0; first < list->count; first = next) {
+		while (next < list->count && items[next].start == items[first].start)
+			next++;
+		if (next - first > 1)
+			qsort(items + first, next - first, sizeof(*items), compare_aliases);
+	}
+	return NULL;
 }
 
 const struct index_symbol *symbol_list_before(const symbol_list *list, uint64_t address)

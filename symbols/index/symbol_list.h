@@ -7,7 +7,7 @@
 typedef VECTOR(struct index_symbol) symbol_list;
 
 // Orders the symbols by address, the best alias first. Needed for the look-ups below.
-void symbol_list_sort(symbol_list *list);
+MUST_USE struct symfold_error *symbol_list_sort(symbol_list *list);
 // The best of the last symbols that start at or before `address`, or NULL.
 const struct index_symbol *symbol_list_before(const symbol_list *list, uint64_t address);
 // Whether the address lies after one function's end, and only aligns the next.

@@ -119,7 +119,7 @@ struct symfold_error *mach_o_index(struct index_job *job)
 	TRY(list_symbols(&dsym, &symbols));
 	if (!symbols.count)
 		TRY(list_symbols(&binary, &symbols));
-	symbol_list_sort(&symbols);
+	TRY(symbol_list_sort(&symbols));
 	return section_list_index(&sections, &symbols, job);
 }
 

@@ -11,7 +11,7 @@ static struct symfold_error *parse(struct bytes image, struct index_builder *bui
 	SCOPED_VALUE(symbol_table_deinit) struct symbol_table table = {0};
 	TRY(elf_file_open_bytes(image, &file));
 	error_destroy(symbol_table_add(&table, file, SHT_SYMTAB));
-	symbol_list_sort(&table.symbols);
+	TRY(symbol_list_sort(&table.symbols));
 	SCOPED_VALUE(vector_deinit) intervals code = {0};
 	TRY(elf_list_code(file, &code));
 	struct dwarf_source source = {.file = elf_container_of(file),

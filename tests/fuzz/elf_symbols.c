@@ -25,7 +25,7 @@ static struct symfold_error *parse(struct bytes image, struct index_builder *bui
 	error_destroy(symbol_table_add(&table, file, SHT_DYNSYM));
 	error_destroy(symbol_table_add_mini(&table, file));
 	error_destroy(symbol_table_add_go(&table, file));
-	symbol_list_sort(&table.symbols);
+	TRY(symbol_list_sort(&table.symbols));
 	TRY(labels_remove(&table, file));
 	TRY(elf_rules_add_bounds(file, &table, builder));
 	VECTOR_FOR_EACH(symbol, &table.symbols)
