@@ -76,7 +76,7 @@ static struct reason reason_not_to_search(const struct symbol_options *options,
 	case FORM_ANONYMOUS:
 		return (struct reason){
 			REASON_NOT_FOUND, "no perf map or jitdump names this code",
-			"have the runtime write one, as with node --perf-basic-prof"};
+			"have the runtime write one, as with node --perf-basic-prof or jcmd PID Compiler.perfmap"};
 	default:
 		return (struct reason){REASON_NOT_RECORDED, "the trace does not name this code"};
 	}
