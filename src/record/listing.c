@@ -13,7 +13,7 @@
 // Where an MMAP2 has either a device and an inode, or a size, three zeros and a build id.
 enum { FILE_FIELD_OFFSET = 40, FILE_FIELD_BYTES = 24 };
 // Finding the end of the kernel's code would take all of kallsyms, which is slow to read.
-enum { KALLSYMS_HEAD_BYTES = 128 << 10, MOST_KERNEL_BYTES = 128 << 20 };
+enum { MOST_KERNEL_BYTES = 128 << 20 };
 
 void listing_set_build_id(uint8_t *record, struct bytes build_id)
 {

@@ -9,11 +9,7 @@
 #include "base/text.h"
 #include "symbols/kernel/kallsyms.h"
 
-enum {
-	READ_STEP_BYTES = 64 << 10,
-	// The kernel's text starts within so much of kallsyms, after any per-CPU data.
-	KALLSYMS_HEAD_BYTES = 128 << 10,
-};
+enum { READ_STEP_BYTES = 64 << 10 };
 
 struct symfold_error *kernel_read_file(const char *path, size_t most, struct buffer *out)
 {

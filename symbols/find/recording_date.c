@@ -22,8 +22,6 @@ enum {
 	// NTP changes the rate of the other clocks by at most 500 ppm, and usually by under 50.
 	MOST_DRIFT_DIVISOR = 2000,
 	USUAL_DRIFT_DIVISOR = 20000,
-	// The kernel's text starts within so much of kallsyms, after any per-CPU data.
-	KALLSYMS_HEAD_BYTES = 128 << 10,
 	KALLSYMS_STEP_BYTES = 8 << 10,
 };
 

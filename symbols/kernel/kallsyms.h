@@ -7,6 +7,9 @@
 
 #define KALLSYMS_FORMAT "kallsyms"
 
+// The kernel's text starts within so much of kallsyms, after any per-CPU data.
+enum { KALLSYMS_HEAD_BYTES = 128 << 10 };
+
 // The address of one of the kernel's own symbols, or 0.
 uint64_t kallsyms_find(struct bytes text, const char *name);
 // These append an extract, or nothing if the addresses are hidden: the kernel's own
