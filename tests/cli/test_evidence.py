@@ -25,7 +25,10 @@ SPIN(NAME)
 SPIN(NAME)
 __attribute__((noinline)) void decoy(long turns) { for (volatile long i = 1; i < turns; i++); }
 #endif
-int main(void) { NAME(8000000); return 0; }
+#ifndef TURNS
+#define TURNS 8000000
+#endif
+int main(void) { NAME(TURNS); return 0; }
 """
 # Runs ./app once for each argument, and after the first run waits while a command outside the recording changes it. A
 # shell would bring the C library's debug information, which is slow to index.
@@ -375,10 +378,11 @@ def test_a_deleted_file_is_sought_at_its_path_but_is_not_the_one_there(symfold, 
 @pytest.fixture(params=["moved segments", "moved functions"])
 def twins(request, tmp_path):
     """Two files with one build id, as patchelf and BOLT make them."""
-    first = spinner(tmp_path / "first/app", "ran_here", *ONE_ID)
+    options = *ONE_ID, "-DTURNS=50000000"  # so that a slow start is no large share
+    first = spinner(tmp_path / "first/app", "ran_here", *options)
     if request.param == "moved segments":
         return first, patchelf(install(first, tmp_path / "second/app"))
-    return first, spinner(tmp_path / "second/app", "ran_here", *ONE_ID, "-DDECOY_FIRST")
+    return first, spinner(tmp_path / "second/app", "ran_here", *options, "-DDECOY_FIRST")
 
 
 @pytest.mark.parametrize("order", [1, -1], ids=["original first", "copy first"])

@@ -12,7 +12,7 @@ import pytest
 from harness import BINARY, PROGRAMS, Symfold, check_call, go, perf_record, tool
 from recording import build, outcomes, perf_report, record, samples, share, start, unprivileged, wait_until
 
-ROOTS = r"^(_start|_*clone3?|thread_start|runtime\.goexit|\[libc\.so\.6\S*\]);"
+ROOTS = r"^(_start|_*clone3?|thread_start|runtime\.(goexit|rt0_go|mstart)|\[libc\.so\.6\S*\]);"
 # The kernel has functions with that word in their names.
 SPIN = r"\bspin(;|$)"
 COLUMNS = 40
@@ -23,10 +23,11 @@ def recorded(tmp_path_factory, deep_split):
     """One recording, made with no flags, and what that printed."""
     folder = tmp_path_factory.mktemp("recorded")
     symfold, narrow = Symfold(folder), {"COLUMNS": str(COLUMNS)}
-    return symfold, folder / "perf.data", symfold.run("record", "--", deep_split, cwd=folder, env=narrow)
+    return symfold, folder / "perf.data", symfold.run("record", "--", deep_split, 200, cwd=folder, env=narrow)
 
 
 def assert_whole_and_split(stacks):
+    """It takes about 1,000 samples to keep chance well within these bounds."""
     assert share(stacks, ROOTS) >= 0.98
     assert share(stacks, r"(descend;[^;]*){50}(heavy|light)") >= 0.9
     assert share(stacks, "heavy;.*" + SPIN) / share(stacks, SPIN) == pytest.approx(0.75, abs=0.08)
@@ -53,14 +54,14 @@ def test_so_are_those_of_other_compilers(symfold, tmp_path, compiler):
         go("build", "-o", app, PROGRAMS / "deep_split.go")
     else:
         build(app, compiler=compiler)
-    trace = record(symfold, tmp_path, "--", app)
+    trace = record(symfold, tmp_path, "-F", 4000, "--", app)
     assert_whole_and_split(samples(symfold, trace))
     assert "spin" in perf_report(trace)
 
 
 def test_shares_equal_perfs_whose_default_loses_the_roots(recorded, deep_split, tmp_path):
     symfold, trace, _ = recorded
-    perfs = perf_record(tmp_path / "perf.data", deep_split, options=("--call-graph", "dwarf", "-F", 999))
+    perfs = perf_record(tmp_path / "perf.data", deep_split, options=("--call-graph", "dwarf", "-F", 3000))
     ours, theirs = samples(symfold, trace), samples(symfold, perfs)
     assert share(theirs, r"^\[truncated\].*spin") > 0.9
     assert share(ours, "heavy") == pytest.approx(share(theirs, "heavy"), abs=0.1)
