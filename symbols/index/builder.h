@@ -123,7 +123,7 @@ MUST_USE struct symfold_error *index_builder_add_table_symbol(struct index_build
 
 // Lets index_builder_finish() use threads, as for workers_count().
 void index_builder_set_jobs(struct index_builder *builder, unsigned jobs);
-// Writes the index into the empty `out`, for index_open_buffer() or a file.
+// Writes the index into the empty `out`, for index_open() or a file.
 // Afterwards the builder can only be destroyed.
 MUST_USE struct symfold_error *index_builder_finish(struct index_builder *builder,
 						    const struct index_info *info,

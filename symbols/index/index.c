@@ -13,9 +13,7 @@ struct index {
 	struct row_table tables[INDEX_SECTION_COUNT];
 	struct index_info info;
 	uint64_t checksum, last_word; // as they were when it was opened
-	// At most one of these owns `data`.
-	struct bytes mapping;
-	struct buffer buffer;
+	struct bytes mapping;	      // empty if `data` is borrowed
 
 	// The first of joined pieces owns the others.
 	struct index *next_piece;
@@ -195,17 +193,6 @@ struct symfold_error *index_open(struct bytes data, struct index **out)
 	return NULL;
 }
 
-struct symfold_error *index_open_buffer(struct buffer *data, struct index **out)
-{
-	struct symfold_error *err = buffer_check(data) ?: index_open(buffer_bytes(data), out);
-	if (err)
-		buffer_deinit(data);
-	else
-		(*out)->buffer = *data;
-	*data = (struct buffer){0};
-	return err;
-}
-
 struct symfold_error *index_open_fd(int fd, struct index **out)
 {
 	struct bytes mapping;
@@ -227,7 +214,6 @@ void index_destroy(struct index *index)
 	vector_deinit(&index->pieces);
 	map_deinit(&index->piece_of_block);
 	file_unmap(&index->mapping);
-	buffer_deinit(&index->buffer);
 	free(index);
 }
 

@@ -54,11 +54,9 @@ struct index_info {
 struct index;
 
 bool index_probe(struct bytes head);
-// All three check the checksum. An unknown version is ERROR_UNSUPPORTED.
+// Both check the checksum. An unknown version is ERROR_UNSUPPORTED.
 // Borrows `data`.
 MUST_USE struct symfold_error *index_open(struct bytes data, struct index **out);
-// Takes the content of `data`, even on failure.
-MUST_USE struct symfold_error *index_open_buffer(struct buffer *data, struct index **out);
 // Maps the file; the descriptor may be closed afterwards.
 MUST_USE struct symfold_error *index_open_fd(int fd, struct index **out);
 void index_destroy(struct index *index);

@@ -79,8 +79,6 @@ const char *msvc_type_name(struct msvc_decoder *decoder);
 
 // msvc_type.c
 struct msvc_type msvc_type(struct msvc_decoder *decoder);
-// A type after a letter for its qualifiers.
-struct msvc_type msvc_qualified_type(struct msvc_decoder *decoder);
 struct msvc_type msvc_function_type(struct msvc_decoder *decoder, bool has_this);
 struct msvc_type msvc_variable_type(struct msvc_decoder *decoder);
 const char *msvc_convention(struct msvc_decoder *decoder);

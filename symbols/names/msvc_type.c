@@ -112,7 +112,8 @@ static struct msvc_type type_with(struct msvc_decoder *decoder, unsigned qualifi
 	return type;
 }
 
-struct msvc_type msvc_qualified_type(struct msvc_decoder *decoder)
+// A type after a letter for its qualifiers.
+static struct msvc_type qualified_type(struct msvc_decoder *decoder)
 {
 	return type_with(decoder, qualifier_letter(decoder, NULL));
 }
@@ -173,8 +174,7 @@ struct msvc_type msvc_function_type(struct msvc_decoder *decoder, bool has_this)
 
 	struct msvc_type result = plain("");
 	if (!msvc_accept(decoder, "@")) {
-		result = msvc_accept(decoder, "?") ? msvc_qualified_type(decoder)
-						   : msvc_type(decoder);
+		result = msvc_accept(decoder, "?") ? qualified_type(decoder) : msvc_type(decoder);
 		type.left = msvc_join(decoder, qualified_left(decoder, result), " ");
 		type.result = msvc_declaration(decoder, result, "");
 	}
@@ -260,7 +260,7 @@ static struct msvc_type any_type(struct msvc_decoder *decoder)
 	if (msvc_accept(decoder, "Y"))
 		return array(decoder);
 	if (msvc_accept(decoder, "$$C"))
-		return msvc_qualified_type(decoder);
+		return qualified_type(decoder);
 	if (msvc_accept(decoder, "$$A6"))
 		return msvc_function_type(decoder, false);
 	if (msvc_accept(decoder, "$$A8@@"))

@@ -22,7 +22,7 @@ static inline struct symfold_error *fuzz_one_index(symbol_parser *parse, struct 
 	TRY(index_builder_create(wanted, &builder));
 	TRY(parse(file, builder, &info));
 	TRY(index_builder_finish(builder, &info, &written));
-	if (index_open_buffer(&written, &index))
+	if (index_open(buffer_bytes(&written), &index))
 		abort();
 	for (size_t i = 0; i < ARRAY_LENGTH(addresses); i++) {
 		if (index_lookup(index, addresses[i], &frames))

@@ -12,7 +12,8 @@ static struct symfold_error *append_names(struct bytes extract, struct buffer *o
 	SCOPED_VALUE(vector_deinit) source_frames frames = {0};
 	struct index_info info = {0};
 	TRY(index_builder_create(wanted, &builder) ?: kallsyms_index(extract, builder, &info));
-	TRY(index_builder_finish(builder, &info, &written) ?: index_open_buffer(&written, &index));
+	TRY(index_builder_finish(builder, &info, &written)
+		    ?: index_open(buffer_bytes(&written), &index));
 	for (size_t i = 0; i < wanted.count; i++) {
 		TRY(index_lookup(index, addresses[i], &frames));
 		VECTOR_FOR_EACH(frame, &frames)

@@ -32,7 +32,7 @@ static void expect(const char *file, uint64_t address, const char *wanted)
 			(struct wanted_addresses){whole ? NULL : &address, 1}, &builder));
 		assert_ok(breakpad_index(bytes_of_string(file), builder, &info));
 		assert_ok(index_builder_finish(builder, &info, &written));
-		assert_ok(index_open_buffer(&written, &index));
+		assert_ok(index_open(buffer_bytes(&written), &index));
 		assert_ok(index_lookup(index, address, &frames));
 		VECTOR_FOR_EACH(frame, &frames)
 			buffer_printf(&text, "%.*s%s %.*s:%u;", BYTES_FORMAT(frame->function),

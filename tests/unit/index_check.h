@@ -20,7 +20,7 @@ static inline void expect_frames(index_filler *fill, uint64_t address, const cha
 			(struct wanted_addresses){whole ? NULL : &address, 1}, &builder));
 		fill(builder);
 		assert_ok(index_builder_finish(builder, &(struct index_info){0}, &written));
-		assert_ok(index_open_buffer(&written, &index));
+		assert_ok(index_open(buffer_bytes(&written), &index));
 		assert_int_equal(index_info(index)->partial, !whole);
 		assert_ok(index_lookup(index, address, &frames));
 		VECTOR_FOR_EACH(frame, &frames)
