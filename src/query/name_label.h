@@ -21,7 +21,8 @@ struct name_label {
 struct bytes name_label_entry_point(struct bytes name);
 struct name_label name_label_of(struct bytes name);
 // Appends the first of these that fits in `width` columns, which must be at least 1:
-// `Class::method`, `Clas…::method`, `Clas…run`, `method` and `meth…`. write/flame.js does the same.
+// `Class::method`, `Clas…::method`, `Clas…run`, `method` and `meth…`.
+// write/flame.js and viewer/page/flame_picture.js do the same.
 void name_label_append(struct buffer *out, struct name_label label, size_t width);
 // Appends the whole name if it fits. Otherwise template arguments go, the deepest first, and if
 // that is not enough, it appends `…` and the label.

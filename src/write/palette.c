@@ -107,11 +107,12 @@ static uint32_t pick(struct shades shades, double hue_place, double lightness_pl
 uint32_t palette_color(const struct palette *palette, const struct view *view, uint32_t frame)
 {
 	enum code_kind kind = palette_kind_of(view, frame);
-	if (kind == CODE_NONE)
-		return palette_color_of_kind(kind);
-	// The cool colours of other kinds would be taken for waiting.
+	// The cool colours of other kinds would be taken for waiting, and grey for an unknown
+	// state.
 	if (view->tells_waits)
 		kind = CODE_USER;
+	if (kind == CODE_NONE)
+		return palette_color_of_kind(kind);
 	uint64_t hash = hash_bytes(view_frame_name(view, frame), 0);
 	return pick(palette ? palette->shades : kinds[kind], (uint16_t)hash / 65536.0,
 		    (uint16_t)(hash >> 16) / 65536.0);

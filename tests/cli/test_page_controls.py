@@ -260,6 +260,22 @@ def test_labels_keep_the_class_and_tooltips_start_with_figures(driver, symfold, 
         assert page.text("#tooltip").split()[:4] == ["Inclusive", "97", "samples", "97.00%"]
 
 
+def test_a_narrow_flame_graph_has_a_legend_and_keeps_some_of_a_class(driver, symfold, tmp_path):
+    (tmp_path / "trace").write_text(folded_text({"main;llvm::GVNHoistPass::run": 18, "main;read_[k]": 82}))
+    resize(driver, 400, 700)
+    with serve(symfold, tmp_path / "trace") as server:
+        page = Page(driver, server.url)
+        assert page.text(".flame .legend").split() == ["user", "kernel"]
+        # With columns of 7 pixels, the frame has room for 8.
+        drawn = driver.execute_script(
+            """const texts = [], canvas = document.querySelector(".flame canvas");
+               const measureText = () => ({ width: 7 });
+               Object.assign(canvas.getContext("2d"), { measureText, fillText: (text) => texts.push(text) });
+               canvas.dispatchEvent(new Event("focus"));
+               return texts;""")
+        assert "GVNH…run" in drawn
+
+
 def test_a_download_has_the_commands_bytes_and_the_traces_name(driver, symfold, tmp_path):
     trace = tmp_path / "net.4.5.2.x64.txt"
     trace.write_text(script_text(SAMPLES))

@@ -288,3 +288,8 @@ export const codeView = {
 		else fill(focus, make("p", "muted", "It is on no stack of this view."));
 	},
 };
+
+// The panel opens after the listings are drawn, and may put one beneath the other.
+new ResizeObserver(() => {
+	for (const pane of [source, assembly]) pane.reveal(selected ? ".selected" : ".place");
+}).observe(codeView.element);

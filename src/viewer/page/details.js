@@ -12,12 +12,15 @@ import { change, pick, state, VIEW_PARAMETERS } from "./state.js";
 /** @typedef {FunctionReply["lines"][number]} Line */
 
 const HOTTEST_ROWS = 10;
-const KINDS = { user: "#f69b51", inlined: "#7cd5de", JIT: "#78d06c", kernel: "#a59eef" };
 
 const panel = byId("details");
 const channel = new Channel(panel);
-const legend = make("p", "legend", ...Object.entries(KINDS).map(([name, color]) => make("span", {}, swatch(color), name)));
-const flameHint = make("div", "flame-hint");
+const flameHint = make(
+	"div",
+	"flame-hint",
+	make("h2", "caption", "In the flame graph"),
+	make("p", "muted", "Click a frame to choose it, double-click to zoom, and right-click for its menu."),
+);
 
 /** @type {Grid<import("./api.js").Row>} */
 const hottest = new Grid("Hottest functions", { identify: (row) => row.name, onClick: choose });
@@ -34,12 +37,6 @@ function showHottest(reply) {
 	const name = { ...nameColumn("Function"), content: (/** @type {import("./api.js").Row} */ row) => label(row, "") };
 	hottest.show([name, ...weights], reply.rows);
 	panel.classList.remove("has-function");
-	fill(
-		flameHint,
-		make("h2", "caption", "In the flame graph"),
-		!isDiff && !reply.tells_waits && legend,
-		make("p", "muted", "Click a frame to choose it, double-click to zoom, and right-click for its menu."),
-	);
 	fill(panel, make("h2", "caption", isDiff ? "Largest changes" : "Hottest functions"), hottest.table, flameHint);
 }
 

@@ -1,6 +1,6 @@
 // The flame graph: choosing, zooming and walking by pointer and keyboard.
 import { choose, hasModifier, isChosen, isMenuKey, showFrameMenu } from "./actions.js";
-import { clamp, fill, make } from "./dom.js";
+import { clamp, fill, make, swatch } from "./dom.js";
 import { onDoubleClick } from "./double_click.js";
 import { draw, layOut, PADDING, ROW_PIXELS } from "./flame_picture.js";
 import * as format from "./format.js";
@@ -16,6 +16,7 @@ const ROWS_ABOVE_ZOOM = 4;
 // Requests round the width up to this, so that not every resize needs one.
 const WIDTH_STEP = 500;
 const WHOLE = { left: 0, width: 1 };
+const KINDS = { user: "#f69b51", inlined: "#7cd5de", JIT: "#78d06c", kernel: "#a59eef" };
 
 const canvas = make("canvas", {
 	tabIndex: 0,
@@ -23,7 +24,7 @@ const canvas = make("canvas", {
 	ariaLabel: "Flame graph. The arrow keys move, Enter zooms in, Escape zooms out and m opens the menu.",
 });
 const spacer = make("div");
-const legend = make("p", { className: "legend", hidden: true });
+const legend = make("p", "legend");
 const element = make("div", "pane flame", canvas, spacer, legend);
 
 /** @type {Parameters<typeof draw>[1] | undefined} */
@@ -39,6 +40,18 @@ function redraw() {
 	// The cursor is what shows that the graph has the focus.
 	if (canvas.matches(":focus-visible")) scene.cursor ??= scene.rows[scene.flame.zoom_depth][0];
 	draw(canvas, scene);
+}
+
+/**
+ * A diff has its legend above all views. User code alone needs none.
+ * @param {import("./flame_picture.js").Flame} flame
+ */
+function legendOf(flame) {
+	if (flame.compares) return [];
+	if (flame.tells_waits)
+		return STATES.filter((mark) => mark !== "sampled" || flame.nodes[0].unknown).map((mark) => legendItem(flame, mark));
+	const drawn = Object.entries(KINDS).filter(([name]) => flame.frames.some(({ kind }) => kind === name.toLowerCase()));
+	return drawn.some(([name]) => name !== "user") ? drawn.map(([name, color]) => make("span", {}, swatch(color), name)) : [];
 }
 
 /** @param {Box | undefined} box */
@@ -186,9 +199,7 @@ export const flameView = {
 	show(flame) {
 		cancelAnimationFrame(zoomAnimation);
 		const rows = layOut(flame);
-		legend.hidden = !flame.tells_waits;
-		const states = STATES.filter((mark) => mark !== "sampled" || flame.nodes[0].unknown);
-		fill(legend, ...states.map((mark) => legendItem(flame, mark)));
+		fill(legend, ...legendOf(flame));
 		const old = scene?.cursor;
 		const path = pathOf(old);
 		const cursor =

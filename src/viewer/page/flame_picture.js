@@ -18,6 +18,7 @@ export const TEXT_ON_COLOR = "#1c1408";
 const LEAST_LABEL_PIXELS = 28;
 const LABEL_INSET = 4;
 const SHORTEST_CUT_OWNER = 4;
+const LONGEST_COMMON_METHOD = 4;
 // Those of East Asia take two columns. An emoji does too, but its length is 2 already.
 const WIDE_CHARACTERS = /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\uff00-\uff60]/g;
 
@@ -84,9 +85,13 @@ function fittingName(frame, room) {
 	const whole = [frame.name, frame.short].find((form) => form && form.length <= room && columnsOf(form) <= room);
 	if (whole) return whole;
 	const [owner, joint, method] = frame.label_parts ?? ["", "", frame.name];
-	const ownerRoom = room - columnsOf(joint + method);
-	const keepsOwner = owner && ownerRoom >= Math.min(columnsOf(owner), SHORTEST_CUT_OWNER);
-	return keepsOwner ? cut(owner, ownerRoom) + joint + method : cut(method, room);
+	if (columnsOf(owner + joint + method) <= room) return owner + joint + method;
+	const shortJoint = joint.endsWith(".") ? "." : "::";
+	for (const end of columnsOf(method) <= LONGEST_COMMON_METHOD ? [shortJoint + method, method] : [shortJoint + method]) {
+		const ownerRoom = room - columnsOf(end);
+		if (owner && ownerRoom > SHORTEST_CUT_OWNER) return cut(`${owner}…`, ownerRoom) + end;
+	}
+	return cut(method, room);
 }
 
 /**

@@ -32,6 +32,7 @@ function showLegend() {
 		...Object.entries(CHANGES).map(([name, color]) => make("span", {}, swatch(changeColor(color)), name)),
 		make("span", { title: "Sampling noise does not explain it. Real runs vary more." }, "* significant"),
 		make("span", { title: "The share moved only because other weights did." }, "~ only its share moved"),
+		make("span", { title: "In the timeline, the base is a line and the trace is filled." }, "— before"),
 	);
 }
 

@@ -114,7 +114,7 @@ function showAll({ rows, total }) {
 		{ heading: "Kind", className: "number-cell optional muted", content: (module) => module.kind },
 		shareColumn("Exclusive", (module) => module.exclusive, total),
 		shareColumn("Inclusive", (module) => module.inclusive, total),
-		shareColumn("Unnamed", (module) => module.unnamed, total),
+		{ ...shareColumn("Unnamed", (/** @type {Module} */ module) => module.unnamed, total), className: "share-cell spare" },
 	];
 	const found = rows.filter(isFound);
 	const shown = found.slice(0, Number(state.get("rows")) || FIRST_ROWS);

@@ -83,7 +83,8 @@ function draw() {
 		context.fillStyle = themeColor("activity");
 		context.fill(outline(running_parts));
 	}
-	context.fillStyle = themeColor("accent");
+	// In wall time, blue would say that the function waited.
+	context.fillStyle = themeColor(waiting_parts ? "muted" : "accent");
 	if (function_parts) context.fill(outline(function_parts));
 	context.strokeStyle = themeColor("muted");
 	if (before) context.stroke(outline(before));
