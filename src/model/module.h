@@ -62,6 +62,12 @@ struct module {
 	uint64_t name_table_shift;
 };
 
+static inline struct module module_of_anonymous_code(uint32_t pid)
+{
+	return (struct module){
+		.kind = MODULE_JIT, .form = FORM_ANONYMOUS, .name = "[jit]", .pid = pid};
+}
+
 const char *module_kind_name(enum module_kind kind);
 
 #endif

@@ -54,9 +54,7 @@ static struct symfold_error *announce(struct jit_code *jit, uint32_t process,
 	if (dumps->count >= LIMIT_JIT_DUMPS_PER_PROCESS)
 		return NULL;
 	struct jit_source source = {.query = query};
-	struct module anonymous = {
-		.kind = MODULE_JIT, .form = FORM_ANONYMOUS, .name = "[jit]", .pid = query.pid};
-	TRY(trace_add_module(trace_of(jit), anonymous, &source.module));
+	TRY(trace_add_module(trace_of(jit), module_of_anonymous_code(query.pid), &source.module));
 	TRY(vector_push(&jit->sources, source));
 	jit->due_ns.items[process] = 0;
 	jit->rules_version++;

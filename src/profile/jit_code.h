@@ -27,6 +27,9 @@ struct jit_process {
 // A method of a source. A zeroed one is none.
 struct jit_name {
 	uint32_t source_plus_one, method;
+	// If not 0, the method is only the last of several at its address, and this id in
+	// `trace.strings` is shown in its place.
+	uint32_t doubtful_name;
 };
 
 // Set `locations` and `symbolizer`, and zero the rest.

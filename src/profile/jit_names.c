@@ -10,6 +10,7 @@ struct jit_outcome {
 struct lookup {
 	uint64_t address;
 	struct jit_name name;
+	bool is_reused;
 	struct jit_outcome *outcome;
 };
 
@@ -113,11 +114,11 @@ static struct symfold_error *ask(struct jit_names *names, uint32_t id, bool is_r
 	if (lookup->name.source_plus_one || (is_replayed && file->times))
 		return NULL;
 	uint32_t method;
-	bool is_reused;
-	TRY(jit_methods_find_latest(&file->content->methods, lookup->address, &method, &is_reused));
+	TRY(jit_methods_find_latest(&file->content->methods, lookup->address, &method,
+				    &lookup->is_reused));
 	if (method != NO_ID)
 		lookup->name = (struct jit_name){id + 1, method};
-	if (is_reused && !names->reused_count++)
+	if (lookup->is_reused && !names->reused_count++)
 		names->reused_source = file->source;
 	return NULL;
 }
@@ -172,6 +173,18 @@ static struct symfold_error *find_method(struct jit_names *names, const struct l
 	return NULL;
 }
 
+// The last method is likely right in a process that ran long before the recording, and often wrong
+// in any other. So it is mentioned, but its own row does not get the samples.
+static struct symfold_error *word_doubt(const struct jit_names *names, struct jit_name *name)
+{
+	SCOPED_VALUE(buffer_deinit) struct buffer text = {0};
+	buffer_printf(&text, "[%.*s or earlier code]",
+		      BYTES_FORMAT(jit_names_methods(names, *name)->list.items[name->method].name));
+	TRY(buffer_check(&text));
+	return string_pool_intern(&table_of(names->code)->trace->strings, buffer_bytes(&text),
+				  &name->doubtful_name);
+}
+
 struct symfold_error *jit_names_find(struct jit_names *names, const struct location *location,
 				     uint32_t module, bool lacks_file, struct jit_name *out)
 {
@@ -187,7 +200,8 @@ struct symfold_error *jit_names_find(struct jit_names *names, const struct locat
 	if (!lookup.outcome->has_names)
 		lookup.outcome->used = out->source_plus_one;
 	lookup.outcome->has_names = true;
-	return jit_methods_spell(&file->content->methods, out->method);
+	TRY(jit_methods_spell(&file->content->methods, out->method));
+	return lookup.is_reused ? word_doubt(names, out) : NULL;
 }
 
 const struct jit_methods *jit_names_methods(const struct jit_names *names, struct jit_name name)
@@ -198,6 +212,10 @@ const struct jit_methods *jit_names_methods(const struct jit_names *names, struc
 struct source_frame jit_names_frame(const struct jit_names *names, struct jit_name name,
 				    uint64_t address)
 {
+	const struct string_pool *strings = &table_of(names->code)->trace->strings;
+	if (name.doubtful_name)
+		return (struct source_frame){
+			.function = string_pool_bytes(strings, name.doubtful_name)};
 	return jit_methods_frame(jit_names_methods(names, name), name.method, address);
 }
 
@@ -263,9 +281,9 @@ void jit_names_note_doubts(const struct jit_names *names)
 	if (names->reused_count)
 		monitor_note(
 			trace->monitor,
-			"%s: %zu sampled %s more than one method, as in %s, and the last name "
-			"is used; a jitdump tells them apart, such as that of node --perf-prof "
-			"under symfold record or perf record -k mono",
+			"%s: %zu sampled %s more than one method, as in %s, which does not say when; "
+			"see the frames [NAME or earlier code]. symfold record tells them apart, and "
+			"so does a jitdump, such as that of node --perf-prof under perf record -k mono",
 			trace->name, names->reused_count,
 			names->reused_count == 1 ? "address held" : "addresses held",
 			names->reused_source);

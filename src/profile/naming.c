@@ -60,6 +60,12 @@ static void naming_deinit(struct naming *naming)
 	jit_names_deinit(&naming->jit);
 }
 
+static bool is_anonymous(const struct naming *naming, const struct region *region)
+{
+	return region->module != NO_ID &&
+	       naming->trace->modules.items[region->module].form == FORM_ANONYMOUS;
+}
+
 static struct place place_of(const struct naming *naming, const struct location *location)
 {
 	const struct locations *locations = &naming->replay->locations;
@@ -71,6 +77,10 @@ static struct place place_of(const struct naming *naming, const struct location 
 	}
 	const struct region *image = locations_region(locations, location, LAYER_IMAGE);
 	const struct region *method = locations_region(locations, location, LAYER_METHOD);
+	// A file may be mapped where generated code was before, or will be later.
+	if (method && method->name && image && is_anonymous(naming, method) &&
+	    !is_anonymous(naming, image))
+		method = NULL;
 	// A jitdump may also list precompiled code, which stays its image's.
 	bool is_owned = method && method->module != NO_ID && !(method->jit_method && image);
 	const struct region *owner = is_owned ? method : image;

@@ -1,12 +1,6 @@
 #include "record/dotnet_frames.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
-#include "base/file.h"
-#include "base/limits.h"
 #include "record/x86_rule.h"
-#include "symbols/jit/perf_map.h"
 
 void dotnet_frames_deinit(struct dotnet_frames *frames)
 {
@@ -18,34 +12,15 @@ void dotnet_frames_deinit(struct dotnet_frames *frames)
 
 struct symfold_error *dotnet_frames_add_process(struct dotnet_frames *frames, uint32_t pid)
 {
-	TRY(vector_push(&frames->processes, (struct dotnet_process){0}));
+	TRY(vector_push(&frames->processes, (struct dotnet_process){.map.pid = pid}));
 	return map_set(&frames->index_of_pid, pid, frames->processes.count - 1);
 }
 
 // The runtime lists a method before it runs it, so the lines so far are enough.
-static struct symfold_error *read_new_methods(struct dotnet_process *process, uint32_t pid)
+static struct symfold_error *read_new_methods(struct dotnet_process *process)
 {
-	char path[32];
-	snprintf(path, sizeof(path), "/tmp/perf-%" PRIu32 ".map", pid);
-	struct stat status;
-	if (stat(path, &status) || (uint64_t)status.st_size <= process->map_bytes_read ||
-	    (uint64_t)status.st_size > LIMIT_JIT_MAP_BYTES)
-		return NULL;
-	size_t size = (size_t)((uint64_t)status.st_size - process->map_bytes_read);
-	SCOPED(free) char *text = NULL;
-	TRY(ALLOCATE(text, size));
-	SCOPED_VALUE(fd_close) int fd = -1;
-	SCOPED(error_destroy)
-	struct symfold_error *err =
-		file_open_regular(path, &fd)
-			?: file_read_at(fd, process->map_bytes_read, text, size, &size);
-	const char *last_newline = err ? NULL : memrchr(text, '\n', size);
-	if (!last_newline)
-		return NULL;
-	struct bytes lines = bytes_of(text, (size_t)(last_newline + 1 - text));
-	process->map_bytes_read += lines.size;
 	SCOPED_VALUE(jit_methods_deinit) struct jit_methods methods = {0};
-	TRY(perf_map_parse(lines, &methods));
+	TRY(map_tail_read(&process->map, &methods));
 	VECTOR_FOR_EACH(method, &methods.list)
 		TRY(range_map_set(&process->methods,
 				  (struct range){method->start, method->end,
@@ -85,7 +60,7 @@ struct symfold_error *dotnet_frames_find_rule(struct dotnet_frames *frames, uint
 		return NULL;
 	struct dotnet_process *process = &frames->processes.items[index];
 	if (!range_map_find(&process->methods, address))
-		TRY(read_new_methods(process, pid));
+		TRY(read_new_methods(process));
 	const struct range *method = range_map_find(&process->methods, address);
 	if (method && method->value)
 		*out = replaced_frame_rule();

@@ -9,10 +9,11 @@
 
 #include "base/map.h"
 #include "base/range_map.h"
+#include "record/map_tail.h"
 #include "symbols/cfi/rule.h"
 
 struct dotnet_process {
-	uint64_t map_bytes_read;
+	struct map_tail map;
 	struct range_map methods; // 1 for such a method, and 0 for another
 };
 

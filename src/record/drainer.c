@@ -6,6 +6,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "read/perf/modules.h"
 
 // Mappings alone do not fill a ring, and a program's file may be deleted soon after it has run.
 enum { LONGEST_SLEEP_MS = 20 };
@@ -52,6 +53,8 @@ static struct symfold_error *follow_mapping(struct drainer *drainer, const uint8
 	if (!perf_parse_map(perf_record_at(start), &map))
 		return NULL;
 	TRY(leftovers_see_mapping(drainer->leftovers, &map));
+	if (perf_path_is_anonymous(map.path))
+		TRY(reused_code_watch(drainer->reused_code, map.pid));
 	return binaries_hold(drainer->binaries, &map, layout_origin(layout, start).time, out);
 }
 
@@ -75,12 +78,23 @@ static struct symfold_error *drain_ring(struct drainer *drainer, struct ring *ri
 	}
 }
 
+// Their date is that of the pass before, whose records have not been written yet.
+static struct symfold_error *add_reused_code(struct drainer *drainer, struct record_batch *batch)
+{
+	size_t offset = buffer_size(&batch->bytes);
+	TRY(reused_code_look(drainer->reused_code, &batch->bytes));
+	for (struct bytes all = buffer_bytes(&batch->bytes); offset < all.size;
+	     offset += perf_record_size(all.data + offset))
+		TRY(vector_push(&batch->entries, (struct record_batch_entry){.offset = offset}));
+	return NULL;
+}
+
 // Even an empty pass is handed on, since it shows that the one before is complete.
 static struct symfold_error *make_pass(struct drainer *drainer, uint64_t room_bytes)
 {
 	struct record_batch *batch;
 	TRY(backlog_new_batch(drainer->backlog, &batch));
-	struct symfold_error *err = NULL;
+	struct symfold_error *err = add_reused_code(drainer, batch);
 	VECTOR_FOR_EACH(ring, drainer->rings)
 		err = err ?: drain_ring(drainer, ring, room_bytes, batch);
 	backlog_add(drainer->backlog, batch);

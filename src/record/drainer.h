@@ -11,14 +11,17 @@
 #include "record/binaries.h"
 #include "record/counters.h"
 #include "record/leftovers.h"
+#include "record/reused_code.h"
 
 struct drainer {
-	// Set these and zero the rest. The rings and the leftovers are the thread's while it runs.
+	// Set these and zero the rest. The rings, the leftovers and the reused code are the
+	// thread's while it runs.
 	ring_list *rings;
 	const struct counters *counters;
 	struct backlog *backlog;
 	struct binaries *binaries;
 	struct leftovers *leftovers;
+	struct reused_code *reused_code;
 	int stop_fd; // once it is readable, the counters are stopped and the backlog is closed
 
 	uint64_t stacks_dropped;

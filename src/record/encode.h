@@ -43,6 +43,18 @@ static inline size_t encode_record_begin(struct buffer *out, uint32_t type, uint
 	return start;
 }
 
+// What every record but a sample ends in.
+static inline void encode_trailer(struct buffer *out, struct record_layout layout, uint32_t pid,
+				  struct record_origin origin)
+{
+	encode_u32(out, pid);
+	encode_u32(out, origin.tid);
+	encode_u64(out, origin.time);
+	encode_u64(out, origin.cpu);
+	if (layout.has_id)
+		encode_u64(out, origin.id);
+}
+
 static inline void encode_record_end(struct buffer *out, size_t start)
 {
 	uint16_t size = (uint16_t)(buffer_size(out) - start);

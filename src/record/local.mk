@@ -23,6 +23,8 @@ core_sources += \
 	src/record/leftovers.h \
 	src/record/listing.c \
 	src/record/listing.h \
+	src/record/map_tail.c \
+	src/record/map_tail.h \
 	src/record/proc_text.c \
 	src/record/proc_text.h \
 	src/record/python_frames.c \
@@ -31,6 +33,8 @@ core_sources += \
 	src/record/recorder.h \
 	src/record/refusal.c \
 	src/record/refusal.h \
+	src/record/reused_code.c \
+	src/record/reused_code.h \
 	src/record/rings.c \
 	src/record/rings.h \
 	src/record/runtimes.c \

@@ -31,6 +31,7 @@ struct session {
 	struct backlog backlog;
 	struct file_writer writer;
 	struct chains *chains;
+	struct reused_code reused_code;
 	struct drainer drainer;
 	struct transcriber transcriber;
 	int start_failure; // an errno
@@ -39,6 +40,7 @@ struct session {
 static void session_deinit(struct session *session)
 {
 	transcriber_deinit(&session->transcriber);
+	reused_code_deinit(&session->reused_code);
 	chains_destroy(session->chains);
 	file_writer_deinit(&session->writer);
 	backlog_deinit(&session->backlog);
@@ -91,11 +93,15 @@ static struct symfold_error *prepare(struct session *session)
 						    .binaries = recording->binaries,
 						    .chains = session->chains,
 						    .writer = &session->writer};
+	session->reused_code.layout = session->events.layout;
+	if (!options->command[0])
+		TRY(reused_code_watch(&session->reused_code, (uint32_t)options->pid));
 	session->drainer = (struct drainer){.rings = &session->rings,
 					    .counters = &session->counters,
 					    .backlog = &session->backlog,
 					    .binaries = recording->binaries,
 					    .leftovers = &recording->leftovers,
+					    .reused_code = &session->reused_code,
 					    .stop_fd = session->target.stop_fd};
 	return drainer_start(&session->drainer);
 }

@@ -98,7 +98,8 @@ static struct symfold_error *check_repeat(struct transcriber *transcriber, const
 {
 	struct perf_record record = perf_record_at(start);
 	struct record_origin origin = layout_origin(layout_of(transcriber), start);
-	if (record.type == PERF_LOST)
+	// A ring reports its losses once, and the methods are the recorder's own.
+	if (record.type == PERF_LOST || record.type == PERF_KSYMBOL)
 		return NULL;
 	uint64_t *slot;
 	uint64_t thread =
@@ -173,11 +174,9 @@ static void add_last_losses(struct transcriber *transcriber)
 	size_t start = encode_record_begin(out, PERF_LOST, 0);
 	encode_u64(out, id);
 	encode_u64(out, total - transcriber->lost_count);
-	encode_u64(out, UINT64_MAX); // no process and no thread
-	encode_u64(out, transcriber->newest_time);
-	encode_u64(out, 0); // the CPU
-	if (layout_of(transcriber).has_id)
-		encode_u64(out, id);
+	encode_trailer(
+		out, layout_of(transcriber), NO_ID,
+		(struct record_origin){.tid = NO_ID, .time = transcriber->newest_time, .id = id});
 	encode_record_end(out, start);
 	transcriber->lost_count = total;
 }

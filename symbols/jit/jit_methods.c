@@ -12,6 +12,14 @@ void jit_methods_deinit(struct jit_methods *methods)
 	range_map_deinit(&methods->reused);
 }
 
+struct symfold_error *jit_methods_differ(struct jit_methods *methods, uint32_t a, uint32_t b,
+					 bool *out)
+{
+	TRY(jit_methods_spell(methods, a) ?: jit_methods_spell(methods, b));
+	*out = !bytes_equal(methods->list.items[a].name, methods->list.items[b].name);
+	return NULL;
+}
+
 // Each range that this visits is then replaced, so the whole takes linear time.
 static struct symfold_error *place(struct jit_methods *methods, uint32_t id)
 {
@@ -20,7 +28,9 @@ static struct symfold_error *place(struct jit_methods *methods, uint32_t id)
 	     old && old->start < method->end; old = range_map_next(&methods->latest, old->end)) {
 		struct range shared = {MAX_OF(old->start, method->start),
 				       MIN_OF(old->end, method->end)};
-		if (!bytes_equal(methods->list.items[old->value].name, method->name))
+		bool differ;
+		TRY(jit_methods_differ(methods, old->value, id, &differ));
+		if (differ)
 			TRY(range_map_set(&methods->reused, shared));
 	}
 	return range_map_set(&methods->latest, (struct range){method->start, method->end, id});

@@ -49,6 +49,9 @@ MUST_USE struct symfold_error *jit_methods_place(struct jit_methods *methods);
 bool jit_methods_overlap(const struct jit_methods *methods, const struct range_map *memory);
 // Changes the method's name as symbols/names/jit_name.h describes.
 MUST_USE struct symfold_error *jit_methods_spell(struct jit_methods *methods, uint32_t method);
+// Whether two methods are different functions, and not one function in two tiers. It spells them.
+MUST_USE struct symfold_error *jit_methods_differ(struct jit_methods *methods, uint32_t a,
+						  uint32_t b, bool *out);
 // The last method that was ever at `address`, or NO_ID, and whether one of
 // another name was there before it.
 MUST_USE struct symfold_error *jit_methods_find_latest(struct jit_methods *methods,

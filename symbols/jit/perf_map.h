@@ -4,7 +4,7 @@
 
 #include "symbols/jit/jit_methods.h"
 
-// `out` must be empty.
+// Appends to `out`, whose names then borrow `content`.
 MUST_USE struct symfold_error *perf_map_parse(struct bytes content, struct jit_methods *out);
 
 #endif

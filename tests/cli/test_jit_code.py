@@ -85,11 +85,14 @@ def test_a_map_is_read_in_every_spelling_and_bad_lines_are_counted(symfold, tmp_
     assert row["symbols"] is None and "/tmp/perf-10.map" in row["reason"]
 
 
-def test_a_map_gives_the_last_name_of_a_reused_address_and_says_so(symfold, tmp_path):
-    put(tmp_path / "trace/perf-10.map", f"{CODE:x} 30 old\n{CODE + 0x10:x} 10 new\n{CODE + 0x20:x} 10 old\n")
-    trace = sampled(tmp_path, recording(), (CODE, 1), (CODE + 0x10, 1), (CODE + 0x20, 1))
-    assert leaves(symfold, trace) == {"old": 5, "new": 2}
-    assert "1 sampled address held more than one method" in symfold.run("folded", trace).stderr
+def test_a_map_gives_no_method_the_samples_of_a_reused_address(symfold, tmp_path):
+    lines = [(0, 0x40, "JS:~old a.js:1:2"), (0x10, 0x10, "JS:*new a.js:5:2"), (0x20, 0x10, "JS:*old a.js:1:2"),
+             (0x30, 0x10, "void Shop.sell(int)")]
+    put(tmp_path / "trace/perf-10.map", "".join(f"{CODE + at:x} {size:x} {name}\n" for at, size, name in lines))
+    trace = sampled(tmp_path, recording(), (CODE, 1), (CODE + 0x10, 1), (CODE + 0x20, 1), (CODE + 0x30, 1))
+    assert leaves(symfold, trace) == {
+        "JS:old a.js:1:2": 5, "[JS:new a.js:5:2 or earlier code]": 2, "[Shop.sell(int) or earlier code]": 8}
+    assert "2 sampled addresses held more than one method" in symfold.run("folded", trace).stderr
 
 
 def test_a_map_of_other_addresses_is_from_another_run(symfold, tmp_path):
@@ -386,7 +389,7 @@ def test_counter_ticks_are_converted_if_the_trace_says_how(symfold, tmp_path):
     put(tmp_path / "trace/jit-10.dump", dump.header(4 * SECOND, ticks=True) + reuse(4 * SECOND, 4 * SECOND))
     data = recording(monotonic=False, dump_path="/jit-10.dump")
     trace = sampled(tmp_path, data, *REUSE_SAMPLES)
-    assert leaves(symfold, trace) == {"second": 23, "third": 40}
+    assert leaves(symfold, trace) == {"[second or earlier code]": 23, "third": 40}
     assert "more than one method" in symfold.run("folded", trace).stderr
     data.records.insert(0, record(79, words(10, 256, BOOT - SECOND)))  # 4 GHz
     assert leaves(symfold, put(trace, data.file())) == REUSE_NAMES

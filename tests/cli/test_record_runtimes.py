@@ -1,11 +1,12 @@
 """`symfold record` names the code of Node.js, Python, Java and .NET with no flags, and tidies up."""
 
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
 from harness import PROGRAMS, TOOLS, check_call, tool
-from recording import perf_report, record, samples, share, unprivileged
+from recording import perf_report, record, samples, share, unprivileged, wait_until
 from test_dotnet_live import build as build_dotnet
 
 
@@ -37,6 +38,26 @@ def test_node(symfold, tmp_path):
     assert_under_callers(stacks, "JS:knownHotFunction", "JS:work ")
     assert "knownHotFunction" in report
     assert not list(tmp_path.glob("*.log"))
+
+
+@pytest.mark.parametrize("attaches, names", [(False, ["first", "second", "third"]), (True, ["second", "third"])])
+def test_a_reused_address_has_the_name_of_its_time(symfold, tmp_path, attaches, names):
+    app, trace = tmp_path / "app", tmp_path / "perf.data"
+    check_call(tool("cc"), "-O1", "-fno-stack-protector", PROGRAMS / "reusing_map.c", "-o", app)
+    if attaches:
+        with subprocess.Popen([app, "wait"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as program:
+            pid = int(program.stdout.readline())
+            with subprocess.Popen(symfold.command("record", "-q", "-p", pid), cwd=tmp_path, env=symfold.env):
+                wait_until(trace.exists)
+                program.communicate()
+    else:
+        pid = int(symfold.text("record", "-q", app, cwd=tmp_path))
+    assert "JS:" in perf_report(trace)
+    Path(f"/tmp/perf-{pid}.map").unlink()
+    stacks = samples(symfold, trace)
+    for name in names:
+        assert share(stacks, f"JS:{name} ") > 0.6 / len(names)
+    assert share(stacks, "earlier code") == 0 and (share(stacks, "first") == 0) == attaches
 
 
 def test_a_log_that_the_user_asked_node_for_stays(symfold, tmp_path):

@@ -1,5 +1,6 @@
 #include "read/perf/attr.h"
 
+#include "base/clock.h"
 #include "base/cursor.h"
 #include "read/perf/unwound.h"
 
@@ -17,7 +18,7 @@ enum {
 };
 
 enum { SOFTWARE_CONTEXT_SWITCHES = 3 };
-enum { CONFIG1_OFFSET = 56, SECOND_NS = 1000000000 };
+enum { CONFIG1_OFFSET = 56 };
 
 void perf_attrs_deinit(struct perf_attrs *attrs)
 {
@@ -71,7 +72,7 @@ static struct perf_attr parse_attr(struct bytes bytes)
 	if (!(flags >> FLAG_FREQUENCY & 1))
 		attr.fixed_period = period;
 	else if (perf_attr_is_clock(&attr) && period) // the kernel fixes a timer's period
-		attr.fixed_period = SECOND_NS / period;
+		attr.fixed_period = (uint64_t)SECOND_NS / period;
 	attr.omits_user_chain = flags >> FLAG_EXCLUDE_USER_CHAIN & 1;
 	attr.is_precise = (flags >> FLAG_PRECISION & 3) >= 2;
 	attr.inherit = flags >> FLAG_INHERIT & 1;

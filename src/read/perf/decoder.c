@@ -241,12 +241,15 @@ static struct symfold_error *take_kernel_symbol(struct perf_decoder *decoder,
 	if (!perf_parse_kernel_symbol(record, &symbol))
 		return skip_short(decoder, record);
 	event->kind = EVENT_METHOD;
-	event->in_kernel = true;
+	// See unwound.h.
+	event->in_kernel = (record.misc & PERF_MODE_MASK) != PERF_MODE_USER;
 	event->action = symbol.removed ? ACTION_END : event->action;
 	event->method = (struct method_event){
 		.start = symbol.start, .size = symbol.size, .name = symbol.name};
 	struct module module = {.kind = MODULE_KERNEL,
 				.name = symbol.is_bpf ? "[bpf]" : "[kernel.trampolines]"};
+	if (!event->in_kernel)
+		module = module_of_anonymous_code(event->pid);
 	TRY(trace_add_module(decoder->trace, module, &event->method.module));
 	return symbol.size ? event_emit(decoder->sink, event) : NULL;
 }

@@ -5,6 +5,8 @@
 //   from `sample_stack_user` bytes of each stack.
 // - A chain that does not reach its thread's entry point ends in PERF_CONTEXT_USER markers with
 //   no address after them. Their number gives the cause, as an `enum truncation`.
+// - A KSYMBOL record in user mode is a method of its process, from then on. Such records tell apart
+//   the methods that have had one address, which a perf map cannot.
 // - The first event's `config1` is 1 until the file is finished.
 #ifndef SYMFOLD_READ_PERF_UNWOUND_H
 #define SYMFOLD_READ_PERF_UNWOUND_H
