@@ -389,7 +389,7 @@ def test_counter_ticks_are_converted_if_the_trace_says_how(symfold, tmp_path):
     put(tmp_path / "trace/jit-10.dump", dump.header(4 * SECOND, ticks=True) + reuse(4 * SECOND, 4 * SECOND))
     data = recording(monotonic=False, dump_path="/jit-10.dump")
     trace = sampled(tmp_path, data, *REUSE_SAMPLES)
-    assert leaves(symfold, trace) == {"[second or earlier code]": 23, "third": 40}
+    assert leaves(symfold, trace) == {"[second or earlier code]": 23, "[third or earlier code]": 40}
     assert "more than one method" in symfold.run("folded", trace).stderr
     data.records.insert(0, record(79, words(10, 256, BOOT - SECOND)))  # 4 GHz
     assert leaves(symfold, put(trace, data.file())) == REUSE_NAMES
