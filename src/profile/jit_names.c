@@ -1,5 +1,7 @@
 #include "profile/jit_names.h"
 
+#include "base/limits.h"
+
 // What the search for a module's names came to. Sources are given by index plus one.
 struct jit_outcome {
 	uint32_t used, failed;
@@ -51,6 +53,18 @@ static struct symfold_error *find_outcome(struct jit_names *names, uint32_t modu
 	return NULL;
 }
 
+// A forked process may list methods in the memory that it inherited, in its own, or in both.
+static bool fits_memory(const void *context, uint32_t process, const struct jit_methods *methods)
+{
+	const struct jit_code *jit = context;
+	for (unsigned steps = 0; steps < LIMIT_JIT_ANCESTORS && process != NO_ID; steps++) {
+		if (jit_methods_overlap(methods, &jit->processes.items[process].memory))
+			return true;
+		process = table_of(jit)->processes.items[process].forked_from;
+	}
+	return false;
+}
+
 // Forked kin share their addresses, and so may programs that run without randomisation.
 static bool is_claimed(const void *context, uint32_t process, uint32_t pid,
 		       const struct jit_methods *methods)
@@ -77,7 +91,7 @@ static struct jit_source describe_map(const struct jit_code *jit, uint32_t proce
 	struct jit_source source = {
 		.query = {.pid = lifetime->pid,
 			  .began_ns = JIT_LISTED_AT_START,
-			  .memory = mapper == NO_ID ? NULL : &jit->processes.items[mapper].memory,
+			  .fits_memory = mapper == NO_ID ? NULL : fits_memory,
 			  .is_claimed = mapper == process ? is_claimed : NULL,
 			  .context = jit,
 			  .process = process},

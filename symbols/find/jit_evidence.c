@@ -122,7 +122,7 @@ struct jit_verdict jit_evidence_judge(struct this_boot *boot, const struct trace
 	if (!methods->list.count)
 		return (struct jit_verdict){.reason_code = REASON_UNREADABLE,
 					    .reason = "it lists no method"};
-	if (query->memory && !jit_methods_overlap(methods, query->memory))
+	if (query->fits_memory && !query->fits_memory(query->context, query->process, methods))
 		return another_run(
 			"from another run: none of its methods is in the process's JIT memory");
 	return judge_dates(&trial);

@@ -20,8 +20,10 @@ struct jit_query {
 	int64_t began_ns;
 	int64_t ended_ns; // INT64_MAX unless the trace has shown its end
 
-	// The rest is for a perf map. Unless `memory` is NULL, some method must lie in it.
-	const struct range_map *memory;
+	// The rest is for a perf map. This tells whether some method lies in the process's JIT
+	// memory. If it is NULL, none has to.
+	bool (*fits_memory)(const void *context, uint32_t process,
+			    const struct jit_methods *methods);
 	// In a container a process has another pid. This tells whether the map of that pid may
 	// be some other process's. If it is NULL, no such map is taken.
 	bool (*is_claimed)(const void *context, uint32_t process, uint32_t pid,

@@ -192,6 +192,17 @@ def test_a_forked_process_has_its_own_map_and_then_its_parents(symfold, tmp_path
     assert leaves(symfold, sampled(tmp_path, data, (CODE + 0x10, 1))) == {"parents": 1, "shared": 2, "childs": 4}
 
 
+@pytest.mark.parametrize("listed, other", [(FIXED_CODE, CODE), (CODE, FIXED_CODE)])
+def test_a_childs_map_may_fit_its_own_memory_or_what_it_inherited(symfold, tmp_path, listed, other):
+    put(tmp_path / "trace/perf-11.map", f"{listed:x} 10 childs\n")
+    data = recording()
+    data.fork(11, 10, time=BOOT + 1)
+    data.mmap(11, FIXED_CODE, 0x1000, "//anon", time=BOOT + 2)
+    data.sample(11, [other], time=BOOT + 3, period=1)
+    data.sample(11, [listed], time=BOOT + 4, period=2)
+    assert leaves(symfold, sampled(tmp_path, data)) == {"[jit]": 1, "childs": 2}
+
+
 def test_a_containers_map_is_known_by_its_addresses(symfold, tmp_path):
     root = ("--sysroot", tmp_path / "root")
     trace = sampled(tmp_path, recording(), (CODE, 1))
