@@ -54,7 +54,8 @@ static struct symfold_error *follow_mapping(struct drainer *drainer, const uint8
 		return NULL;
 	TRY(leftovers_see_mapping(drainer->leftovers, &map));
 	if (perf_path_is_anonymous(map.path))
-		TRY(reused_code_watch(drainer->reused_code, map.pid));
+		TRY(reused_code_watch(drainer->reused_code, map.pid,
+				      drainer->leftovers->began_unix_ns));
 	return binaries_hold(drainer->binaries, &map, layout_origin(layout, start).time, out);
 }
 

@@ -95,7 +95,7 @@ static struct symfold_error *prepare(struct session *session)
 						    .writer = &session->writer};
 	session->reused_code.layout = session->events.layout;
 	if (!options->command[0])
-		TRY(reused_code_watch(&session->reused_code, (uint32_t)options->pid));
+		TRY(reused_code_watch(&session->reused_code, (uint32_t)options->pid, 0));
 	session->drainer = (struct drainer){.rings = &session->rings,
 					    .counters = &session->counters,
 					    .backlog = &session->backlog,

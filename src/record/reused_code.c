@@ -23,12 +23,13 @@ void reused_code_deinit(struct reused_code *code)
 	map_deinit(&code->watched_pids);
 }
 
-struct symfold_error *reused_code_watch(struct reused_code *code, uint32_t pid)
+struct symfold_error *reused_code_watch(struct reused_code *code, uint32_t pid,
+					int64_t began_unix_ns)
 {
 	if (map_find(&code->watched_pids, pid))
 		return NULL;
 	TRY(map_set(&code->watched_pids, pid, 0));
-	TRY(vector_push(&code->maps, (struct watched_map){.tail.pid = pid}));
+	TRY(vector_push(&code->maps, (struct watched_map){.tail = {pid, began_unix_ns}}));
 	struct watched_map *map = vector_last(&code->maps);
 	TRY(map_tail_read(&map->tail, &map->methods));
 	TRY(jit_methods_place(&map->methods));
@@ -97,7 +98,7 @@ static struct symfold_error *look_at(const struct reused_code *code, struct watc
 {
 	uint32_t known = (uint32_t)map->methods.list.count;
 	TRY(map_tail_read(&map->tail, &map->methods));
-	// What was read before may have been left by an earlier process with this pid.
+	// A JVM lists all its methods again each time, which does not show when they changed.
 	if (map->tail.was_begun_anew)
 		TRY(range_map_clear(&map->methods.latest, 0, UINT64_MAX));
 	TRY(settle_earlier_reuse(code, map, out));

@@ -27,7 +27,9 @@ struct reused_code {
 
 void reused_code_deinit(struct reused_code *code);
 // Takes what the process's map lists so far to be in place, and follows it until the process ends.
-MUST_USE struct symfold_error *reused_code_watch(struct reused_code *code, uint32_t pid);
+// The process began no earlier than `began_unix_ns`.
+MUST_USE struct symfold_error *reused_code_watch(struct reused_code *code, uint32_t pid,
+						 int64_t began_unix_ns);
 // Appends records for what the maps have gained. They are dated at the look before this one, since
 // new code may run at once, whereas the code that it replaces had to fall out of use first.
 MUST_USE struct symfold_error *reused_code_look(struct reused_code *code, struct buffer *out);

@@ -60,6 +60,27 @@ def test_a_reused_address_has_the_name_of_its_time(symfold, tmp_path, attaches, 
     assert share(stacks, "earlier code") == 0 and (share(stacks, "first") == 0) == attaches
 
 
+MAP_WRITER = """import mmap, os, pathlib, time
+path = pathlib.Path(f"/tmp/perf-{os.getpid()}.map")
+def map_code():
+    mmap.mmap(-1, 4096, mmap.MAP_PRIVATE, mmap.PROT_READ | mmap.PROT_EXEC)
+    time.sleep(0.2)
+%s
+path.unlink()
+"""
+
+
+@pytest.mark.parametrize("steps", [
+    r"path.write_text('1000 10 outdated\n1000 10 outdated too\n'); os.utime(path, (1, 1)); map_code()",
+    r"path.write_text('1000 10 outdated\n'); map_code(); "
+    r"path.write_text('2000 10 unwanted\n1000 10 newer\n'); map_code()",
+], ids=["left by an earlier process", "written again"])
+def test_an_outdated_map_gives_the_trace_no_names(symfold, tmp_path, steps):
+    (tmp_path / "app.py").write_text(MAP_WRITER % steps)
+    trace = record(symfold, tmp_path, "--no-jit-names", python(), "-S", "app.py")
+    assert b"//anon" in trace.read_bytes() and b"outdated" not in trace.read_bytes()
+
+
 def test_a_log_that_the_user_asked_node_for_stays(symfold, tmp_path):
     record(symfold, tmp_path, "-F", 1, tool("node"), "--prof", "-e", "0")
     assert len(list(tmp_path.glob("isolate-*-v8.log"))) == 1
