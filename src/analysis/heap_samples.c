@@ -16,8 +16,7 @@ struct sampler {
 	VECTOR(struct path) paths;
 	struct map path_of_key; // by parent and label
 	// By node: its path. Once all paths are known, an object's entry becomes the next object
-	// that
-	// has the same path.
+	// that has the same path.
 	u32_vector links;
 	uint32_t elision; // the label that stands for the owners past the limit
 	u32_vector frames;

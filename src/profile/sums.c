@@ -16,8 +16,7 @@ struct waiting_sample {
 	struct summand summand;
 	// A stack is known by a hash of its raw bytes, so one that repeats costs no
 	// look-up of its addresses. The table compares 32 bits of `low`, and the stack keeps
-	// `high`.
-	// Those 96 bits stand in for the bytes.
+	// `high`. Those 96 bits stand in for the bytes.
 	struct hash128 stack_hash;
 	uint32_t row_hash;
 	// The rest is set unless the origin's sample before had the same stack.
