@@ -6,10 +6,13 @@
 #include "profile/profile.h"
 #include "query/standard_library.h"
 
+// As qualified_name_module() has it.
+#define MODULE_OF_NAME "^([^!<]+|[^!]+>)(?<!operator)!(?=[^ ])"
+
 static const struct preset presets[] = {
-	{"modules", "one frame for each module", .group = "@^([^!]+)!->module $1"},
+	{"modules", "one frame for each module", .group = "@" MODULE_OF_NAME "->module $1"},
 	{"module-entries", "each module by the function that entered it",
-	 .group = "@^([^!]+)!=>module $1"},
+	 .group = "@" MODULE_OF_NAME "=>module $1"},
 	{"classes", "one frame for each class or namespace",
 	 // Up to the last `::` outside template arguments, or else the last dot.
 	 .group = "@^((?:\\(anonymous namespace\\)|[^(<]|(<(?:[^<>]++|(?2))*+>))+)::->class $1;"

@@ -1,5 +1,7 @@
 """The presets that know languages: `templates`, and the standard libraries in `just-my-code`."""
 
+import pytest
+
 STANDARD = [
     "std::vector<shop::Order>::push_back",
     "void std::sort<shop::Order*>(shop::Order*, shop::Order*)",
@@ -100,3 +102,9 @@ def test_merged_templates_keep_their_recursion_and_can_be_named(symfold):
     assert symfold.folded("--preset=templates", "--include=f<…>", stdin=text) == {"main;f<…>;f<…>": 3, "main;f<…>": 1}
     (row,) = symfold.json("top", "--preset=templates", "--function=f<…>", stdin=text)["rows"]
     assert (row["exclusive"], row["inclusive"]) == (4, 4)
+
+
+@pytest.mark.parametrize("name", ["T::operator!=", "Order#save!", "save! - order.rb:12", "f<!ok>"])
+def test_a_functions_own_exclamation_mark_makes_no_module(symfold, name):
+    stacks = symfold.folded("-", "--preset", "modules", stdin=f"app!main;{name} 1\n")
+    assert stacks == {f"module app;{name}": 1}
