@@ -1,44 +1,71 @@
 #include "record/tracefs.h"
 
-#include <errno.h>
+#include <linux/mount.h>
+#include <stdio.h>
+#include <sys/syscall.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "record/encode.h"
 #include "record/proc_text.h"
 
-static struct symfold_error *find_events_folder(const char **out)
+struct events_folder {
+	char path[48];
+	int mount_fd; // -1 unless the path leads through a mount of our own
+};
+
+static void events_folder_deinit(struct events_folder *folder)
 {
-	static const char *const folders[] = {"/sys/kernel/tracing/events",
-					      "/sys/kernel/debug/tracing/events"};
-	bool is_forbidden = false;
-	for (size_t i = 0; i < ARRAY_LENGTH(folders); i++) {
-		*out = folders[i];
-		if (!access(*out, X_OK))
-			return NULL;
-		is_forbidden |= errno == EACCES;
-	}
-	return error_create(
-		ERROR_SYSTEM,
-		is_forbidden ? "tracepoints need root, or read access to /sys/kernel/tracing"
-			     : "tracepoints need `mount -t tracefs nodev /sys/kernel/tracing`");
+	fd_close(&folder->mount_fd);
 }
 
-static struct symfold_error *read_tracepoint_file(struct bytes name, const char *file,
+// The mount is attached nowhere, so no other process sees it, and it ends with the descriptor.
+// glibc has no wrappers for these calls before 2.36.
+static int mount_privately(void)
+{
+	SCOPED_VALUE(fd_close) int context = (int)syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC);
+	if (context < 0 || syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0))
+		return -1;
+	return (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
+}
+
+static struct symfold_error *find_events_folder(struct events_folder *out)
+{
+	static const char *const mount_points[] = {"/sys/kernel/tracing",
+						   "/sys/kernel/debug/tracing"};
+	for (size_t i = 0; i < ARRAY_LENGTH(mount_points); i++) {
+		snprintf(out->path, sizeof(out->path), "%s/events", mount_points[i]);
+		if (!access(out->path, X_OK))
+			return NULL;
+	}
+	// Containers and machines without systemd tend to leave tracefs unmounted.
+	out->mount_fd = mount_privately();
+	if (out->mount_fd < 0)
+		return error_create(ERROR_SYSTEM,
+				    "tracepoints need root, or a tracefs at /sys/kernel/tracing "
+				    "that you may read; a container must be given one");
+	snprintf(out->path, sizeof(out->path), "/proc/self/fd/%d/events", out->mount_fd);
+	return NULL;
+}
+
+static struct symfold_error *read_tracepoint_file(const struct events_folder *folder,
+						  struct bytes name, const char *file,
 						  struct buffer *out)
 {
-	const char *folder;
-	TRY(find_events_folder(&folder));
 	struct bytes system = text_split(&name, ':');
-	return proc_read(out, "%s/%.*s/%.*s/%s", folder, BYTES_FORMAT(system), BYTES_FORMAT(name),
-			 file);
+	return proc_read(out, "%s/%.*s/%.*s/%s", folder->path, BYTES_FORMAT(system),
+			 BYTES_FORMAT(name), file);
 }
 
 struct symfold_error *tracefs_find(struct bytes name, uint64_t *id_out)
 {
 	SCOPED_VALUE(buffer_deinit) struct buffer text = {0};
+	SCOPED_VALUE(events_folder_deinit) struct events_folder folder = {.mount_fd = -1};
+	TRY(find_events_folder(&folder));
 	SCOPED(error_destroy)
-	struct symfold_error *err =
-		bytes_find(name, '/') < name.size ? NULL : read_tracepoint_file(name, "id", &text);
+	struct symfold_error *err = bytes_find(name, '/') < name.size
+					    ? NULL
+					    : read_tracepoint_file(&folder, name, "id", &text);
 	if (err && !error_is(err, ERROR_NOT_FOUND))
 		return TAKE(err);
 	struct bytes lines = buffer_bytes(&text);
@@ -67,14 +94,14 @@ struct symfold_error *tracefs_describe(const char *const *names, size_t count, s
 {
 	static const char *const headers[] = {"header_page", "header_event"};
 	SCOPED_VALUE(buffer_deinit) struct buffer text = {0};
-	const char *folder;
+	SCOPED_VALUE(events_folder_deinit) struct events_folder folder = {.mount_fd = -1};
 	TRY(find_events_folder(&folder));
 	encode_c_string(out, BYTES_LITERAL("\027\010\104tracing0.6"));
 	buffer_append_char(out, 0); // not big-endian
 	buffer_append_char(out, sizeof(long));
 	encode_u32(out, (uint32_t)sysconf(_SC_PAGESIZE));
 	for (size_t i = 0; i < ARRAY_LENGTH(headers); i++) {
-		TRY(proc_read(&text, "%s/%s", folder, headers[i]));
+		TRY(proc_read(&text, "%s/%s", folder.path, headers[i]));
 		encode_c_string(out, bytes_of_string(headers[i]));
 		encode_block(out, &text);
 	}
@@ -83,7 +110,7 @@ struct symfold_error *tracefs_describe(const char *const *names, size_t count, s
 	encode_u32(out, (uint32_t)count);
 	for (size_t i = 0; i < count; i++) {
 		struct bytes name = bytes_of_string(names[i]);
-		TRY(read_tracepoint_file(name, "format", &text));
+		TRY(read_tracepoint_file(&folder, name, "format", &text));
 		encode_c_string(out, text_split(&name, ':'));
 		encode_u32(out, 1);
 		encode_block(out, &text);

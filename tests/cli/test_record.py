@@ -243,12 +243,25 @@ def test_threads_that_start_during_an_attach_are_recorded_once(symfold, tmp_path
         assert Counter(renamings.values()) == {1: thread_count}
 
 
-def test_wall_records_where_threads_wait_and_who_wakes_them(symfold, tmp_path):
-    if not os.access("/sys/kernel/tracing/events/sched", os.X_OK):
+def with_tracefs(is_mounted):
+    """The start of a command line. perf mounts tracefs and leaves it, so the machine's own state depends on other tests."""
+    script = "mount -t tmpfs none /sys/kernel/debug && mount -t tmpfs none /sys/kernel/tracing"
+    if is_mounted:
+        script += " && mount -t tracefs none /sys/kernel/tracing"
+    return tool("unshare"), "--mount", "sh", "-c", script + ' && exec "$@"', "sh"
+
+
+@pytest.mark.parametrize("is_mounted", [True, False], ids=["tracefs mounted", "tracefs not mounted"])
+def test_wall_records_where_threads_wait_and_who_wakes_them(symfold, tmp_path, is_mounted):
+    if subprocess.run([*with_tracefs(True), "true"], capture_output=True).returncode:
         pytest.skip("this user may not read tracepoints")
     check_call(tool("gcc"), "-O2", "-g", "-pthread", PROGRAMS / "sleeper.c", "-o", tmp_path / "app")
     began = time.monotonic()
-    trace = record(symfold, tmp_path, "--wall", "--", "sh", "-c", "(./app; echo done; sleep 0.01) | cat")
+    script = "(./app; echo done; sleep 0.01) | cat; ls /sys/kernel/tracing"
+    recorder = symfold.command("record", "-q", "--wall", "--", "sh", "-c", script)
+    listing = check_call(*with_tracefs(is_mounted), *recorder, cwd=tmp_path, env=symfold.env)
+    assert ("events" in listing.split()) == is_mounted
+    trace = tmp_path / "perf.data"
     waits = symfold.folded(trace, "--event", "wall", "--label", "state=waiting", "--process", "app")
     napped = sum(weight for stack, weight in waits.items() if "main;long_nap;nap" in stack)
     assert 0.39 < napped / 1e9 < time.monotonic() - began
