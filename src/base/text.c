@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <iconv.h>
+#include <stdio.h>
 
 #include "base/avx2.h"
 
@@ -258,6 +259,15 @@ bool text_parse_size(struct bytes text, uint64_t *out)
 	scaled = MIN_OF(scaled, (unsigned __int128)1 << 87) << 10 * (unit - units + 1);
 	*out = (uint64_t)MIN_OF(scaled / SCALE, UINT64_C(1) << 62);
 	return true;
+}
+
+struct size_text text_of_size(uint64_t bytes)
+{
+	struct size_text text;
+	bool is_large = bytes >= 1 << 20;
+	snprintf(text.string, sizeof(text.string), "%.1f %s",
+		 (double)bytes / (is_large ? 1 << 20 : 1 << 10), is_large ? "MiB" : "KiB");
+	return text;
 }
 
 bool text_parse_hex_bytes(struct bytes text, uint8_t *out, size_t capacity, size_t *size_out)

@@ -6,6 +6,10 @@
 
 #define TEXT_REPLACEMENT "\xef\xbf\xbd"
 
+struct size_text {
+	char string[32];
+};
+
 // The bytes in the first character of non-empty text; 1 if it is invalid.
 size_t text_character_length(struct bytes text);
 // The length of the prefix that is valid UTF-8 without control characters.
@@ -39,6 +43,8 @@ bool text_parse_hex(struct bytes text, uint64_t *out);
 bool text_parse_scaled(struct bytes text, int decimals, unsigned __int128 *out);
 // A number of bytes such as 4096, 500M or 1.5GiB. The units are powers of 1024.
 bool text_parse_size(struct bytes text, uint64_t *out);
+// The other way, for messages: "12.0 KiB" or "1.5 MiB".
+struct size_text text_of_size(uint64_t bytes);
 // Pairs of hex digits, as at most `capacity` bytes.
 bool text_parse_hex_bytes(struct bytes text, uint8_t *out, size_t capacity, size_t *size_out);
 // The size of the whole lines at the start of `text` that begin with a tab.

@@ -1,6 +1,7 @@
 // `symfold cache`, and those of its subcommands that stay inside the cache.
 #include "cli/cache.h"
 
+#include "base/text.h"
 #include "cache/inventory.h"
 #include "symbols/cache_contents.h"
 
@@ -34,10 +35,8 @@ void cache_command_summarize(struct invocation *invocation, const char *verb,
 	SCOPED_VALUE(buffer_deinit) struct buffer present = {0};
 	if (totals->present)
 		buffer_printf(&present, "; %zu there already", totals->present);
-	bool small = totals->bytes < 1 << 20;
-	monitor_note(&invocation->monitor, "%s %zu file%s (%.1f %s)%s", verb, totals->files,
-		     totals->files == 1 ? "" : "s",
-		     (double)totals->bytes / (small ? 0x1p10 : 0x1p20), small ? "KiB" : "MiB",
+	monitor_note(&invocation->monitor, "%s %zu file%s (%s)%s", verb, totals->files,
+		     totals->files == 1 ? "" : "s", text_of_size(totals->bytes).string,
 		     buffer_string(&present));
 }
 

@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "cli/command.h"
 #include "cli/record_summary.h"
 #include "cli/signals.h"
@@ -126,10 +127,8 @@ static void note_outcome(struct monitor *monitor, const struct record_options *r
 	if (outcome->fatal_signal && outcome->fatal_signal != outcome->ending_signal)
 		monitor_note(monitor, "%s was killed by signal %d (%s)", recording->command[0],
 			     outcome->fatal_signal, strsignal(outcome->fatal_signal));
-	bool is_large = outcome->file_bytes >= 1 << 20;
-	monitor_note(monitor, "wrote %" PRIu64 " samples to %s (%.1f %s)", outcome->sample_count,
-		     recording->path, (double)outcome->file_bytes / (is_large ? 1 << 20 : 1 << 10),
-		     is_large ? "MiB" : "KiB");
+	monitor_note(monitor, "wrote %" PRIu64 " samples to %s (%s)", outcome->sample_count,
+		     recording->path, text_of_size(outcome->file_bytes).string);
 	if (100 * outcome->hidden_kernel_share >= NOTED_KERNEL_PERCENT)
 		monitor_note(
 			monitor,

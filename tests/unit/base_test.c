@@ -94,6 +94,13 @@ static void scaled_numbers_are_exact(void **state)
 		assert_false(text_parse_scaled(bytes_of_string(unsound[i]), 3, &value));
 }
 
+static void sizes_are_shown_in_a_fitting_unit(void **state)
+{
+	assert_string_equal(text_of_size(512).string, "0.5 KiB");
+	assert_string_equal(text_of_size(3 << 19).string, "1.5 MiB");
+	assert_string_equal(text_of_size(UINT64_MAX).string, "17592186044416.0 MiB");
+}
+
 enum { SLOTS = 7, FAILING_NUMBER = 500 };
 
 static struct symfold_error *square(void *context, size_t slot)
@@ -135,6 +142,7 @@ int main(void)
 		cmocka_unit_test(equal_strings_share_an_id),
 		cmocka_unit_test(cleaning_replaces_controls_and_bad_utf8),
 		cmocka_unit_test(scaled_numbers_are_exact),
+		cmocka_unit_test(sizes_are_shown_in_a_fitting_unit),
 		cmocka_unit_test(a_lookahead_gives_slots_and_errors_back_in_order),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
