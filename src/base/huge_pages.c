@@ -49,13 +49,13 @@ void *huge_pages_calloc(size_t count, size_t item_size)
 	size_t bytes;
 	if (__builtin_mul_overflow(count, item_size, &bytes))
 		return NULL;
-	if (is_large(bytes))
-		return advised(calloc(padded(bytes), 1), padded(bytes));
-	// calloc() would leave new pages untouched. A hash table reads a page before it writes it,
+	void *block = is_large(bytes) ? advised(calloc(padded(bytes), 1), padded(bytes))
+				      : calloc(bytes, 1);
+	// calloc() leaves new pages untouched. A hash table reads a page before it writes it,
 	// which then takes two faults, and the second interrupts every other thread.
-	void *block = malloc(bytes);
-	if (block)
-		explicit_bzero(block, bytes);
+	size_t page_bytes = (size_t)getpagesize();
+	for (size_t offset = 0; block && offset < bytes; offset += page_bytes)
+		((volatile char *)block)[offset] = 0;
 	return block;
 }
 
