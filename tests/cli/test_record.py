@@ -1,6 +1,5 @@
 """`symfold record` on native programs: whole stacks, the file, and the names that outlast a build."""
 
-import os
 import re
 import signal
 import subprocess
@@ -244,7 +243,7 @@ def test_threads_that_start_during_an_attach_are_recorded_once(symfold, tmp_path
 
 
 def with_tracefs(is_mounted):
-    """The start of a command line. perf mounts tracefs and leaves it, so the machine's own state depends on other tests."""
+    """The start of a command line. The machine's own state depends on other tests, since perf mounts tracefs."""
     script = "mount -t tmpfs none /sys/kernel/debug && mount -t tmpfs none /sys/kernel/tracing"
     if is_mounted:
         script += " && mount -t tracefs none /sys/kernel/tracing"
